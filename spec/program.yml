@@ -1,0 +1,142 @@
+topic: Programs and kernels
+doc: A program is compiled code loaded on every device of a context. A kernel is one of its entry points.
+
+capabilities:
+  - {name: Kernels, id: 6, doc: is loading programs and launching their kernels}
+
+objects:
+  - {name: Program, receiver: p, invalid: InvalidProgram, doc: is code loaded on every device of a context}
+  - {name: Kernel, receiver: k, invalid: InvalidKernel, doc: is an entry point that lives as long as its program}
+
+types:
+  - {name: NDRange, doc: 'is the shape of a launch, made by `ur.Range`'}
+  - {name: Arg, doc: 'is a kernel argument, made by `ur.Ptr` or `ur.Val`'}
+
+results:
+  - {name: InvalidProgram, id: 70, doc: the program is closed or of another context}
+  - {name: InvalidKernel, id: 71, doc: the kernel is of a closed program or of another context}
+  - {name: InvalidBinary, id: 72, doc: no image fits the device}
+  - {name: ProgramBuildFailure, id: 73, doc: the image is damaged or does not compile}
+  - {name: InvalidKernelName, id: 74, doc: the program has no kernel of that name}
+  - {name: InvalidKernelArgs, id: 75, doc: the arguments do not match the kernel's parameters}
+  - {name: InvalidWorkDimension, id: 76, doc: a range has fewer than one or more than three axes}
+  - {name: InvalidGlobalWorkSize, id: 77, doc: a range is negative or too large for the device}
+  - {name: InvalidWorkGroupSize, id: 78, doc: the group size does not suit the range or the kernel}
+
+enums:
+  - name: ParamKind
+    prefix: Param
+    doc: says what a kernel's parameter takes
+    values:
+      - {name: Unknown, id: 0, doc: takes either because the image does not say}
+      - {name: Pointer, id: 1, doc: takes memory or a raw address}
+      - {name: Value, id: 2, doc: takes a value}
+
+structs:
+  - name: Param
+    doc: describes one parameter of a kernel
+    fields:
+      - {name: Offset, type: int, doc: is its place in the packed arguments}
+      - {name: Size, type: int, doc: is its length in bytes}
+      - {name: Kind, type: ParamKind, doc: says what it takes}
+  - name: KernelInfo
+    doc: describes a kernel on one device
+    fields:
+      - {name: Params, type: '[]Param', doc: lists the parameters in order}
+      - {name: MaxGroupSize, type: int, ur: UR_KERNEL_GROUP_INFO_WORK_GROUP_SIZE, doc: is the most work-items that a group can have}
+      - {name: RequiredGroupSize, type: dims, ur: UR_KERNEL_GROUP_INFO_COMPILE_WORK_GROUP_SIZE, doc: 'is the only group shape allowed, or zero'}
+      - {name: LocalMemorySize, type: int, ur: UR_KERNEL_GROUP_INFO_LOCAL_MEM_SIZE, doc: is the local memory that the kernel itself declares in bytes}
+  - name: Grid
+    driver_only: true
+    doc: is the shape of a launch, positive and within the limits of the device and the kernel
+    fields:
+      - {name: Groups, type: dims, doc: counts the groups on each axis}
+      - {name: GroupSize, type: dims, doc: counts a group's work-items on each axis}
+      - {name: LocalMemory, type: int, doc: is each group's dynamic local memory in bytes}
+
+calls:
+  - name: Context.LoadProgram
+    id: 90
+    ur: urProgramCreateWithBinary
+    needs: {capability: Kernels}
+    doc: >-
+      loads a program on every device of the context. Each device takes the first image that fits
+      it. The error of a failed build holds the compiler's log
+    params:
+      - name: images
+        type: '...bytes'
+        doc: PTX, cubins, fat binaries, AMD code objects or offload bundles
+        checks: [{rule: not_empty}]
+    returns: [{name: program, type: Program, doc: the program}]
+    errors: [InvalidBinary, ProgramBuildFailure]
+  - name: Program.Kernel
+    id: 91
+    ur: urKernelCreate
+    doc: finds a kernel
+    params: [{name: name, type: string, doc: the symbol's name, checks: [{rule: not_empty, error: InvalidKernelName}]}]
+    returns: &kernel [{name: kernel, type: Kernel, doc: the kernel}]
+  - name: Program.Close
+    id: 92
+    ur: urProgramRelease
+    closes: true
+    doc: closes the program and its kernels. Launches already submitted still run
+  - name: Kernel.Info
+    id: 93
+    ur: urKernelGetGroupInfo
+    doc: describes the kernel as loaded on one device
+    params: [{name: device, type: Device, doc: a device of the context}]
+    returns: &kernelInfo [{name: info, type: KernelInfo, doc: the description}]
+  - name: Queue.Launch
+    id: 94
+    ur: urEnqueueKernelLaunch
+    doc: enqueues a kernel. It allocates nothing
+    params:
+      - {name: kernel, type: Kernel, doc: the kernel}
+      - {name: size, type: NDRange, doc: the work-items}
+      - {name: args, type: '...Arg', doc: one argument for each parameter}
+    errors: [InvalidKernelArgs, InvalidWorkDimension, InvalidGlobalWorkSize, InvalidWorkGroupSize, OutOfResources]
+
+interfaces:
+  - name: ProgramDevice
+    extends: Device
+    capability: Kernels
+    doc: is a device that loads programs
+    methods:
+      - name: LoadProgram
+        id: 95
+        doc: >-
+          loads the first image that fits, and keeps no reference to any. It gives ErrInvalidBinary
+          if none fits, and ErrProgramBuildFailure if that one is damaged or does not compile
+        params: [{name: images, type: '[]bytes', doc: the candidates}]
+        returns: [{name: program, type: Program, doc: the program}]
+  - name: Program
+    doc: is code loaded on one device
+    methods:
+      - name: Kernel
+        id: 96
+        doc: finds a kernel and makes it ready to launch, or gives ErrInvalidKernelName
+        params: [{name: name, type: string, doc: the symbol's name}]
+        returns: *kernel
+      - name: Close
+        id: 97
+        doc: unloads a program that no unfinished command uses
+  - name: Kernel
+    doc: is an entry point on one device
+    methods:
+      - name: Info
+        id: 98
+        infallible: true
+        doc: describes the kernel
+        returns: *kernelInfo
+  - name: LaunchQueue
+    extends: Queue
+    capability: Kernels
+    doc: is a queue that runs kernels
+    methods:
+      - name: Launch
+        id: 99
+        doc: submits a kernel
+        params:
+          - {name: kernel, type: Kernel, doc: a kernel of the queue's device}
+          - {name: grid, type: Grid, doc: the work-items}
+          - {name: args, type: bytes, doc: 'the arguments at their parameters'' offsets, valid only during the call'}

@@ -1,0 +1,252 @@
+package api
+
+import (
+	"cmp"
+	"go/token"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urgo-project/urgo/internal/yamlfile"
+	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
+)
+
+// checker finds the mistakes in a spec and resolves its names.
+type checker struct {
+	yamlfile.Problems
+	spec       *Spec
+	declared   map[string]yamlfile.Pos
+	types      map[string]Type
+	driverOnly map[string]bool
+	interfaces map[string]*Interface
+}
+
+func check(spec *Spec) error {
+	c := &checker{
+		spec:       spec,
+		declared:   map[string]yamlfile.Pos{},
+		types:      map[string]Type{"Capability": {Kind: KindEnum}},
+		driverOnly: map[string]bool{},
+		interfaces: map[string]*Interface{},
+	}
+	for name := range Builtins {
+		c.types[name] = Type{Kind: KindBuiltin}
+	}
+	c.header()
+	for _, t := range spec.Topics {
+		c.declarations(t)
+	}
+	for _, o := range spec.Objects() {
+		c.object(o)
+	}
+	for _, s := range spec.Structs() {
+		c.structure(s)
+	}
+	for _, i := range spec.Interfaces() {
+		c.driverInterface(i)
+	}
+	for _, call := range spec.Calls() {
+		c.call(call)
+	}
+	return c.Err()
+}
+
+func (c *checker) header() {
+	for _, t := range c.spec.Topics {
+		if t.Header == nil {
+			continue
+		}
+		c.unique(t.At("api"), "key", "api")
+		c.spec.Header = *t.Header
+		c.require(t.Header.Pos, "api", "format", "module")
+		if t.Header.Has("format") && t.Header.Format != Format {
+			c.Add(t.Header.At("format"), "spec format %d is not supported; this generator reads format %d", t.Header.Format, Format)
+		}
+	}
+	if c.spec.File == "" {
+		c.Add(c.spec.Topics[0].Pos, `no file has the header "api: {format: %d, module: ...}"`, Format)
+	}
+}
+
+func (c *checker) require(pos yamlfile.Pos, owner string, keys ...string) {
+	for _, key := range keys {
+		if !pos.Has(key) {
+			c.Add(pos, "%s is missing the key %q", owner, key)
+		}
+	}
+}
+
+// unique declares a name or id within a space.
+func (c *checker) unique(pos yamlfile.Pos, space, name string) {
+	if first, taken := c.declared[space+" "+name]; taken {
+		c.Add(pos, "duplicate %s %s, first at %s", space, name, first.Where())
+		return
+	}
+	c.declared[space+" "+name] = pos
+}
+
+// known reports a reference to a name that was never declared.
+func (c *checker) known(pos yamlfile.Pos, space, name string) {
+	if _, ok := c.declared[space+" name "+name]; !ok {
+		c.Add(pos, "unknown %s %q", space, name)
+	}
+}
+
+func (c *checker) entry(e *Entry, space string, exported bool) {
+	c.unique(e.At("name"), space+" name", e.Name)
+	for part := range strings.SplitSeq(e.Name, ".") {
+		if !token.IsIdentifier(part) || token.IsExported(part) != exported || part != e.Name && space != "call" {
+			start := map[bool]string{true: "an upper", false: "a lower"}[exported]
+			c.Add(e.At("name"), "%s name %q must be a Go identifier that starts with %s-case letter", space, e.Name, start)
+		}
+	}
+	if strings.TrimSpace(e.Doc) == "" {
+		c.Add(e.Pos, "%s %s is missing its description (doc)", space, e.Name)
+	}
+}
+
+func (c *checker) id(e *Entry, space string, id, least int) {
+	c.require(e.Pos, e.Name, "id")
+	if !e.Has("id") {
+		return
+	}
+	c.unique(e.At("id"), space+" id", strconv.Itoa(id))
+	if id < least || id > math.MaxInt32 {
+		c.Add(e.At("id"), "id %d of %s is not between %d and %d", id, e.Name, least, math.MaxInt32)
+	}
+}
+
+func (c *checker) enumerators(values []*Enumerator, space string, least int) {
+	for _, v := range values {
+		c.entry(&v.Entry, space, true)
+		c.id(&v.Entry, space, v.ID, least)
+		if v.Text == "" {
+			v.Text = gofile.Words(v.Name, "-")
+		} else {
+			c.unique(v.At("text"), space+" text", v.Text)
+		}
+	}
+}
+
+func (c *checker) declareType(e *Entry, t Type) {
+	c.entry(e, "type", true)
+	c.types[e.Name] = t
+}
+
+func (c *checker) declarations(t *Topic) {
+	c.require(t.Pos, "the file", "topic")
+	if strings.TrimSpace(t.Doc) == "" {
+		c.Add(t.Pos, "topic %s is missing its description (doc)", t.Title)
+	}
+	c.enumerators(t.Capabilities, "capability", 1)
+	c.enumerators(t.Results, "result", 1)
+	for _, o := range t.Objects {
+		c.declareType(&o.Entry, Type{Kind: KindObject, Object: o})
+	}
+	for _, e := range t.Types {
+		c.declareType(e, Type{Kind: KindOpaque})
+	}
+	for _, s := range t.Structs {
+		c.declareType(&s.Entry, Type{Kind: KindStruct})
+		c.driverOnly[s.Name] = s.DriverOnly
+	}
+	for _, i := range t.Interfaces {
+		c.entry(&i.Entry, "interface", true)
+		c.interfaces[i.Name] = i
+	}
+	for _, e := range t.Enums {
+		c.declareType(&e.Entry, Type{Kind: KindEnum, Enum: e})
+		e.Prefix = cmp.Or(e.Prefix, e.Name)
+		c.enumerators(e.Values, e.Name, 0)
+		if len(e.Values) == 0 {
+			c.Add(e.Pos, "enum %s has no values", e.Name)
+		}
+		for _, v := range e.Values {
+			if e.Flags && bits.OnesCount(uint(v.ID)) != 1 {
+				c.Add(v.At("id"), "id %d of flag %s is not a single bit", v.ID, v.Name)
+			}
+		}
+	}
+}
+
+func (c *checker) object(o *Object) {
+	c.require(o.Pos, o.Name, "receiver", "invalid")
+	c.known(o.At("invalid"), "result", o.Invalid)
+	if !token.IsIdentifier(o.Receiver) {
+		c.Add(o.At("receiver"), "receiver %q is not a Go identifier", o.Receiver)
+	}
+	if o.DriverType != "" {
+		c.known(o.At("driver_type"), "type", o.DriverType)
+	}
+}
+
+// A side is where a type is used: the public API, the driver interface, or both.
+type side int
+
+const (
+	public side = 1 << iota
+	driver
+)
+
+func (c *checker) resolve(v *Value, where side) {
+	if c.require(v.Pos, v.Name, "type"); !v.Has("type") {
+		return
+	}
+	t, pos := &v.Type, v.At("type")
+	found, ok := c.types[t.Name]
+	if where == driver && c.interfaces[t.Name] != nil {
+		found, ok = Type{Kind: KindInterface}, true
+	}
+	t.Kind, t.Object, t.Enum = found.Kind, found.Object, found.Enum
+	switch {
+	case !ok:
+		c.Add(pos, "unknown type %q", t.Name)
+	case t.Key != "" && c.types[t.Key].Kind != KindEnum:
+		c.Add(pos, "unknown type %q: a map's key must be an enum", t.Key)
+	case where&public != 0 && c.driverOnly[t.Name]:
+		c.Add(pos, "type %s is for drivers only", t.Name)
+	case where&driver != 0 && (t.Kind == KindOpaque || t.Kind == KindObject && t.Object.DriverType == ""):
+		c.Add(pos, "type %s is not visible to drivers", t.Name)
+	}
+}
+
+// values checks fields or returns, which take neither checks nor "...".
+func (c *checker) values(values []*Value, space string, where side, exported bool) {
+	for _, v := range values {
+		c.entry(&v.Entry, space, exported)
+		c.resolve(v, where)
+		if len(v.Checks) > 0 || v.Type.Variadic {
+			c.Add(v.Pos, `%s: only a call's parameters take checks or "..."`, v.Name)
+		}
+	}
+}
+
+func (c *checker) structure(s *Struct) {
+	where := public | driver
+	if s.DriverOnly {
+		where = driver
+	}
+	c.values(s.Fields, s.Name+" field", where, true)
+	if s.Info != "" {
+		c.unique(s.At("info"), "call name", s.Info+".Info")
+		if c.types[s.Info].Kind != KindObject {
+			c.Add(s.At("info"), "unknown object %q", s.Info)
+		}
+	}
+}
+
+func (c *checker) driverInterface(i *Interface) {
+	if i.Extends != "" {
+		c.known(i.At("extends"), "interface", i.Extends)
+	}
+	if i.Capability != "" {
+		c.known(i.At("capability"), "capability", i.Capability)
+	}
+	for _, m := range i.Methods {
+		c.entry(&m.Entry, i.Name+" method", true)
+		c.id(&m.Entry, "call", m.ID, 1)
+		c.values(slices.Concat(m.Params, m.Returns), "driver "+i.Name+"."+m.Name+" parameter", driver, false)
+	}
+}

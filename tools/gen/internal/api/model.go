@@ -1,0 +1,194 @@
+// Package api loads the API spec and checks it. The same types are the YAML
+// schema and the JSON model.
+package api
+
+import (
+	"slices"
+
+	"github.com/urgo-project/urgo/internal/yamlfile"
+)
+
+// Format is the version of the spec files that this generator reads.
+const Format = 1
+
+// Spec is a whole, checked API.
+type Spec struct {
+	Header
+	Topics []*Topic `json:"topics"`
+}
+
+// Header stands in exactly one file, under the key "api".
+type Header struct {
+	yamlfile.Pos `json:"-"`
+	Format       int    `yaml:"format" json:"format"`
+	Module       string `yaml:"module" json:"module"`
+}
+
+// Topic is one file.
+type Topic struct {
+	yamlfile.Pos `json:"-"`
+	Header       *Header       `yaml:"api" json:"-"`
+	Title        string        `yaml:"topic" json:"topic"`
+	Doc          string        `yaml:"doc" json:"doc"`
+	Capabilities []*Enumerator `yaml:"capabilities" json:"capabilities,omitempty"`
+	Objects      []*Object     `yaml:"objects" json:"objects,omitempty"`
+	Types        []*Entry      `yaml:"types" json:"types,omitempty"`
+	Results      []*Enumerator `yaml:"results" json:"results,omitempty"`
+	Enums        []*Enum       `yaml:"enums" json:"enums,omitempty"`
+	Structs      []*Struct     `yaml:"structs" json:"structs,omitempty"`
+	Calls        []*Call       `yaml:"calls" json:"calls,omitempty"`
+	Interfaces   []*Interface  `yaml:"interfaces" json:"interfaces,omitempty"`
+}
+
+// Entry is what everything named in a spec has. Doc continues a sentence that
+// starts with the name; UR is Unified Runtime's name for the same thing.
+type Entry struct {
+	yamlfile.Pos `json:"-"`
+	Name         string `yaml:"name" json:"name"`
+	Doc          string `yaml:"doc" json:"doc"`
+	UR           string `yaml:"ur" json:"ur,omitempty"`
+}
+
+// Object is a kind of handle.
+type Object struct {
+	Entry    `yaml:",inline"`
+	Receiver string `yaml:"receiver" json:"receiver"`
+	// Invalid is the result for a closed or foreign handle.
+	Invalid string `yaml:"invalid" json:"invalid"`
+	// DriverType makes the handle a value, which drivers see as this struct.
+	DriverType string `yaml:"driver_type" json:"driver_type,omitempty"`
+	// Forwards says that one driver object stands behind the handle.
+	Forwards bool `yaml:"forwards" json:"forwards,omitempty"`
+}
+
+// Enumerator is a member of an enumeration, a result or a capability.
+type Enumerator struct {
+	Entry `yaml:",inline"`
+	ID    int    `yaml:"id" json:"id"`
+	Text  string `yaml:"text" json:"text"`
+}
+
+// Enum is an enumeration or, with Flags, a set of bits.
+type Enum struct {
+	Entry  `yaml:",inline"`
+	Prefix string        `yaml:"prefix" json:"prefix"`
+	Flags  bool          `yaml:"flags" json:"flags,omitempty"`
+	Values []*Enumerator `yaml:"values" json:"values"`
+}
+
+// Struct is plain data. With Info, its fields are that object's info queries.
+type Struct struct {
+	Entry      `yaml:",inline"`
+	Info       string   `yaml:"info" json:"info,omitempty"`
+	DriverOnly bool     `yaml:"driver_only" json:"driver_only,omitempty"`
+	Fields     []*Value `yaml:"fields" json:"fields"`
+}
+
+// Value is a field, a parameter or a return value.
+type Value struct {
+	Entry  `yaml:",inline"`
+	Type   Type     `yaml:"type" json:"type"`
+	Checks []*Check `yaml:"checks" json:"checks,omitempty"`
+}
+
+// Check is a rule that an argument must meet.
+type Check struct {
+	yamlfile.Pos `json:"-"`
+	Rule         string `yaml:"rule" json:"rule"`
+	Value        *int   `yaml:"value" json:"value,omitempty"`
+	Other        string `yaml:"other" json:"other,omitempty"`
+	Kind         string `yaml:"kind" json:"kind,omitempty"`
+	Error        string `yaml:"error" json:"error"`
+}
+
+// Signature is what calls and driver methods share. Their ids are one series.
+type Signature struct {
+	Entry   `yaml:",inline"`
+	ID      int      `yaml:"id" json:"id"`
+	Waits   bool     `yaml:"waits" json:"waits,omitempty"`
+	Params  []*Value `yaml:"params" json:"params,omitempty"`
+	Returns []*Value `yaml:"returns" json:"returns,omitempty"`
+}
+
+// Param returns the parameter of that name, or nil.
+func (s *Signature) Param(name string) *Value {
+	if i := slices.IndexFunc(s.Params, func(p *Value) bool { return p.Name == name }); i >= 0 {
+		return s.Params[i]
+	}
+	return nil
+}
+
+// Call is a public method, named "Object.Method".
+type Call struct {
+	Signature `yaml:",inline"`
+	Closes    bool   `yaml:"closes" json:"closes,omitempty"`
+	Needs     *Needs `yaml:"needs" json:"needs,omitempty"`
+	// Forward names the driver interface that gets a method of the same shape.
+	Forward  string   `yaml:"forward" json:"forward,omitempty"`
+	Enqueues bool     `yaml:"enqueues" json:"enqueues,omitempty"`
+	Errors   []string `yaml:"errors" json:"errors,omitempty"`
+
+	Object *Object `json:"-"`
+	Method string  `json:"method"`
+}
+
+// Needs is the capability that a call requires: of the device parameter Of, or
+// else of the receiver's devices.
+type Needs struct {
+	yamlfile.Pos `json:"-"`
+	Capability   string `yaml:"capability" json:"capability"`
+	Of           string `yaml:"of" json:"of,omitempty"`
+}
+
+// Interface is something that adapters implement. One with a Capability is optional.
+type Interface struct {
+	Entry      `yaml:",inline"`
+	Extends    string    `yaml:"extends" json:"extends,omitempty"`
+	Capability string    `yaml:"capability" json:"capability,omitempty"`
+	Methods    []*Method `yaml:"methods" json:"methods"`
+}
+
+// Method is a method of a driver interface.
+type Method struct {
+	Signature  `yaml:",inline"`
+	Infallible bool `yaml:"infallible" json:"infallible,omitempty"`
+}
+
+func gather[T any](s *Spec, part func(*Topic) []T) (all []T) {
+	for _, t := range s.Topics {
+		all = append(all, part(t)...)
+	}
+	return all
+}
+
+// Capabilities returns those of every topic.
+func (s *Spec) Capabilities() []*Enumerator {
+	return byID(gather(s, func(t *Topic) []*Enumerator { return t.Capabilities }))
+}
+
+// Results returns those of every topic.
+func (s *Spec) Results() []*Enumerator {
+	return byID(gather(s, func(t *Topic) []*Enumerator { return t.Results }))
+}
+
+func byID(all []*Enumerator) []*Enumerator {
+	slices.SortStableFunc(all, func(a, b *Enumerator) int { return a.ID - b.ID })
+	return all
+}
+
+// Objects returns those of every topic.
+func (s *Spec) Objects() []*Object { return gather(s, func(t *Topic) []*Object { return t.Objects }) }
+
+// Enums returns those of every topic.
+func (s *Spec) Enums() []*Enum { return gather(s, func(t *Topic) []*Enum { return t.Enums }) }
+
+// Structs returns those of every topic.
+func (s *Spec) Structs() []*Struct { return gather(s, func(t *Topic) []*Struct { return t.Structs }) }
+
+// Calls returns those of every topic.
+func (s *Spec) Calls() []*Call { return gather(s, func(t *Topic) []*Call { return t.Calls }) }
+
+// Interfaces returns those of every topic.
+func (s *Spec) Interfaces() []*Interface {
+	return gather(s, func(t *Topic) []*Interface { return t.Interfaces })
+}

@@ -1,0 +1,201 @@
+package emit
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/urgo-project/urgo/tools/gen/internal/api"
+	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
+)
+
+// sampleSize is the length of the conformance suite's sample memory and bytes.
+const sampleSize = 64
+
+// trial is one call that the conformance suite makes, expecting it to fail.
+type trial struct {
+	Call       *api.Call
+	Argument   string
+	Problem    string
+	Result     string
+	Statement  string // Go that makes the call with samples s and sets err
+	TwoDevices bool
+}
+
+// invalidCalls breaks each check of each call in turn.
+func invalidCalls(spec *api.Spec) (trials []trial) {
+	for _, call := range spec.Calls() {
+		m := method{call}
+		add := func(name, problem, result, value string) {
+			t := newTrial(m, name, value)
+			t.Argument, t.Problem, t.Result = name, problem, result
+			if name == m.Self() {
+				t.Argument = m.Noun()
+			}
+			trials = append(trials, t)
+		}
+		handle := func(name string, o *api.Object, states ...string) {
+			add(name, "nil", "InvalidNullHandle", nilHandle(o))
+			for _, state := range states {
+				add(name, state, o.Invalid, handleSample(o, state))
+			}
+		}
+		handle(m.Self(), call.Object, "closed")
+		if call.Waits {
+			add("ctx", "nil", "InvalidNullPointer", "nil")
+		}
+		for _, p := range call.Params {
+			switch p.Type.Kind {
+			case api.KindObject:
+				handle(p.Name, p.Type.Object, "closed", "foreign")
+			case api.KindEnum:
+				add(p.Name, "out of range", "InvalidEnumeration", "-1")
+			}
+			for _, check := range p.Checks {
+				problem, value := violation(m, p, check)
+				add(p.Name, problem, check.Error, value)
+			}
+		}
+	}
+	return trials
+}
+
+// gatedCalls makes each call that needs a capability, with valid arguments.
+func gatedCalls(spec *api.Spec) (trials []trial) {
+	for _, call := range spec.Calls() {
+		if call.Needs != nil {
+			trials = append(trials, newTrial(method{call}, "", ""))
+		}
+	}
+	return trials
+}
+
+// newTrial gives the named argument a value, and every other a valid sample.
+func newTrial(m method, name, value string) trial {
+	receiver := handleSample(m.Object, "valid")
+	reached := name == m.Self() || name == "ctx" // later checks do not matter
+	if name == m.Self() {
+		receiver = value
+	}
+	var args []string
+	if name == "ctx" {
+		args = append(args, value)
+	} else if m.Waits {
+		args = append(args, "s.ctx")
+	}
+	t := trial{Call: m.Call}
+	for _, p := range m.Params {
+		arg := sample(p)
+		if p.Name == name {
+			arg, reached = value, true
+		} else if !reached && findCheck(p, api.RuleDiffers) != nil {
+			arg, t.TwoDevices = "s.other"+p.Type.Name+"()", p.Type.Name == "Device"
+		}
+		if p.Type.List && !p.Type.Variadic {
+			arg = qualify(p.Type) + "{" + arg + "}"
+		}
+		if arg != "" {
+			args = append(args, arg)
+		}
+	}
+	t.Statement = fmt.Sprintf("%serr = %s.%s(%s)", strings.Repeat("_, ", len(m.Returns)), receiver, m.Method, strings.Join(args, ", "))
+	return t
+}
+
+// qualify spells a list type from outside package ur.
+func qualify(t api.Type) string {
+	if t.Kind == api.KindBuiltin {
+		return publicType(t)
+	}
+	return strings.Replace(publicType(t), t.Name, "ur."+t.Name, 1)
+}
+
+func nilHandle(o *api.Object) string {
+	if o.DriverType != "" {
+		return "(ur." + o.Name + "{})"
+	}
+	return "(*ur." + o.Name + ")(nil)"
+}
+
+func handleSample(o *api.Object, state string) string {
+	return "s." + gofile.Unexported(o.Name) + "(" + state + ")"
+}
+
+func findCheck(p *api.Value, rule string) *api.Check {
+	for _, check := range p.Checks {
+		if check.Rule == rule {
+			return check
+		}
+	}
+	return nil
+}
+
+var builtinSamples = map[string]string{
+	"address": "1", "bool": "false", "bytes": fmt.Sprintf("make([]byte, %d)", sampleSize), "dims": "[3]int{1, 1, 1}",
+	"duration": "1", "file": "s.file()", "int": strconv.Itoa(sampleSize), "native": "1", "string": `"sample"`, "uint32": "1", "uuid": "ur.UUID{}",
+}
+
+// sample is a value, or for a list one element, that passes the checks of p.
+func sample(p *api.Value) string {
+	t := p.Type
+	if check := findCheck(p, api.RuleKind); check != nil {
+		return "s.memoryOf(ur.Memory" + check.Kind + ")"
+	}
+	if check := findCheck(p, api.RuleMin); check != nil {
+		return strconv.Itoa(max(*check.Value, sampleSize))
+	}
+	switch {
+	case t.Key != "":
+		return "nil"
+	case t.List && len(p.Checks) == 0:
+		return ""
+	case t.Kind == api.KindObject:
+		return handleSample(t.Object, "valid")
+	case t.Enum != nil:
+		return "ur." + t.Enum.Prefix + t.Enum.Values[0].Name
+	case t.Kind == api.KindEnum:
+		return "ur." + t.Name + "Values()[0]"
+	case t.Kind == api.KindBuiltin:
+		return builtinSamples[t.Name]
+	}
+	return "ur." + t.Name + "{}"
+}
+
+// violation is a value of p that breaks the check and passes those before it.
+func violation(m method, p *api.Value, check *api.Check) (problem, value string) {
+	sized := func(n int) string {
+		if p.Type.Is("Memory") {
+			return fmt.Sprintf("%s.Slice(0, %d)", sample(p), n)
+		}
+		return fmt.Sprintf("make([]byte, %d)", n)
+	}
+	switch check.Rule {
+	case api.RuleMin:
+		return "too small", strconv.Itoa(*check.Value - 1)
+	case api.RuleNotZero:
+		if p.Type.Is("file") {
+			return "nil", "nil"
+		}
+		return "zero", "0"
+	case api.RuleSameSize:
+		return "of another size", sized(sampleSize - 1)
+	case api.RuleDivides:
+		return "of a size that does not divide", sized(sampleSize - 1)
+	case api.RuleKind:
+		if check.Kind == "Device" {
+			return "of another kind", "s.memoryOf(ur.MemoryHost)"
+		}
+		return "of another kind", "s.memoryOf(ur.MemoryDevice)"
+	case api.RuleDiffers:
+		return "the same " + m.Noun(), sample(p)
+	case api.RuleUnique:
+		return "repeated", sample(p) + ", " + sample(p)
+	}
+	switch {
+	case p.Type.List:
+		return "empty", ""
+	case p.Type.Is("string"):
+		return "empty", `""`
+	}
+	return "empty", sized(0)
+}
