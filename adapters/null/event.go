@@ -1,0 +1,89 @@
+package null
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/urgo-project/urgo/adapters/null/internal/stream"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+type event struct {
+	object
+	timed bool
+	mark  atomic.Pointer[stream.Mark] // where it was last recorded
+}
+
+var _ driver.TimedEvent = (*event)(nil)
+
+func (d *device) NewEvent(timed bool) (driver.Event, error) {
+	if err := d.enterWorking(driver.OpDeviceNewEvent); err != nil {
+		return nil, err
+	}
+	e := &event{timed: timed}
+	e.open(d, &d.machine.events)
+	return e, nil
+}
+
+// place begins a call of d that needs to know where the event was recorded.
+func (e *event) place(d *device, op driver.Op) (*stream.Mark, error) {
+	if err := d.enterWorking(op); err != nil {
+		return nil, err
+	}
+	mark := e.mark.Load()
+	if mark == nil {
+		return nil, driver.Errorf(driver.ErrInvalidEvent, "the event was never recorded")
+	}
+	return mark, nil
+}
+
+// Done is true for canceled work too, once it has stopped.
+func (e *event) Done() (bool, error) {
+	mark, err := e.place(e.device, driver.OpEventDone)
+	if err != nil {
+		return false, err
+	}
+	_, reached := mark.Reached()
+	if err := e.device.engine.Load().Err(); err != nil { // a fault may be what ended the work
+		return false, err
+	}
+	return reached, nil
+}
+
+func (e *event) Wait(ctx context.Context) error {
+	mark, err := e.place(e.device, driver.OpEventWait)
+	if err != nil {
+		return err
+	}
+	return mark.Wait(ctx)
+}
+
+func (e *event) Since(start driver.Event) (time.Duration, error) {
+	if err := e.device.enterWorking(driver.OpTimedEventSince); err != nil {
+		return 0, err
+	}
+	began, err := start.(*event).time()
+	if err != nil {
+		return 0, err
+	}
+	ended, err := e.time()
+	if err != nil {
+		return 0, err
+	}
+	return ended.Sub(began), nil
+}
+
+func (e *event) time() (time.Time, error) {
+	if !e.timed {
+		return time.Time{}, driver.Errorf(driver.ErrProfilingInfoNotAvailable, "an event is not timed")
+	}
+	if mark := e.mark.Load(); mark != nil {
+		if at, reached := mark.Reached(); reached {
+			return at, nil
+		}
+	}
+	return time.Time{}, driver.Errorf(driver.ErrNotReady, "an event is not complete")
+}
+
+func (e *event) Close() error { return e.close(driver.OpEventClose) }

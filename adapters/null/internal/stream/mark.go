@@ -1,0 +1,68 @@
+package stream
+
+import (
+	"context"
+	"time"
+)
+
+// Mark is a place in a stream. It never moves.
+type Mark struct {
+	stream *Stream
+	ctx    context.Context // the stream's when the mark was made
+	after  int             // counts the commands before it
+
+	reached chan struct{} // closed once the fields below are set
+	time    time.Time
+	err     error
+}
+
+// Mark returns the present end of the stream.
+func (s *Stream) Mark() *Mark {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	m := &Mark{stream: s, ctx: s.ctx, after: s.finished + len(s.pending), reached: make(chan struct{})}
+	if len(s.pending) == 0 {
+		m.reach()
+		return m
+	}
+	last := &s.pending[len(s.pending)-1]
+	if n := len(last.marks); n > 0 && last.marks[n-1].ctx == m.ctx {
+		return last.marks[n-1] // repeated waits for a hung command must not pile up
+	}
+	last.marks = append(last.marks, m)
+	return m
+}
+
+func (m *Mark) reach() {
+	m.time, m.err = time.Now(), context.Cause(m.ctx)
+	close(m.reached)
+}
+
+// Reached reports whether, and when, the commands before the mark ended in any way.
+func (m *Mark) Reached() (time.Time, bool) {
+	select {
+	case <-m.reached:
+		return m.time, true
+	default:
+		return time.Time{}, false
+	}
+}
+
+// Wait starts the commands before the mark and waits for them. It returns the
+// engine's fault, the reason why they were canceled, or the error of ctx.
+func (m *Mark) Wait(ctx context.Context) error {
+	engine := m.stream.engine
+	if _, reached := m.Reached(); !reached {
+		m.stream.hurry(m.after)
+		select {
+		case <-m.reached:
+		case <-engine.quiet.Done():
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if err := engine.Err(); err != nil {
+		return err
+	}
+	return m.err
+}

@@ -1,0 +1,140 @@
+package stream
+
+import (
+	"context"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// Work is the body of a command. It must return soon after ctx ends.
+type Work func(ctx context.Context) error
+
+type command struct {
+	work Work
+	ctx  context.Context
+	due  time.Time
+	// marks are the places that follow this command.
+	marks []*Mark
+}
+
+// Stream runs commands in order. It has a goroutine only while it has commands.
+type Stream struct {
+	engine *Engine
+	wake   chan struct{} // says that awaited has grown
+
+	mu       sync.Mutex
+	ctx      context.Context // of the commands since the last Cancel
+	cancel   context.CancelCauseFunc
+	pending  []command // the first may be running
+	finished int       // counts commands from the stream's start
+	awaited  int       // that many commands run without lag
+	closed   bool
+}
+
+// NewStream returns an idle stream.
+func (e *Engine) NewStream() *Stream {
+	s := &Stream{engine: e, wake: make(chan struct{}, 1)}
+	s.ctx, s.cancel = context.WithCancelCause(e.ctx)
+	return s
+}
+
+// Submit adds a command.
+func (s *Stream) Submit(work Work) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pending = append(s.pending, command{work: work, ctx: s.ctx, due: time.Now().Add(s.engine.lag)})
+	if len(s.pending) == 1 {
+		go s.drain()
+	}
+}
+
+// Idle reports whether every command has ended.
+func (s *Stream) Idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.pending) == 0
+}
+
+// Cancel stops the commands submitted so far, without waiting for them.
+func (s *Stream) Cancel() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cancel(driver.Errorf(driver.ErrCanceled, "the queue's work was canceled"))
+	s.ctx, s.cancel = context.WithCancelCause(s.engine.ctx)
+}
+
+// Close detaches the stream from its engine once its commands have ended.
+func (s *Stream) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	if len(s.pending) == 0 {
+		s.cancel(nil)
+	}
+}
+
+func (s *Stream) drain() {
+	for more := true; more; more = s.pop() {
+		c := s.next()
+		s.engine.run(c.ctx, func(ctx context.Context) error { return guard(ctx, c.work) })
+	}
+}
+
+// next returns the first command once it is due, awaited or canceled.
+func (s *Stream) next() command {
+	for {
+		s.mu.Lock()
+		c, awaited := s.pending[0], s.finished < s.awaited
+		s.mu.Unlock()
+		lag := time.Until(c.due)
+		if awaited || lag <= 0 || c.ctx.Err() != nil {
+			return c
+		}
+		select {
+		case <-time.After(lag):
+		case <-s.wake:
+		case <-c.ctx.Done():
+		}
+	}
+}
+
+// pop ends the first command, and reports whether another follows.
+func (s *Stream) pop() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.pending[0].marks {
+		m.reach()
+	}
+	s.pending[0] = command{}
+	s.pending = s.pending[1:]
+	s.finished++
+	if s.closed && len(s.pending) == 0 {
+		s.cancel(nil)
+	}
+	return len(s.pending) > 0
+}
+
+// hurry takes the lag off the stream's first n commands.
+func (s *Stream) hurry(n int) {
+	s.mu.Lock()
+	s.awaited = max(s.awaited, n)
+	s.mu.Unlock()
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// guard turns a touch of memory that was unmapped under a command into a fault.
+func guard(ctx context.Context, work Work) (err error) {
+	debug.SetPanicOnFault(true)
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = driver.Errorf(driver.ErrDeviceFault, "a command failed: %v", cause)
+		}
+	}()
+	return work(ctx)
+}

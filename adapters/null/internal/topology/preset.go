@@ -1,0 +1,59 @@
+package topology
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+var presets = []struct {
+	name    string
+	devices int
+	link    func(Pair) Link
+}{
+	{"single", 1, nil},
+	{"switch8", 8, func(Pair) Link { return Link{} }},
+	// Two PCIe switches with two devices each. PCIe carries no GPU atomics.
+	{"islands", 4, func(p Pair) Link { return Link{NoAccess: p.From/2 != p.To/2, NoAtomics: true} }},
+	{"no-peer", 2, func(Pair) Link { return Link{NoAccess: true} }},
+}
+
+// Presets lists the names of the built-in machines.
+func Presets() []string {
+	names := make([]string, len(presets))
+	for i, preset := range presets {
+		names[i] = preset.name
+	}
+	return names
+}
+
+// Load returns the preset of that name, or else the machine in the file of that name.
+func Load(name string) (*Topology, error) {
+	if t := loadPreset(name); t != nil {
+		return t, nil
+	}
+	t, err := loadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: no such topology file or preset (presets: %s)", name, strings.Join(Presets(), ", "))
+	}
+	return t, err
+}
+
+func loadPreset(name string) *Topology {
+	for _, preset := range presets {
+		if !strings.EqualFold(preset.name, name) {
+			continue
+		}
+		t := New(preset.devices)
+		for from := range preset.devices {
+			for to := range preset.devices {
+				if from != to {
+					t.Links[Pair{from, to}] = preset.link(Pair{from, to})
+				}
+			}
+		}
+		return t
+	}
+	return nil
+}
