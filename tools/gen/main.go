@@ -14,6 +14,7 @@ import (
 
 	"github.com/urgo-project/urgo/tools/gen/internal/api"
 	"github.com/urgo-project/urgo/tools/gen/internal/emit"
+	"github.com/urgo-project/urgo/tools/gen/internal/vendors"
 )
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
@@ -67,17 +68,28 @@ func generate(o options, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
+	drivers, err := vendors.Load(o.spec, spec)
+	if err != nil {
+		return err
+	}
 	if o.json {
 		encoder := json.NewEncoder(stdout)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(spec)
+		return encoder.Encode(struct {
+			*api.Spec
+			Drivers []*vendors.Driver `json:"drivers,omitempty"`
+		}{spec, drivers})
 	}
 	files, err := emit.Files(spec)
 	if err != nil {
 		return err
 	}
+	bindings, err := vendors.Files(drivers, spec.Module)
+	if err != nil {
+		return err
+	}
 	want := map[string][]byte{lockPath: lock}
-	for _, f := range files {
+	for _, f := range append(files, bindings...) {
 		want[filepath.Join(o.out, filepath.FromSlash(f.Path))] = f.Data
 	}
 	if o.check {
