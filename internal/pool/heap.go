@@ -1,0 +1,114 @@
+package pool
+
+// A heap splits segments into blocks, and merges the free ones.
+type heap struct {
+	// parked is the block last put back. It stays whole until a request of another size comes,
+	// so that a loop of Get and Put neither splits nor merges.
+	parked *Block
+	spare  *Block // records that merging left over, linked by next
+	small  bins   // free parts of shared segments
+	large  bins   // free segments that are not shared
+}
+
+// take returns a free block of at least span bytes, or nil.
+func (h *heap) take(span int) *Block {
+	if b := h.parked; b != nil && b.span == span {
+		h.parked = nil
+		return b
+	}
+	h.settle()
+	if span > maxSmall {
+		return h.large.take(span, 1) // it is not split, so a looser fit would waste the rest
+	}
+	b := h.small.take(span, classes)
+	if b != nil {
+		h.split(b, span)
+	}
+	return b
+}
+
+// add returns the first span bytes of a new segment, and keeps the rest.
+func (h *heap) add(s *segment, span int) *Block {
+	s.first = h.record()
+	*s.first = Block{addr: s.base, span: s.size, segment: s}
+	h.split(s.first, span)
+	return s.first
+}
+
+// remove forgets a wholly free segment.
+func (h *heap) remove(s *segment) {
+	h.settle()
+	h.binsOf(s).remove(s.first)
+	h.recycle(s.first)
+}
+
+func (h *heap) put(b *Block) {
+	if h.parked != nil {
+		h.settle()
+	}
+	b.state, h.parked = parked, b
+}
+
+// settle merges the parked block with its free neighbors, and files it.
+func (h *heap) settle() {
+	b := h.parked
+	if b == nil {
+		return
+	}
+	b.state, h.parked = free, nil
+	if b.after != nil && b.after.state == free {
+		h.small.remove(b.after)
+		h.absorbNext(b)
+	}
+	if b.before != nil && b.before.state == free {
+		b = b.before
+		h.small.remove(b)
+		h.absorbNext(b)
+	}
+	h.binsOf(b.segment).insert(b)
+}
+
+// split shortens b to span bytes, and files the rest.
+func (h *heap) split(b *Block, span int) {
+	if b.span == span {
+		return
+	}
+	rest := h.record()
+	rest.addr, rest.span, rest.segment = b.addr+uintptr(span), b.span-span, b.segment
+	rest.before, rest.after = b, b.after
+	if b.after != nil {
+		b.after.before = rest
+	}
+	b.span, b.after = span, rest
+	h.small.insert(rest)
+}
+
+func (h *heap) absorbNext(b *Block) {
+	gone := b.after
+	b.span, b.after = b.span+gone.span, gone.after
+	if b.after != nil {
+		b.after.before = b
+	}
+	h.recycle(gone)
+}
+
+func (h *heap) binsOf(s *segment) *bins {
+	if s.shared {
+		return &h.small
+	}
+	return &h.large
+}
+
+func (h *heap) record() *Block {
+	b := h.spare
+	if b == nil {
+		return new(Block)
+	}
+	h.spare = b.next
+	return b
+}
+
+func (h *heap) recycle(b *Block) {
+	*b = Block{next: h.spare}
+	h.spare = b
+}
