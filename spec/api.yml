@@ -10,7 +10,7 @@ results:
   - {name: InvalidValue, id: 2, doc: an argument has a value that the call does not accept}
   - {name: InvalidNullHandle, id: 3, doc: a handle is nil}
   - {name: InvalidNullPointer, id: 4, doc: an address or a context.Context is nil}
-  - {name: InvalidEnumeration, id: 5, doc: an argument is not a member of its enumeration}
+  - {name: InvalidEnumeration, id: 5, doc: an argument is not a member of its enumeration. It matches ErrInvalidValue too}
   - {name: InvalidSize, id: 6, doc: a size is wrong or a range leaves its allocation}
   - {name: InvalidOperation, id: 7, doc: the object cannot do this in its present state}
   - {name: UnsupportedFeature, id: 8, doc: the device lacks a capability that the call needs}

@@ -32,6 +32,7 @@ structs:
       - name: ChecksAccess
         type: bool
         doc: is true if a kernel's access to freed, foreign or unreachable memory always fails
+      - {name: RDMA, type: RDMAInfo, doc: describes the support for GPUDirect RDMA}
       - {name: Capabilities, type: '[]Capability', doc: lists the optional features that the device has}
       - {name: Unsupported, type: 'map[Capability]string', doc: says why each other feature is missing}
 

@@ -75,6 +75,15 @@ calls:
     doc: finds a kernel
     params: [{name: name, type: string, doc: the symbol's name, checks: [{rule: not_empty, error: InvalidKernelName}]}]
     returns: &kernel [{name: kernel, type: Kernel, doc: the kernel}]
+  - name: Program.Global
+    id: 100
+    ur: urProgramGetGlobalVariablePointer
+    doc: finds one device's copy of a variable. The view lives as long as the program, and cannot be freed
+    params:
+      - {name: device, type: Device, doc: a device of the context}
+      - {name: name, type: string, doc: the symbol's name, checks: [{rule: not_empty}]}
+    returns: &variable [{name: memory, type: Memory, doc: the variable as device memory}]
+    errors: [InvalidValue]
   - name: Program.Close
     id: 92
     ur: urProgramRelease
@@ -117,6 +126,11 @@ interfaces:
         doc: finds a kernel and makes it ready to launch, or gives ErrInvalidKernelName
         params: [{name: name, type: string, doc: the symbol's name}]
         returns: *kernel
+      - name: Global
+        id: 101
+        doc: finds a variable, or gives ErrInvalidValue
+        params: [{name: name, type: string, doc: the symbol's name}]
+        returns: *variable
       - name: Close
         id: 97
         doc: unloads a program that no unfinished command uses

@@ -35,6 +35,8 @@ enums:
     doc: changes how memory is allocated
     values:
       - {name: Oversubscribe, id: 1, doc: lets shared memory exceed the device's own}
+      - {name: Unpooled, id: 2, doc: takes the memory straight from the driver and gives it straight back}
+      - {name: Exportable, id: 4, doc: 'is AllocUnpooled in pages that hold nothing else, so that an export exposes no other allocation'}
   - name: Migration
     prefix: Migrate
     ur: ur_usm_migration_flags_t

@@ -54,5 +54,8 @@ func (e *Error) Error() string {
 // Unwrap returns the Result.
 func (e *Error) Unwrap() error { return e.Result }
 
+// Is lets a bad enumerator match [ErrInvalidValue] too, which is how vendors report it.
+func (v Result) Is(target error) bool { return v == ErrInvalidEnumeration && target == ErrInvalidValue }
+
 // Error returns the result's name in words.
 func (v Result) Error() string { return strings.ReplaceAll(v.String(), "-", " ") }

@@ -15,7 +15,8 @@ const (
 	ErrInvalidNullHandle Result = 3
 	// ErrInvalidNullPointer means that an address or a context.Context is nil.
 	ErrInvalidNullPointer Result = 4
-	// ErrInvalidEnumeration means that an argument is not a member of its enumeration.
+	// ErrInvalidEnumeration means that an argument is not a member of its enumeration. It
+	// matches ErrInvalidValue too.
 	ErrInvalidEnumeration Result = 5
 	// ErrInvalidSize means that a size is wrong or a range leaves its allocation.
 	ErrInvalidSize Result = 6
@@ -98,6 +99,14 @@ const (
 	// ErrInvalidWorkGroupSize means that the group size does not suit the range or the
 	// kernel.
 	ErrInvalidWorkGroupSize Result = 78
+	// ErrInvalidIPCHandle means that the handle is damaged, is of another adapter, or names
+	// memory that is gone.
+	ErrInvalidIPCHandle Result = 80
+	// ErrExposesNeighbors means that an export would expose other allocations too.
+	ErrExposesNeighbors Result = 81
+	// ErrInvalidCommandBuffer means that the command buffer is closed or of another context
+	// or device.
+	ErrInvalidCommandBuffer Result = 90
 )
 
 var resultNames = []enumerator[Result]{
@@ -143,6 +152,9 @@ var resultNames = []enumerator[Result]{
 	{ErrInvalidWorkDimension, "invalid-work-dimension"},
 	{ErrInvalidGlobalWorkSize, "invalid-global-work-size"},
 	{ErrInvalidWorkGroupSize, "invalid-work-group-size"},
+	{ErrInvalidIPCHandle, "invalid-ipc-handle"},
+	{ErrExposesNeighbors, "exposes-neighbors"},
+	{ErrInvalidCommandBuffer, "invalid-command-buffer"},
 }
 
 // Valid reports whether v is one of the values.
@@ -177,6 +189,23 @@ const (
 	// CapabilityNativeHandles is reaching the driver's own handles and adopting its
 	// streams.
 	CapabilityNativeHandles Capability = 7
+	// CapabilityPointerQueries is describing and adopting memory that other code allocated.
+	CapabilityPointerQueries Capability = 8
+	// CapabilityHostRegistration is pinning existing host memory.
+	CapabilityHostRegistration Capability = 9
+	// CapabilityIPC is opening device memory in another process.
+	CapabilityIPC Capability = 10
+	// CapabilityVirtualMemory is reserving addresses and mapping physical memory there.
+	CapabilityVirtualMemory Capability = 11
+	// CapabilityPhysicalSharing is passing physical memory between processes as a file
+	// descriptor.
+	CapabilityPhysicalSharing Capability = 12
+	// CapabilityRDMAFlush is flushing a NIC's writes from the host.
+	CapabilityRDMAFlush Capability = 13
+	// CapabilityDMABuf is exporting device memory as a dma-buf.
+	CapabilityDMABuf Capability = 14
+	// CapabilityGraphs is submitting a whole command buffer in one call.
+	CapabilityGraphs Capability = 15
 )
 
 var capabilityNames = []enumerator[Capability]{
@@ -187,6 +216,14 @@ var capabilityNames = []enumerator[Capability]{
 	{CapabilityQueueCancel, "queue-cancel"},
 	{CapabilityKernels, "kernels"},
 	{CapabilityNativeHandles, "native-handles"},
+	{CapabilityPointerQueries, "pointer-queries"},
+	{CapabilityHostRegistration, "host-registration"},
+	{CapabilityIPC, "ipc"},
+	{CapabilityVirtualMemory, "virtual-memory"},
+	{CapabilityPhysicalSharing, "physical-sharing"},
+	{CapabilityRDMAFlush, "rdma-flush"},
+	{CapabilityDMABuf, "dma-buf"},
+	{CapabilityGraphs, "graphs"},
 }
 
 // Valid reports whether v is one of the values.
@@ -209,64 +246,115 @@ type Call int32
 
 // The values of Call.
 const (
-	CallDeviceFreeMemory        Call = 10
-	CallRuntimeNewContext       Call = 11
-	CallContextClose            Call = 12
-	CallDeviceNative            Call = 110
-	CallQueueNative             Call = 111
-	CallEventNative             Call = 112
-	CallKernelNative            Call = 113
-	CallContextNative           Call = 114
-	CallContextAdoptQueue       Call = 115
-	CallContextLoadProgram      Call = 90
-	CallProgramKernel           Call = 91
-	CallProgramClose            Call = 92
-	CallKernelInfo              Call = 93
-	CallQueueLaunch             Call = 94
-	CallContextNewQueue         Call = 60
-	CallQueueClose              Call = 61
-	CallQueueFinish             Call = 62
-	CallQueueIdle               Call = 63
-	CallQueueCancel             Call = 64
-	CallQueueRecord             Call = 65
-	CallQueueRecordTimed        Call = 66
-	CallQueueWaitFor            Call = 67
-	CallEventWait               Call = 68
-	CallEventStatus             Call = 69
-	CallEventSince              Call = 70
-	CallEventClose              Call = 71
-	CallRuntimeClose            Call = 1
-	CallDevicePeerInfo          Call = 50
-	CallDeviceEnablePeerAccess  Call = 51
-	CallDeviceDisablePeerAccess Call = 52
-	CallQueueRoute              Call = 53
-	CallQueueCopyVia            Call = 54
-	CallContextAllocHost        Call = 30
-	CallContextAllocDevice      Call = 31
-	CallContextAllocShared      Call = 32
-	CallMemoryFree              Call = 33
-	CallContextMemoryAt         Call = 34
-	CallQueueCopy               Call = 35
-	CallQueueCopy2D             Call = 36
-	CallQueueFill               Call = 37
-	CallQueueWrite              Call = 38
-	CallQueueRead               Call = 39
-	CallQueuePrefetch           Call = 40
-	CallQueueAdvise             Call = 41
+	CallContextNewCommandBuffer     Call = 180
+	CallCommandBufferLaunch         Call = 181
+	CallCommandBufferCopy           Call = 182
+	CallCommandBufferFill           Call = 183
+	CallCommandBufferUpdate         Call = 184
+	CallCommandBufferClose          Call = 185
+	CallQueueReplay                 Call = 186
+	CallDeviceFreeMemory            Call = 10
+	CallRuntimeNewContext           Call = 11
+	CallContextClose                Call = 12
+	CallMemoryExportIPC             Call = 130
+	CallContextOpenIPC              Call = 131
+	CallDeviceNative                Call = 110
+	CallQueueNative                 Call = 111
+	CallEventNative                 Call = 112
+	CallKernelNative                Call = 113
+	CallContextNative               Call = 114
+	CallContextAdoptQueue           Call = 115
+	CallContextPointerInfo          Call = 120
+	CallContextAdoptMemory          Call = 121
+	CallContextRegisterHost         Call = 122
+	CallQueueAlloc                  Call = 170
+	CallQueueFree                   Call = 171
+	CallContextPoolStats            Call = 172
+	CallContextHostPoolStats        Call = 173
+	CallContextSetPoolLimit         Call = 174
+	CallContextTrimPools            Call = 175
+	CallContextLoadProgram          Call = 90
+	CallProgramKernel               Call = 91
+	CallProgramGlobal               Call = 100
+	CallProgramClose                Call = 92
+	CallKernelInfo                  Call = 93
+	CallQueueLaunch                 Call = 94
+	CallContextNewQueue             Call = 60
+	CallQueueClose                  Call = 61
+	CallQueueFinish                 Call = 62
+	CallQueueIdle                   Call = 63
+	CallQueueCancel                 Call = 64
+	CallQueueRecord                 Call = 65
+	CallQueueRecordTimed            Call = 66
+	CallQueueWaitFor                Call = 67
+	CallEventWait                   Call = 68
+	CallEventStatus                 Call = 69
+	CallEventSince                  Call = 70
+	CallEventClose                  Call = 71
+	CallDeviceRDMAVisibility        Call = 160
+	CallDeviceFlushRDMAWrites       Call = 161
+	CallMemoryExportDMABuf          Call = 162
+	CallRuntimeClose                Call = 1
+	CallDevicePeerInfo              Call = 50
+	CallDeviceEnablePeerAccess      Call = 51
+	CallDeviceDisablePeerAccess     Call = 52
+	CallQueueRoute                  Call = 53
+	CallQueueCopyVia                Call = 54
+	CallContextAllocHost            Call = 30
+	CallContextAllocDevice          Call = 31
+	CallContextAllocShared          Call = 32
+	CallMemoryFree                  Call = 33
+	CallContextMemoryAt             Call = 34
+	CallQueueCopy                   Call = 35
+	CallQueueCopy2D                 Call = 36
+	CallQueueFill                   Call = 37
+	CallQueueWrite                  Call = 38
+	CallQueueRead                   Call = 39
+	CallQueuePrefetch               Call = 40
+	CallQueueAdvise                 Call = 41
+	CallDeviceGranularity           Call = 140
+	CallContextReserve              Call = 141
+	CallContextNewPhysicalMemory    Call = 142
+	CallPhysicalMemoryClose         Call = 143
+	CallMemoryMap                   Call = 144
+	CallMemoryUnmap                 Call = 145
+	CallMemorySetAccess             Call = 146
+	CallMemoryAccess                Call = 147
+	CallPhysicalMemoryExport        Call = 148
+	CallContextImportPhysicalMemory Call = 149
 )
 
 var callNames = []enumerator[Call]{
+	{CallContextNewCommandBuffer, "Context.NewCommandBuffer"},
+	{CallCommandBufferLaunch, "CommandBuffer.Launch"},
+	{CallCommandBufferCopy, "CommandBuffer.Copy"},
+	{CallCommandBufferFill, "CommandBuffer.Fill"},
+	{CallCommandBufferUpdate, "CommandBuffer.Update"},
+	{CallCommandBufferClose, "CommandBuffer.Close"},
+	{CallQueueReplay, "Queue.Replay"},
 	{CallDeviceFreeMemory, "Device.FreeMemory"},
 	{CallRuntimeNewContext, "Runtime.NewContext"},
 	{CallContextClose, "Context.Close"},
+	{CallMemoryExportIPC, "Memory.ExportIPC"},
+	{CallContextOpenIPC, "Context.OpenIPC"},
 	{CallDeviceNative, "Device.Native"},
 	{CallQueueNative, "Queue.Native"},
 	{CallEventNative, "Event.Native"},
 	{CallKernelNative, "Kernel.Native"},
 	{CallContextNative, "Context.Native"},
 	{CallContextAdoptQueue, "Context.AdoptQueue"},
+	{CallContextPointerInfo, "Context.PointerInfo"},
+	{CallContextAdoptMemory, "Context.AdoptMemory"},
+	{CallContextRegisterHost, "Context.RegisterHost"},
+	{CallQueueAlloc, "Queue.Alloc"},
+	{CallQueueFree, "Queue.Free"},
+	{CallContextPoolStats, "Context.PoolStats"},
+	{CallContextHostPoolStats, "Context.HostPoolStats"},
+	{CallContextSetPoolLimit, "Context.SetPoolLimit"},
+	{CallContextTrimPools, "Context.TrimPools"},
 	{CallContextLoadProgram, "Context.LoadProgram"},
 	{CallProgramKernel, "Program.Kernel"},
+	{CallProgramGlobal, "Program.Global"},
 	{CallProgramClose, "Program.Close"},
 	{CallKernelInfo, "Kernel.Info"},
 	{CallQueueLaunch, "Queue.Launch"},
@@ -282,6 +370,9 @@ var callNames = []enumerator[Call]{
 	{CallEventStatus, "Event.Status"},
 	{CallEventSince, "Event.Since"},
 	{CallEventClose, "Event.Close"},
+	{CallDeviceRDMAVisibility, "Device.RDMAVisibility"},
+	{CallDeviceFlushRDMAWrites, "Device.FlushRDMAWrites"},
+	{CallMemoryExportDMABuf, "Memory.ExportDMABuf"},
 	{CallRuntimeClose, "Runtime.Close"},
 	{CallDevicePeerInfo, "Device.PeerInfo"},
 	{CallDeviceEnablePeerAccess, "Device.EnablePeerAccess"},
@@ -300,6 +391,16 @@ var callNames = []enumerator[Call]{
 	{CallQueueRead, "Queue.Read"},
 	{CallQueuePrefetch, "Queue.Prefetch"},
 	{CallQueueAdvise, "Queue.Advise"},
+	{CallDeviceGranularity, "Device.Granularity"},
+	{CallContextReserve, "Context.Reserve"},
+	{CallContextNewPhysicalMemory, "Context.NewPhysicalMemory"},
+	{CallPhysicalMemoryClose, "PhysicalMemory.Close"},
+	{CallMemoryMap, "Memory.Map"},
+	{CallMemoryUnmap, "Memory.Unmap"},
+	{CallMemorySetAccess, "Memory.SetAccess"},
+	{CallMemoryAccess, "Memory.Access"},
+	{CallPhysicalMemoryExport, "PhysicalMemory.Export"},
+	{CallContextImportPhysicalMemory, "Context.ImportPhysicalMemory"},
 }
 
 // Valid reports whether v is one of the values.
@@ -322,41 +423,68 @@ type Op int32
 
 // The values of Op.
 const (
-	OpDeviceRetain                Op = 14
-	OpDeviceRelease               Op = 15
-	OpDeviceFreeMemory            Op = 16
-	OpDeviceAlloc                 Op = 17
-	OpDeviceFree                  Op = 18
-	OpDeviceNewQueue              Op = 19
-	OpDeviceNewEvent              Op = 20
-	OpNativeDeviceNativeContext   Op = 116
-	OpNativeDeviceAdoptQueue      Op = 117
-	OpProgramDeviceLoadProgram    Op = 95
-	OpProgramKernel               Op = 96
-	OpProgramClose                Op = 97
-	OpLaunchQueueLaunch           Op = 99
-	OpQueueCopy                   Op = 72
-	OpQueueCopy2D                 Op = 73
-	OpQueueFill                   Op = 74
-	OpQueueRecord                 Op = 75
-	OpQueueWaitFor                Op = 76
-	OpQueueFinish                 Op = 77
-	OpQueueIdle                   Op = 78
-	OpQueueClose                  Op = 79
-	OpEventDone                   Op = 80
-	OpEventWait                   Op = 81
-	OpEventClose                  Op = 82
-	OpTimedEventSince             Op = 83
-	OpCancelQueueCancel           Op = 64
-	OpAdapterOpen                 Op = 2
-	OpPeerDevicePeerInfo          Op = 55
-	OpPeerDeviceEnablePeerAccess  Op = 56
-	OpPeerDeviceDisablePeerAccess Op = 57
-	OpHintQueuePrefetch           Op = 40
-	OpHintQueueAdvise             Op = 41
+	OpGraphDeviceNewGraph               Op = 187
+	OpGraphUpdate                       Op = 188
+	OpGraphClose                        Op = 189
+	OpGraphQueueLaunchGraph             Op = 190
+	OpDeviceRetain                      Op = 14
+	OpDeviceRelease                     Op = 15
+	OpDeviceFreeMemory                  Op = 16
+	OpDeviceAlloc                       Op = 17
+	OpDeviceFree                        Op = 18
+	OpDeviceNewQueue                    Op = 19
+	OpDeviceNewEvent                    Op = 20
+	OpIPCDeviceExportMemory             Op = 132
+	OpIPCDeviceOpenMemory               Op = 133
+	OpIPCDeviceCloseMemory              Op = 134
+	OpNativeDeviceNativeContext         Op = 116
+	OpNativeDeviceAdoptQueue            Op = 117
+	OpPointerDevicePointerInfo          Op = 123
+	OpRegisterDeviceRegister            Op = 124
+	OpRegisterDeviceUnregister          Op = 125
+	OpProgramDeviceLoadProgram          Op = 95
+	OpProgramKernel                     Op = 96
+	OpProgramGlobal                     Op = 101
+	OpProgramClose                      Op = 97
+	OpLaunchQueueLaunch                 Op = 99
+	OpQueueCopy                         Op = 72
+	OpQueueCopy2D                       Op = 73
+	OpQueueFill                         Op = 74
+	OpQueueRecord                       Op = 75
+	OpQueueWaitFor                      Op = 76
+	OpQueueFinish                       Op = 77
+	OpQueueIdle                         Op = 78
+	OpQueueClose                        Op = 79
+	OpEventDone                         Op = 80
+	OpEventWait                         Op = 81
+	OpEventClose                        Op = 82
+	OpTimedEventSince                   Op = 83
+	OpCancelQueueCancel                 Op = 64
+	OpRDMADeviceFlushRDMAWrites         Op = 163
+	OpDMABufDeviceExportDMABuf          Op = 164
+	OpAdapterOpen                       Op = 2
+	OpPeerDevicePeerInfo                Op = 55
+	OpPeerDeviceEnablePeerAccess        Op = 56
+	OpPeerDeviceDisablePeerAccess       Op = 57
+	OpHintQueuePrefetch                 Op = 40
+	OpHintQueueAdvise                   Op = 41
+	OpVirtualDeviceGranularity          Op = 150
+	OpVirtualDeviceReserve              Op = 151
+	OpVirtualDeviceUnreserve            Op = 152
+	OpVirtualDeviceNewPhysicalMemory    Op = 153
+	OpVirtualDeviceSetAccess            Op = 154
+	OpPhysicalMemoryMap                 Op = 155
+	OpPhysicalMemoryUnmap               Op = 156
+	OpPhysicalMemoryClose               Op = 157
+	OpSharingDeviceExportPhysicalMemory Op = 158
+	OpSharingDeviceImportPhysicalMemory Op = 159
 )
 
 var opNames = []enumerator[Op]{
+	{OpGraphDeviceNewGraph, "GraphDevice.NewGraph"},
+	{OpGraphUpdate, "Graph.Update"},
+	{OpGraphClose, "Graph.Close"},
+	{OpGraphQueueLaunchGraph, "GraphQueue.LaunchGraph"},
 	{OpDeviceRetain, "Device.Retain"},
 	{OpDeviceRelease, "Device.Release"},
 	{OpDeviceFreeMemory, "Device.FreeMemory"},
@@ -364,10 +492,17 @@ var opNames = []enumerator[Op]{
 	{OpDeviceFree, "Device.Free"},
 	{OpDeviceNewQueue, "Device.NewQueue"},
 	{OpDeviceNewEvent, "Device.NewEvent"},
+	{OpIPCDeviceExportMemory, "IPCDevice.ExportMemory"},
+	{OpIPCDeviceOpenMemory, "IPCDevice.OpenMemory"},
+	{OpIPCDeviceCloseMemory, "IPCDevice.CloseMemory"},
 	{OpNativeDeviceNativeContext, "NativeDevice.NativeContext"},
 	{OpNativeDeviceAdoptQueue, "NativeDevice.AdoptQueue"},
+	{OpPointerDevicePointerInfo, "PointerDevice.PointerInfo"},
+	{OpRegisterDeviceRegister, "RegisterDevice.Register"},
+	{OpRegisterDeviceUnregister, "RegisterDevice.Unregister"},
 	{OpProgramDeviceLoadProgram, "ProgramDevice.LoadProgram"},
 	{OpProgramKernel, "Program.Kernel"},
+	{OpProgramGlobal, "Program.Global"},
 	{OpProgramClose, "Program.Close"},
 	{OpLaunchQueueLaunch, "LaunchQueue.Launch"},
 	{OpQueueCopy, "Queue.Copy"},
@@ -383,12 +518,24 @@ var opNames = []enumerator[Op]{
 	{OpEventClose, "Event.Close"},
 	{OpTimedEventSince, "TimedEvent.Since"},
 	{OpCancelQueueCancel, "CancelQueue.Cancel"},
+	{OpRDMADeviceFlushRDMAWrites, "RDMADevice.FlushRDMAWrites"},
+	{OpDMABufDeviceExportDMABuf, "DMABufDevice.ExportDMABuf"},
 	{OpAdapterOpen, "Adapter.Open"},
 	{OpPeerDevicePeerInfo, "PeerDevice.PeerInfo"},
 	{OpPeerDeviceEnablePeerAccess, "PeerDevice.EnablePeerAccess"},
 	{OpPeerDeviceDisablePeerAccess, "PeerDevice.DisablePeerAccess"},
 	{OpHintQueuePrefetch, "HintQueue.Prefetch"},
 	{OpHintQueueAdvise, "HintQueue.Advise"},
+	{OpVirtualDeviceGranularity, "VirtualDevice.Granularity"},
+	{OpVirtualDeviceReserve, "VirtualDevice.Reserve"},
+	{OpVirtualDeviceUnreserve, "VirtualDevice.Unreserve"},
+	{OpVirtualDeviceNewPhysicalMemory, "VirtualDevice.NewPhysicalMemory"},
+	{OpVirtualDeviceSetAccess, "VirtualDevice.SetAccess"},
+	{OpPhysicalMemoryMap, "PhysicalMemory.Map"},
+	{OpPhysicalMemoryUnmap, "PhysicalMemory.Unmap"},
+	{OpPhysicalMemoryClose, "PhysicalMemory.Close"},
+	{OpSharingDeviceExportPhysicalMemory, "SharingDevice.ExportPhysicalMemory"},
+	{OpSharingDeviceImportPhysicalMemory, "SharingDevice.ImportPhysicalMemory"},
 }
 
 // Valid reports whether v is one of the values.
@@ -405,6 +552,91 @@ func (v Op) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
 // OpValues returns every Op.
 func OpValues() []Op { return enumValues(opNames) }
+
+// CommandKind says what a recorded command does.
+type CommandKind int32
+
+// The values of CommandKind.
+const (
+	// CommandLaunch runs a kernel.
+	CommandLaunch CommandKind = 1
+	// CommandCopy copies memory.
+	CommandCopy CommandKind = 2
+	// CommandFill fills memory.
+	CommandFill CommandKind = 3
+)
+
+var commandKindNames = []enumerator[CommandKind]{
+	{CommandLaunch, "launch"},
+	{CommandCopy, "copy"},
+	{CommandFill, "fill"},
+}
+
+// Valid reports whether v is one of the values.
+func (v CommandKind) Valid() bool { return enumValid(commandKindNames, v) }
+
+// String returns the value's name.
+func (v CommandKind) String() string { return enumText(commandKindNames, v) }
+
+// UnmarshalText reads what String returns, in any letter case.
+func (v *CommandKind) UnmarshalText(text []byte) error { return parseEnum(commandKindNames, text, v) }
+
+// MarshalText returns the same as String.
+func (v CommandKind) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// ExportFlags changes how memory is exported.
+type ExportFlags int32
+
+// The values of ExportFlags.
+const (
+	// ExportWithNeighbors accepts that the importer can reach other allocations, present
+	// and future, that share the memory's pages.
+	ExportWithNeighbors ExportFlags = 1
+)
+
+var exportFlagsNames = []enumerator[ExportFlags]{
+	{ExportWithNeighbors, "with-neighbors"},
+}
+
+// Valid reports whether only known flags are set.
+func (v ExportFlags) Valid() bool { return v&^(ExportWithNeighbors) == 0 }
+
+// String returns the names of the flags, joined by "|".
+func (v ExportFlags) String() string { return flagsText(exportFlagsNames, v) }
+
+// UnmarshalText reads what String returns, in any letter case.
+func (v *ExportFlags) UnmarshalText(text []byte) error { return parseFlags(exportFlagsNames, text, v) }
+
+// MarshalText returns the same as String.
+func (v ExportFlags) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// Attribution says which device imported memory is taken to live on.
+type Attribution int32
+
+// The values of Attribution.
+const (
+	// AttributedToOwner is the real owner, found by its UUID.
+	AttributedToOwner Attribution = 1
+	// AttributedToImporter is the importer's device, because the owner is not visible.
+	AttributedToImporter Attribution = 2
+)
+
+var attributionNames = []enumerator[Attribution]{
+	{AttributedToOwner, "to-owner"},
+	{AttributedToImporter, "to-importer"},
+}
+
+// Valid reports whether v is one of the values.
+func (v Attribution) Valid() bool { return enumValid(attributionNames, v) }
+
+// String returns the value's name.
+func (v Attribution) String() string { return enumText(attributionNames, v) }
+
+// UnmarshalText reads what String returns, in any letter case.
+func (v *Attribution) UnmarshalText(text []byte) error { return parseEnum(attributionNames, text, v) }
+
+// MarshalText returns the same as String.
+func (v Attribution) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
 // ParamKind says what a kernel's parameter takes.
 type ParamKind int32
@@ -464,6 +696,154 @@ func (v *EventStatus) UnmarshalText(text []byte) error { return parseEnum(eventS
 
 // MarshalText returns the same as String.
 func (v EventStatus) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// RDMAFlushOptions lists the ways in which a device can flush a NIC's writes.
+type RDMAFlushOptions int32
+
+// The values of RDMAFlushOptions.
+const (
+	// RDMAFlushByHost is a call on the host.
+	RDMAFlushByHost RDMAFlushOptions = 1
+	// RDMAFlushByMemOps is the vendor's stream memory operations.
+	RDMAFlushByMemOps RDMAFlushOptions = 2
+)
+
+var rdmaFlushOptionsNames = []enumerator[RDMAFlushOptions]{
+	{RDMAFlushByHost, "host"},
+	{RDMAFlushByMemOps, "mem-ops"},
+}
+
+// Valid reports whether only known flags are set.
+func (v RDMAFlushOptions) Valid() bool { return v&^(RDMAFlushByHost|RDMAFlushByMemOps) == 0 }
+
+// String returns the names of the flags, joined by "|".
+func (v RDMAFlushOptions) String() string { return flagsText(rdmaFlushOptionsNames, v) }
+
+// UnmarshalText reads what String returns, in any letter case.
+func (v *RDMAFlushOptions) UnmarshalText(text []byte) error {
+	return parseFlags(rdmaFlushOptionsNames, text, v)
+}
+
+// MarshalText returns the same as String.
+func (v RDMAFlushOptions) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// RDMAOrdering says who sees a NIC's writes without a flush.
+type RDMAOrdering int32
+
+// The values of RDMAOrdering.
+const (
+	// RDMAOrderingNone is nobody.
+	RDMAOrderingNone RDMAOrdering = 0
+	// RDMAOrderingOwner is the device that owns the memory.
+	RDMAOrderingOwner RDMAOrdering = 100
+	// RDMAOrderingAllDevices is every device.
+	RDMAOrderingAllDevices RDMAOrdering = 200
+)
+
+var rdmaOrderingNames = []enumerator[RDMAOrdering]{
+	{RDMAOrderingNone, "none"},
+	{RDMAOrderingOwner, "owner"},
+	{RDMAOrderingAllDevices, "all-devices"},
+}
+
+// Valid reports whether v is one of the values.
+func (v RDMAOrdering) Valid() bool { return enumValid(rdmaOrderingNames, v) }
+
+// String returns the value's name.
+func (v RDMAOrdering) String() string { return enumText(rdmaOrderingNames, v) }
+
+// UnmarshalText reads what String returns, in any letter case.
+func (v *RDMAOrdering) UnmarshalText(text []byte) error { return parseEnum(rdmaOrderingNames, text, v) }
+
+// MarshalText returns the same as String.
+func (v RDMAOrdering) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// RDMAScope says who must see a NIC's writes. Its numbers compare with those of
+// RDMAOrdering.
+type RDMAScope int32
+
+// The values of RDMAScope.
+const (
+	// RDMAScopeOwner is the device that owns the memory.
+	RDMAScopeOwner RDMAScope = 100
+	// RDMAScopeAllDevices is every device.
+	RDMAScopeAllDevices RDMAScope = 200
+)
+
+var rdmaScopeNames = []enumerator[RDMAScope]{
+	{RDMAScopeOwner, "owner"},
+	{RDMAScopeAllDevices, "all-devices"},
+}
+
+// Valid reports whether v is one of the values.
+func (v RDMAScope) Valid() bool { return enumValid(rdmaScopeNames, v) }
+
+// String returns the value's name.
+func (v RDMAScope) String() string { return enumText(rdmaScopeNames, v) }
+
+// UnmarshalText reads what String returns, in any letter case.
+func (v *RDMAScope) UnmarshalText(text []byte) error { return parseEnum(rdmaScopeNames, text, v) }
+
+// MarshalText returns the same as String.
+func (v RDMAScope) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// RDMATarget says whose inbound writes a flush is for.
+type RDMATarget int32
+
+// The values of RDMATarget.
+const (
+	// RDMATargetDevice is all memory of the device.
+	RDMATargetDevice RDMATarget = 0
+)
+
+var rdmaTargetNames = []enumerator[RDMATarget]{
+	{RDMATargetDevice, "device"},
+}
+
+// Valid reports whether v is one of the values.
+func (v RDMATarget) Valid() bool { return enumValid(rdmaTargetNames, v) }
+
+// String returns the value's name.
+func (v RDMATarget) String() string { return enumText(rdmaTargetNames, v) }
+
+// UnmarshalText reads what String returns, in any letter case.
+func (v *RDMATarget) UnmarshalText(text []byte) error { return parseEnum(rdmaTargetNames, text, v) }
+
+// MarshalText returns the same as String.
+func (v RDMATarget) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// RDMAVisibility says what a program must do to see a NIC's write.
+type RDMAVisibility int32
+
+// The values of RDMAVisibility.
+const (
+	// RDMAVisible means nothing.
+	RDMAVisible RDMAVisibility = 1
+	// RDMANeedsFlush means a call of FlushRDMAWrites.
+	RDMANeedsFlush RDMAVisibility = 2
+	// RDMAImpossible means that nothing on the host can make it visible.
+	RDMAImpossible RDMAVisibility = 3
+)
+
+var rdmaVisibilityNames = []enumerator[RDMAVisibility]{
+	{RDMAVisible, "visible"},
+	{RDMANeedsFlush, "needs-flush"},
+	{RDMAImpossible, "impossible"},
+}
+
+// Valid reports whether v is one of the values.
+func (v RDMAVisibility) Valid() bool { return enumValid(rdmaVisibilityNames, v) }
+
+// String returns the value's name.
+func (v RDMAVisibility) String() string { return enumText(rdmaVisibilityNames, v) }
+
+// UnmarshalText reads what String returns, in any letter case.
+func (v *RDMAVisibility) UnmarshalText(text []byte) error {
+	return parseEnum(rdmaVisibilityNames, text, v)
+}
+
+// MarshalText returns the same as String.
+func (v RDMAVisibility) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
 // Route is the way that a copy takes.
 type Route int32
@@ -534,14 +914,21 @@ type AllocFlags int32
 const (
 	// AllocOversubscribe lets shared memory exceed the device's own.
 	AllocOversubscribe AllocFlags = 1
+	// AllocUnpooled takes the memory straight from the driver and gives it straight back.
+	AllocUnpooled AllocFlags = 2
+	// AllocExportable is AllocUnpooled in pages that hold nothing else, so that an export
+	// exposes no other allocation.
+	AllocExportable AllocFlags = 4
 )
 
 var allocFlagsNames = []enumerator[AllocFlags]{
 	{AllocOversubscribe, "oversubscribe"},
+	{AllocUnpooled, "unpooled"},
+	{AllocExportable, "exportable"},
 }
 
 // Valid reports whether only known flags are set.
-func (v AllocFlags) Valid() bool { return v&^(AllocOversubscribe) == 0 }
+func (v AllocFlags) Valid() bool { return v&^(AllocOversubscribe|AllocUnpooled|AllocExportable) == 0 }
 
 // String returns the names of the flags, joined by "|".
 func (v AllocFlags) String() string { return flagsText(allocFlagsNames, v) }
@@ -628,3 +1015,34 @@ func (v *Advice) UnmarshalText(text []byte) error { return parseEnum(adviceNames
 
 // MarshalText returns the same as String.
 func (v Advice) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// Access says what a device may do to mapped memory.
+type Access int32
+
+// The values of Access.
+const (
+	// AccessNone allows nothing.
+	AccessNone Access = 0
+	// AccessRead allows reads.
+	AccessRead Access = 1
+	// AccessReadWrite allows reads and writes.
+	AccessReadWrite Access = 2
+)
+
+var accessNames = []enumerator[Access]{
+	{AccessNone, "none"},
+	{AccessRead, "read"},
+	{AccessReadWrite, "read-write"},
+}
+
+// Valid reports whether v is one of the values.
+func (v Access) Valid() bool { return enumValid(accessNames, v) }
+
+// String returns the value's name.
+func (v Access) String() string { return enumText(accessNames, v) }
+
+// UnmarshalText reads what String returns, in any letter case.
+func (v *Access) UnmarshalText(text []byte) error { return parseEnum(accessNames, text, v) }
+
+// MarshalText returns the same as String.
+func (v Access) MarshalText() ([]byte, error) { return []byte(v.String()), nil }

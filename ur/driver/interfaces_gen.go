@@ -4,8 +4,39 @@ package driver
 
 import (
 	"context"
+	"os"
 	"time"
 )
+
+// GraphDevice is a device that prepares a series of commands ahead of time.
+//
+// It is required only with CapabilityGraphs.
+type GraphDevice interface {
+	Device
+
+	// NewGraph prepares commands that run one after another.
+	NewGraph(commands []Command) (graph Graph, err error)
+}
+
+// Graph is a prepared series of commands. The runtime never updates or launches one
+// from two goroutines at once.
+type Graph interface {
+	// Update replaces a launch by another of the same kernel, for later launches of the
+	// graph only.
+	Update(index int, command Command) error
+	// Close releases a graph that no unfinished command uses.
+	Close() error
+}
+
+// GraphQueue is a queue that runs graphs.
+//
+// It is required only with CapabilityGraphs.
+type GraphQueue interface {
+	Queue
+
+	// LaunchGraph submits a graph, even if earlier launches of it have not finished.
+	LaunchGraph(graph Graph) error
+}
 
 // Device is one GPU. Calls that allocate, run or enable anything come between Retain
 // and Release.
@@ -30,6 +61,23 @@ type Device interface {
 	NewEvent(timed bool) (event Event, err error)
 }
 
+// IPCDevice is a device that shares memory with other processes. The runtime does the
+// counting and the aliases.
+//
+// It is required only with CapabilityIPC.
+type IPCDevice interface {
+	Device
+
+	// ExportMemory names one of the device's allocations for other processes.
+	ExportMemory(memory Span) (token []byte, err error)
+	// OpenMemory maps an allocation of another process as memory of this device, which need
+	// not be its owner. It gives ErrInvalidIPCHandle if the token is malformed or names
+	// nothing.
+	OpenMemory(token []byte) (memory Span, err error)
+	// CloseMemory undoes OpenMemory for memory that no unfinished command uses.
+	CloseMemory(memory Span) error
+}
+
 // NativeHandle is a device, queue, event or kernel that has a handle of the vendor's.
 //
 // It is required only with CapabilityNativeHandles.
@@ -50,6 +98,29 @@ type NativeDevice interface {
 	AdoptQueue(stream uintptr) (queue Queue, err error)
 }
 
+// PointerDevice is a device that knows every allocation of its platform.
+//
+// It is required only with CapabilityPointerQueries.
+type PointerDevice interface {
+	Device
+
+	// PointerInfo describes any address, in logarithmic time. An unknown one is no error.
+	PointerInfo(addr uintptr) (info Pointer, err error)
+}
+
+// RegisterDevice is a device that pins existing host memory.
+//
+// It is required only with CapabilityHostRegistration.
+type RegisterDevice interface {
+	Device
+
+	// Register lets every device of the platform reach host memory of any alignment. It
+	// gives ErrInvalidOperation if part of it is pinned already.
+	Register(memory Span) (addr uintptr, err error)
+	// Unregister undoes Register for memory that no unfinished command uses.
+	Unregister(memory Span) error
+}
+
 // ProgramDevice is a device that loads programs.
 //
 // It is required only with CapabilityKernels.
@@ -66,6 +137,8 @@ type ProgramDevice interface {
 type Program interface {
 	// Kernel finds a kernel and makes it ready to launch, or gives ErrInvalidKernelName.
 	Kernel(name string) (kernel Kernel, err error)
+	// Global finds a variable, or gives ErrInvalidValue.
+	Global(name string) (memory Span, err error)
 	// Close unloads a program that no unfinished command uses.
 	Close() error
 }
@@ -144,6 +217,26 @@ type CancelQueue interface {
 	Cancel() error
 }
 
+// RDMADevice is a device whose flush options include the host.
+//
+// It is required only with CapabilityRDMAFlush.
+type RDMADevice interface {
+	Device
+
+	// FlushRDMAWrites makes a NIC's finished writes visible, without waiting for a queue.
+	FlushRDMAWrites(target RDMATarget, scope RDMAScope) error
+}
+
+// DMABufDevice is a device that exports dma-bufs.
+//
+// It is required only with CapabilityDMABuf.
+type DMABufDevice interface {
+	Device
+
+	// ExportDMABuf exports device memory, allocated or mapped.
+	ExportDMABuf(pages Span) (file *os.File, err error)
+}
+
 // Adapter is the entry point of a driver. Making one does no work.
 type Adapter interface {
 	// Open loads the driver and returns its platforms. Each runtime calls it once. The same
@@ -190,4 +283,50 @@ type HintQueue interface {
 	// Advise tells the driver how shared memory will be used. It changes speed, never
 	// contents.
 	Advise(memory Span, advice Advice) error
+}
+
+// VirtualDevice is a device with virtual memory. Sizes and addresses are multiples of
+// the granularity. A queue's copies and fills can span adjacent mappings to which its
+// device has access.
+//
+// It is required only with CapabilityVirtualMemory.
+type VirtualDevice interface {
+	Device
+
+	// Granularity returns the unit of the device's virtual memory.
+	Granularity() (unit Granularity, err error)
+	// Reserve reserves addresses for every device of the platform.
+	Reserve(size int, alignment int) (addr uintptr, err error)
+	// Unreserve releases a whole reservation in which nothing is mapped.
+	Unreserve(memory Span) error
+	// NewPhysicalMemory allocates physical memory, which can be exported if the device has
+	// CapabilityPhysicalSharing.
+	NewPhysicalMemory(size int) (physical PhysicalMemory, err error)
+	// SetAccess says what this device may do to one whole mapping.
+	SetAccess(mapping Span, access Access) error
+}
+
+// PhysicalMemory is memory of one device that has no address of its own.
+type PhysicalMemory interface {
+	// Map maps all of the memory, with no access for any device.
+	Map(at Span) error
+	// Unmap removes a mapping that no unfinished command uses.
+	Unmap(at Span) error
+	// Close releases memory that this handle no longer maps anywhere.
+	Close() error
+}
+
+// SharingDevice is a device that passes physical memory between processes.
+//
+// It is required only with CapabilityPhysicalSharing.
+type SharingDevice interface {
+	Device
+
+	// ExportPhysicalMemory makes a descriptor for physical memory that this device made or
+	// imported.
+	ExportPhysicalMemory(physical PhysicalMemory) (file *os.File, err error)
+	// ImportPhysicalMemory opens a descriptor of any process, this one included, and gives
+	// ErrInvalidValue if it is not such memory. An adapter that needs the descriptor after
+	// the call keeps a duplicate.
+	ImportPhysicalMemory(fd int, size int) (physical PhysicalMemory, err error)
 }

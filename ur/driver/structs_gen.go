@@ -7,6 +7,27 @@ import (
 	"slices"
 )
 
+// Command holds the arguments of one call of a queue's Launch, Copy or Fill, under the
+// same rules.
+type Command struct {
+	// Kind says which of the other fields count.
+	Kind CommandKind
+	// Kernel is the kernel of a launch.
+	Kernel Kernel
+	// Grid is its work-items.
+	Grid Grid
+	// Args is its arguments, valid only during the call.
+	Args []byte
+	// Dst is the destination of a copy or a fill.
+	Dst Span
+	// Src is the source of a copy.
+	Src Span
+	// Pattern is the value of a fill.
+	Pattern uint32
+	// Width is the number of its bytes to use.
+	Width int
+}
+
 // DeviceInfo describes a device.
 type DeviceInfo struct {
 	// Name is the product name.
@@ -38,6 +59,8 @@ type DeviceInfo struct {
 	// ChecksAccess is true if a kernel's access to freed, foreign or unreachable memory
 	// always fails.
 	ChecksAccess bool `json:"checks_access"`
+	// RDMA describes the support for GPUDirect RDMA.
+	RDMA RDMAInfo `json:"rdma"`
 	// Capabilities lists the optional features that the device has.
 	Capabilities []Capability `json:"capabilities,omitempty"`
 	// Unsupported says why each other feature is missing.
@@ -49,6 +72,19 @@ func (i DeviceInfo) Clone() DeviceInfo {
 	i.Capabilities = slices.Clone(i.Capabilities)
 	i.Unsupported = maps.Clone(i.Unsupported)
 	return i
+}
+
+// Pointer describes the allocation that holds an address. It is zero for memory that
+// the driver does not know.
+type Pointer struct {
+	// Kind follows the owner: pinned or registered host memory is host memory.
+	Kind MemoryKind
+	// Device is the owner of device memory, and may be nil for the other kinds.
+	Device Device
+	// Base is the first byte.
+	Base uintptr
+	// Size is the length in bytes.
+	Size int
 }
 
 // Param describes one parameter of a kernel.
@@ -82,6 +118,17 @@ type Grid struct {
 	GroupSize [3]int
 	// LocalMemory is each group's dynamic local memory in bytes.
 	LocalMemory int
+}
+
+// RDMAInfo describes a device's support for GPUDirect RDMA. It is zero where the driver
+// does not say.
+type RDMAInfo struct {
+	// Supported is true if a NIC can reach the device's memory.
+	Supported bool `json:"supported"`
+	// FlushOptions lists the ways to flush.
+	FlushOptions RDMAFlushOptions `json:"flush_options"`
+	// Ordering says who needs no flush.
+	Ordering RDMAOrdering `json:"ordering"`
 }
 
 // AdapterInfo describes an adapter and the driver that it found.
@@ -160,4 +207,12 @@ type Rect struct {
 	DstPitch int `json:"dst_pitch"`
 	// SrcPitch is the same distance in the source.
 	SrcPitch int `json:"src_pitch"`
+}
+
+// Granularity is the unit of a device's reservations, physical memory and mappings.
+type Granularity struct {
+	// Minimum divides every size and offset.
+	Minimum int `json:"minimum"`
+	// Recommended is the multiple of it that is fastest.
+	Recommended int `json:"recommended"`
 }

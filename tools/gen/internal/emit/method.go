@@ -2,6 +2,7 @@ package emit
 
 import (
 	"fmt"
+	"go/token"
 	"go/types"
 	"slices"
 	"strconv"
@@ -44,7 +45,7 @@ func (m method) Handles() []*api.Value {
 // Implementation is the hand-written method that does the work.
 func (m method) Implementation() string {
 	name := gofile.Unexported(m.Method)
-	if types.Universe.Lookup(name) != nil && !m.Closes {
+	if token.IsKeyword(name) || types.Universe.Lookup(name) != nil && !m.Closes {
 		return "do" + m.Method
 	}
 	return name
