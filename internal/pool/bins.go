@@ -18,16 +18,13 @@ func classOf(span int) int {
 	return (shift-bits.Len(alignment-1))<<classBits + span>>shift
 }
 
-// spanFor returns the bytes to set aside for a request. A large one grows to the end of its class, so that similar
+// spanFor returns the bytes to set aside for a request. It grows to the end of its class, so that similar
 // requests can reuse it, but by less than a page, so that one which nearly fills the device still fits.
 func spanFor(size int) int {
 	if size > maxRounded {
 		return size
 	}
-	step := alignment
-	if size > maxSmall {
-		step = min(1<<classShift(size), segmentSize)
-	}
+	step := min(1<<classShift(size), segmentSize)
 	return (max(size, 1) + step - 1) &^ (step - 1)
 }
 
@@ -62,14 +59,13 @@ func (s *bins) remove(b *Block) {
 	}
 }
 
-// take removes and returns a block of at least span bytes, from the lowest class that has one
-// and at most reach classes above that of span. It returns nil if there is none.
-func (s *bins) take(span, reach int) *Block {
+// take removes and returns a block of between span and most bytes from the lowest class that has one, or nil.
+func (s *bins) take(span, most int) *Block {
 	class := classOf(span)
 	b := s.probe(class, span)
 	if b == nil {
 		above := s.occupiedFrom(class + 1)
-		if above == classes || above > class+reach {
+		if above == classes || s.heads[above].span > most {
 			return nil
 		}
 		b = s.heads[above]

@@ -6,25 +6,24 @@ type heap struct {
 	// so that a loop of Get and Put neither splits nor merges.
 	parked *Block
 	spare  *Block // records that merging left over, linked by next
-	small  bins   // free parts of shared segments
-	large  bins   // free segments that are not shared
+	parts  bins   // free parts of shared segments
+	whole  bins   // free segments that are not shared
 }
 
-// take returns a free block of at least span bytes, or nil.
-func (h *heap) take(span int) *Block {
+// take returns a free block of between span and most bytes, or nil.
+func (h *heap) take(span, most int) *Block {
 	if b := h.parked; b != nil && b.span == span {
 		h.parked = nil
 		return b
 	}
 	h.settle()
-	if span > maxSmall {
-		return h.large.take(span, 1) // it is not split, so a looser fit would waste the rest
+	if span <= maxSmall {
+		if b := h.parts.take(span, segmentSize); b != nil {
+			h.split(b, span)
+			return b
+		}
 	}
-	b := h.small.take(span, classes)
-	if b != nil {
-		h.split(b, span)
-	}
-	return b
+	return h.whole.take(span, most)
 }
 
 // add returns the first span bytes of a new segment, and keeps the rest.
@@ -57,12 +56,12 @@ func (h *heap) settle() {
 	}
 	b.state, h.parked = free, nil
 	if b.after != nil && b.after.state == free {
-		h.small.remove(b.after)
+		h.parts.remove(b.after)
 		h.absorbNext(b)
 	}
 	if b.before != nil && b.before.state == free {
 		b = b.before
-		h.small.remove(b)
+		h.parts.remove(b)
 		h.absorbNext(b)
 	}
 	h.binsOf(b.segment).insert(b)
@@ -80,7 +79,7 @@ func (h *heap) split(b *Block, span int) {
 		b.after.before = rest
 	}
 	b.span, b.after = span, rest
-	h.small.insert(rest)
+	h.parts.insert(rest)
 }
 
 func (h *heap) absorbNext(b *Block) {
@@ -94,9 +93,9 @@ func (h *heap) absorbNext(b *Block) {
 
 func (h *heap) binsOf(s *segment) *bins {
 	if s.shared {
-		return &h.small
+		return &h.parts
 	}
-	return &h.large
+	return &h.whole
 }
 
 func (h *heap) record() *Block {

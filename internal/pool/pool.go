@@ -1,9 +1,11 @@
 // Package pool is a caching allocator of device addresses. It only keeps books and never touches the memory.
 //
 // Small blocks are cut from shared segments and merge again when they come back. A large block is a segment of its own.
-// Before it grows, the pool gives free segments back, oldest first, to hold at most 1.25 times the peak of live bytes
-// plus 64 MiB. Blocks cannot move, so two things can still take it past that: hundreds of thousands of blocks far
-// smaller than the alignment, and a few long-lived small blocks in each of many segments while large ones are in demand.
+//
+// The pool holds at most 1.25 times the peak of live bytes plus 64 MiB. Blocks cannot move, and one that lives long keeps
+// its whole segment, so the bound has three parts: a segment of its own is at most an eighth larger than its block;
+// shared segments have an allowance, past which small blocks get their own too; and free segments go back, oldest first,
+// before the pool grows. Only tens of thousands of live blocks of 2 KiB or less can break it: they always share.
 package pool
 
 import (
@@ -15,6 +17,7 @@ import (
 const (
 	alignment   = 256
 	segmentSize = 2 << 20   // of a shared segment; the page size of current GPUs
+	maxTiny     = 2 << 10   // alignment alone can add more than an eighth to these
 	maxSmall    = 256 << 10 // an eighth of a shared segment, which bounds the waste at its end
 	slack       = 64 << 20
 	maxRounded  = math.MaxInt / 2 // no device is this large, and sums of smaller sizes do not overflow
@@ -42,12 +45,12 @@ type Stats struct {
 type Pool struct {
 	source Source
 
-	mu      sync.Mutex
-	heap    heap
-	idle    idleList
-	limit   int
-	growing int // bytes that Gets are fetching from the source right now
-	stats   Stats
+	mu       sync.Mutex
+	heap     heap
+	idle     idleList
+	limit    int
+	promised footprint // of the segments held, and those that Gets are fetching right now
+	stats    Stats
 }
 
 // New returns an empty pool with no limit.
@@ -63,10 +66,9 @@ func (p *Pool) Get(size int) (*Block, error) {
 	}
 	span := spanFor(size)
 	p.mu.Lock()
-	b := p.heap.take(span)
+	b := p.heap.take(span, max(span, size+size/8))
 	if b == nil {
-		p.mu.Unlock()
-		return p.grow(size, span)
+		return p.unlockAndGrow(size, span)
 	}
 	if b.segment.taken == 0 {
 		p.idle.remove(b.segment)
@@ -77,41 +79,35 @@ func (p *Pool) Get(size int) (*Block, error) {
 	return b, nil
 }
 
-// grow serves a Get from a new segment.
-func (p *Pool) grow(size, span int) (*Block, error) {
-	s := &segment{size: span, shared: span <= maxSmall}
-	if s.shared {
-		s.size = segmentSize
+// unlockAndGrow serves a Get from a new segment.
+func (p *Pool) unlockAndGrow(size, span int) (*Block, error) {
+	s, keep := &segment{size: span}, p.limit
+	var coming footprint
+	if size <= maxRounded {
+		peak := max(p.stats.PeakLive, p.stats.Live+size)
+		if span <= maxTiny || span <= maxSmall && p.promised.shared+segmentSize <= peak/16+slack*3/4 {
+			s.size, s.shared = segmentSize, true
+		}
+		coming = s.footprint()
+		p.promised.add(coming)
+		keep = max(0, peak+peak/4+slack-(p.promised.all-p.idle.bytes))
 	}
-	reserved := p.makeRoom(size, s.size)
+	p.unlockKeeping(keep)
 	base, err := p.source.Alloc(s.size)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.growing -= reserved
+	p.promised.subtract(coming)
 	if err != nil {
 		return nil, err
 	}
 	s.base = base
 	b := p.heap.add(s, span)
+	p.promised.add(s.footprint())
 	p.stats.Held += s.size
 	p.stats.Misses++
 	p.handOut(b, size)
 	return b, nil
-}
-
-// makeRoom frees what a new segment for a block of size bytes would put over the budget.
-// It returns what it added to p.growing.
-func (p *Pool) makeRoom(size, growth int) int {
-	if size > maxRounded {
-		return 0
-	}
-	p.mu.Lock()
-	p.growing += growth
-	peak := max(p.stats.PeakLive, p.stats.Live+size)
-	busy := p.stats.Held - p.idle.bytes + p.growing
-	p.unlockKeeping(max(0, peak+peak/4+slack-busy))
-	return growth
 }
 
 func (p *Pool) handOut(b *Block, size int) {
@@ -170,6 +166,7 @@ func (p *Pool) unlockKeeping(keep int) {
 		s := p.idle.oldest
 		p.idle.remove(s)
 		p.heap.remove(s)
+		p.promised.subtract(s.footprint())
 		p.stats.Held -= s.size
 		dropped = append(dropped, s)
 	}

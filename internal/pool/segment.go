@@ -11,6 +11,20 @@ type segment struct {
 	older, newer *segment
 }
 
+// A footprint counts the bytes of some segments.
+type footprint struct{ all, shared int }
+
+func (s *segment) footprint() footprint {
+	if s.shared {
+		return footprint{all: s.size, shared: s.size}
+	}
+	return footprint{all: s.size}
+}
+
+func (f *footprint) add(g footprint) { f.all, f.shared = f.all+g.all, f.shared+g.shared }
+
+func (f *footprint) subtract(g footprint) { f.all, f.shared = f.all-g.all, f.shared-g.shared }
+
 // idleList holds the wholly free segments in the order in which they became so.
 type idleList struct {
 	oldest, newest *segment

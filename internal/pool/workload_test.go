@@ -95,21 +95,21 @@ func TestHeldBytesStayWithinTheBound(t *testing.T) {
 		name    string
 		target  int
 		size    func(w *workload, step int) int
-		minHits float64
+		minHits float64 // a little under what is measured, warm-up included: keeping nothing would meet the bound too
 	}{
 		{"small", 512 * mib, func(w *workload, _ int) int { return w.size(1, 256*kib) }, 0.95},
 		{"medium", gib, func(w *workload, _ int) int { return w.size(64*kib, 4*mib) }, 0.9},
-		{"large", 16 * gib, func(w *workload, _ int) int { return w.size(mib, gib) }, 0.5},
+		{"large", 16 * gib, func(w *workload, _ int) int { return w.size(mib, gib) }, 0.3},
 		{"all sizes", gib, func(w *workload, _ int) int { return w.size(1, 64*mib) }, 0.8},
 		{"uniform", gib, func(w *workload, _ int) int { return 1 + w.IntN(8*mib) }, 0.8},
-		{"worst fit in a segment", 4 * gib, func(*workload, int) int { return 2*mib/9 + 1 }, 0.95},
+		{"worst fit in a segment", 4 * gib, func(*workload, int) int { return 2*mib/9 + 1 }, 0.8},
 		{"worst rounding", 4 * gib, func(*workload, int) int { return mib + 1 }, 0.95},
 		{"ever larger", gib, func(_ *workload, step int) int { return 4*kib + 40*step }, 0.5},
 		{"ever smaller", gib, func(_ *workload, step int) int { return 4*kib + 40*(steps-step) }, 0.5},
 		{"phases", 512 * mib, func(w *workload, step int) int {
 			low := 4 * kib << (step / 10_000 * 7 % 12)
 			return w.size(low, 4*low)
-		}, 0.8},
+		}, 0.7},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p, s := newPool(t)
@@ -128,6 +128,26 @@ func TestHeldBytesStayWithinTheBound(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSurvivorsDoNotPinTheirNeighborsMemory(t *testing.T) {
+	p, s := newPool(t)
+	var survivors []*pool.Block
+	for size := 3 * kib; size < 64*mib; size *= 3 {
+		var others []*pool.Block
+		for i := range 256 * mib / size {
+			if b := get(t, p, size); i%16 == 0 {
+				survivors = append(survivors, b)
+			} else {
+				others = append(others, b)
+			}
+		}
+		putAll(p, others)
+		if peak := p.Stats().PeakLive; s.held > peak+peak/4+64*mib {
+			t.Errorf("after blocks of %d bytes the pool holds %d, for a peak of %d", size, s.held, peak)
+		}
+	}
+	putAll(p, survivors)
 }
 
 func TestConcurrentUse(t *testing.T) {
