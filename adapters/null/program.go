@@ -84,6 +84,13 @@ func (p *program) Kernel(name string) (driver.Kernel, error) {
 	return k, nil
 }
 
+func (p *program) Global(name string) (driver.Span, error) {
+	if err := p.device.enterWorking(driver.OpProgramGlobal); err != nil {
+		return driver.Span{}, err
+	}
+	return driver.Span{}, driver.Errorf(driver.ErrUnsupportedFeature, "the simulator does not load variables, so it has no %q", name)
+}
+
 func (p *program) Close() error { return p.close(driver.OpProgramClose) }
 
 type kernel struct {
