@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Tests urgo against real vendor headers and libraries. No GPU is needed.
+#
+#   interop.sh [GO TEST FLAG...]   install the pinned packages and run the tests
+#   interop.sh --env               install them and print the variables as shell commands
+#
+# A variable that is already set is kept, and nothing is installed for it.
+#
+#   URGO_INTEROP_CUDA      conda prefixes of CUDA, separated by colons
+#   URGO_INTEROP_ROCM      ROCm roots that have include/hip, separated by colons
+#   URGO_INTEROP_HIP_LIBS  version=path of libamdhip64 files, separated by commas
+#   URGO_CACHE             where conda packages go; default ~/.cache/urgo
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/packages.sh
+
+# install_cuda RELEASE COMPILER RUNTIME takes the versions of the toolkit's parts.
+install_cuda() {
+	conda_install "cuda-$1" "cuda-version=$1" \
+		{cuda-nvcc-impl,cuda-nvcc-tools,cuda-nvvm-impl,cuda-nvvm-tools,cuda-crt-dev_linux-64,cuda-nvrtc}"=$2" \
+		{cuda-cudart-dev,cuda-driver-dev}"=$3"
+	URGO_INTEROP_CUDA+=${URGO_INTEROP_CUDA:+:}$cache/cuda-$1
+}
+
+# Only Debian packages HIP's headers; conda-forge has the libraries alone.
+install_debian_hip() {
+	debian_install libamdhip64-dev
+	[[ $(dpkg-query -W -f '${Version}' libamdhip64-dev) == 5.2.3-* ]] ||
+		die "libamdhip64-dev is not Debian 12's 5.2.3; set URGO_INTEROP_ROCM and URGO_INTEROP_HIP_LIBS"
+}
+
+if [[ -z ${URGO_INTEROP_CUDA:-} ]]; then
+	install_cuda 12.9 12.9.86 12.9.79
+	install_cuda 13.0 13.0.88 13.0.96
+fi
+if [[ -z ${URGO_INTEROP_ROCM:-} ]]; then
+	install_debian_hip
+	URGO_INTEROP_ROCM=/usr
+fi
+if [[ -z ${URGO_INTEROP_HIP_LIBS:-} ]]; then
+	install_debian_hip
+	URGO_INTEROP_HIP_LIBS=5.2.3=$(dpkg-query -L libamdhip64-5 | grep '/libamdhip64\.so\.5$')
+	for version in 6.0.2 6.1.0 6.3.3; do
+		conda_install "hip-$version" "hip-runtime-amd=$version"
+		URGO_INTEROP_HIP_LIBS+=,$version=$cache/hip-$version/lib/libamdhip64.so.6
+	done
+fi
+export "${!URGO_INTEROP_@}"
+
+if [[ ${1:-} == --env ]]; then
+	for name in "${!URGO_INTEROP_@}"; do
+		echo "export $name=${!name@Q}"
+	done
+	exit
+fi
+
+need go cc
+mapfile -t packages < <(
+	grep -rlE --include='*_test.go' --exclude-dir={build,testdata,'.?*'} '^//go:build (.*[ (])?interop\b' . | sed 's|/[^/]*$||' | sort -u
+)
+((${#packages[@]})) || die "no test has the build tag interop"
+# The test cache does not know when a vendor's file changes.
+go test -tags interop -count=1 -run Interop "$@" "${packages[@]}"
