@@ -33,7 +33,7 @@ calls:
   - name: Memory.ExportIPC
     id: 130
     ur: urIPCGetMemHandleExp
-    needs: {capability: IPC}
+    needs: {capability: IPC, by_hand: true}
     doc: >-
       makes a handle for this view of device memory. Drivers share whole pages and pools, so the
       memory needs AllocExportable, or the call ExportWithNeighbors
@@ -43,7 +43,7 @@ calls:
   - name: Context.OpenIPC
     id: 131
     ur: urIPCOpenMemHandleExp
-    needs: {capability: IPC, of: device}
+    needs: {capability: IPC, of: device, by_hand: true}
     doc: >-
       opens exported memory, until Free. A handle can be opened any number of times, and in the
       process that exported it, where the result is an alias

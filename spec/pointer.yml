@@ -42,10 +42,10 @@ calls:
   - name: Context.RegisterHost
     id: 122
     ur: urUSMImportExp
-    needs: {capability: HostRegistration}
+    needs: {capability: HostRegistration, by_hand: true}
     doc: >-
       pins existing memory and makes it host memory of the context, until Free. Keep it mapped
-      until then, and until the work on it has finished
+      until then, and until the work submitted to the context before Free has finished
     params:
       - name: data
         type: bytes

@@ -61,7 +61,7 @@ calls:
     params: [&target {name: target, type: RDMATarget, doc: which writes}, *scope]
   - name: Memory.ExportDMABuf
     id: 162
-    needs: {capability: DMABuf}
+    needs: {capability: DMABuf, by_hand: true}
     doc: >-
       exports the pages that hold this view of device memory, as libibverbs and UCX register them.
       It has the rule of ExportIPC on neighbors. Keep the memory until the NIC is done

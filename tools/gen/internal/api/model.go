@@ -138,6 +138,8 @@ type Needs struct {
 	yamlfile.Pos `json:"-"`
 	Capability   string `yaml:"capability" json:"capability"`
 	Of           string `yaml:"of" json:"of,omitempty"`
+	// ByHand leaves the test to the implementation, which has argument checks of its own to make first.
+	ByHand bool `yaml:"by_hand" json:"by_hand,omitempty"`
 }
 
 // Interface is something that adapters implement. One with a Capability is optional.

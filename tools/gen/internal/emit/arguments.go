@@ -63,7 +63,7 @@ func invalidCalls(spec *api.Spec) (trials []trial) {
 // gatedCalls makes each call that needs a capability, with valid arguments.
 func gatedCalls(spec *api.Spec) (trials []trial) {
 	for _, call := range spec.Calls() {
-		if call.Needs != nil {
+		if call.Needs != nil && !call.Needs.ByHand {
 			trials = append(trials, newTrial(method{call}, "", ""))
 		}
 	}
