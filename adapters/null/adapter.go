@@ -6,7 +6,8 @@
 //	rt, err := ur.Open(null.New(null.Devices(2), null.LinkFault(0, 1, null.Corrupt)))
 //
 // It is also the adapter to copy. Each interface of package driver is one small
-// type here, in adapter.go, device.go, queue.go, event.go and program.go.
+// type here: the core in adapter.go, device.go, queue.go and event.go, and each
+// optional feature in a file of its own.
 package null
 
 import (
@@ -77,20 +78,21 @@ type machine struct {
 	kernels map[string]*goKernel
 	space   *space.Space
 	fabric  *fabric.Fabric
-	devices []driver.Device
+	devices []*device
 
-	retained, queues, events, programs atomic.Int64
+	retained, queues, events, programs, physicals, graphs atomic.Int64
 }
 
 func newMachine(c *config, calls *calls) *machine {
 	m := &machine{calls: calls, lag: c.lag, kernels: c.kernels, space: space.New()}
 	var labels []string
-	for i, description := range c.topology.Devices {
+	view := c.topology.View()
+	for i, description := range view.Devices {
 		d := newDevice(m, i, description)
 		m.devices = append(m.devices, d)
 		labels = append(labels, fmt.Sprintf("%v %q", d, d.info.Name))
 	}
-	m.fabric = fabric.New(c.topology, m.space, labels)
+	m.fabric = fabric.New(view, m.space, labels)
 	return m
 }
 
@@ -98,4 +100,10 @@ func (m *machine) Info() driver.PlatformInfo {
 	return driver.PlatformInfo{Name: "Null platform (simulated)", Vendor: vendor, Version: version}
 }
 
-func (m *machine) Devices() []driver.Device { return slices.Clone(m.devices) }
+func (m *machine) Devices() []driver.Device {
+	devices := make([]driver.Device, len(m.devices))
+	for i, d := range m.devices {
+		devices[i] = d
+	}
+	return devices
+}

@@ -1,11 +1,8 @@
 package null
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -14,10 +11,6 @@ import (
 	"github.com/urgo-project/urgo/adapters/null/internal/topology"
 	"github.com/urgo-project/urgo/ur/driver"
 )
-
-// maxPinned is the largest host allocation. Real pinned memory cannot exceed the
-// host's own, while untouched addresses could go on for terabytes.
-const maxPinned = 1 << 40
 
 type device struct {
 	machine *machine
@@ -30,23 +23,16 @@ type device struct {
 	used    int // bytes of device memory
 }
 
-var (
-	_ driver.PeerDevice    = (*device)(nil)
-	_ driver.ProgramDevice = (*device)(nil)
-)
+var _ driver.ProgramDevice = (*device)(nil)
 
 func newDevice(m *machine, index int, description topology.Device) *device {
-	name := description.Name
-	if !strings.Contains(name, "simulated") {
-		name += " (simulated)"
-	}
-	id := sha256.Sum256(fmt.Appendf(nil, "urgo null device %d", index))
+	const label = " (simulated)"
 	d := &device{machine: m, index: index, info: driver.DeviceInfo{
-		Name:            name,
+		Name:            strings.TrimSuffix(description.Name, label) + label,
 		Vendor:          vendor,
 		Architecture:    adapterName,
-		UUID:            driver.UUID(id[:16]),
-		PCIAddress:      fmt.Sprintf("0000:%02x:00.0", index),
+		UUID:            description.UUID,
+		PCIAddress:      description.PCIAddress,
 		Simulated:       true,
 		MemorySize:      description.Memory,
 		ComputeUnits:    1,
@@ -56,9 +42,16 @@ func newDevice(m *machine, index int, description topology.Device) *device {
 		MaxGroups:       [3]int{1<<31 - 1, 65535, 65535},
 		LocalMemorySize: 48 << 10,
 		ChecksAccess:    true,
-		Capabilities:    slices.DeleteFunc(driver.CapabilityValues(), func(c driver.Capability) bool { return !description.Has(c) }),
-		Unsupported:     description.Unsupported,
+		RDMA:            description.RDMAInfo(),
+		Unsupported:     map[driver.Capability]string{},
 	}}
+	for _, c := range driver.CapabilityValues() {
+		if reason := description.Lacks(c); reason != "" {
+			d.info.Unsupported[c] = reason
+		} else {
+			d.info.Capabilities = append(d.info.Capabilities, c)
+		}
+	}
 	d.engine.Store(stream.NewEngine(m.lag))
 	return d
 }
@@ -106,6 +99,7 @@ func (d *device) Retain() error {
 	if d.holders++; d.holders == 1 {
 		d.engine.Store(stream.NewEngine(d.machine.lag))
 		d.machine.retained.Add(1)
+		d.machine.space.Prepare()
 	}
 	return nil
 }
@@ -123,71 +117,6 @@ func (d *device) Release() error {
 	return err
 }
 
-func (d *device) FreeMemory() (int, error) {
-	if err := d.enter(driver.OpDeviceFreeMemory); err != nil {
-		return 0, err
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.info.MemorySize - d.used, nil
-}
-
-func (d *device) Alloc(request driver.AllocRequest) (uintptr, error) {
-	if err := d.enterWorking(driver.OpDeviceAlloc); err != nil {
-		return 0, err
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch free := d.info.MemorySize - d.used; {
-	case request.Kind == driver.MemoryDevice && request.Size > free:
-		return 0, driver.Errorf(driver.ErrOutOfDeviceMemory, "%d bytes are wanted and %v has %d free", request.Size, d, free)
-	case request.Kind == driver.MemoryHost && request.Size > maxPinned:
-		return 0, driver.Errorf(driver.ErrOutOfHostMemory, "%d bytes are wanted and the limit is 1 TiB", request.Size)
-	}
-	a, err := d.machine.space.Alloc(request.Size, request.Kind, d.index)
-	if err != nil {
-		return 0, driver.Errorf(driver.ErrOutOfHostMemory, "%v", err)
-	}
-	if a.Kind == driver.MemoryDevice {
-		d.used += a.Size
-	}
-	return a.Base, nil
-}
-
-func (d *device) Free(memory driver.Span) error {
-	err := d.enter(driver.OpDeviceFree)
-	a := d.machine.space.Free(memory.Addr, memory.Size)
-	if a == nil {
-		return driver.Errorf(driver.ErrInvalidMemObject, "no allocation has %d bytes at %#x", memory.Size, memory.Addr)
-	}
-	if a.Kind == driver.MemoryDevice {
-		owner := d.machine.devices[a.Owner].(*device)
-		owner.mu.Lock()
-		defer owner.mu.Unlock()
-		owner.used -= a.Size
-	}
-	return err
-}
-
-func (d *device) PeerInfo(peer driver.Device) (driver.PeerInfo, error) {
-	if err := d.enter(driver.OpPeerDevicePeerInfo); err != nil {
-		return driver.PeerInfo{}, err
-	}
-	return d.machine.fabric.Info(d.index, peer.(*device).index), nil
-}
-
-func (d *device) EnablePeerAccess(peer driver.Device) error {
-	if err := d.enterWorking(driver.OpPeerDeviceEnablePeerAccess); err != nil {
-		return err
-	}
-	return d.machine.fabric.Enable(d.index, peer.(*device).index)
-}
-
-func (d *device) DisablePeerAccess(peer driver.Device) error {
-	err := d.enter(driver.OpPeerDeviceDisablePeerAccess)
-	return cmp.Or(err, d.machine.fabric.Disable(d.index, peer.(*device).index))
-}
-
 // fault returns the error with which a command stops the device.
 func (d *device) fault(command string, cause error) error {
 	detail := cause.Error()
@@ -197,7 +126,7 @@ func (d *device) fault(command string, cause error) error {
 	return driver.Errorf(driver.ErrDeviceFault, "%s on %v: %s", command, d, detail)
 }
 
-// An object is a queue, an event or a program, counted until it is closed.
+// An object is anything with a Close, counted until it is closed.
 type object struct {
 	device *device
 	count  *atomic.Int64

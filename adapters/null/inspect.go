@@ -14,8 +14,8 @@ const Always = 0
 // device. A nil err withdraws every failure planned for op. Fail panics if op is
 // unknown or nth is negative.
 //
-// A failed call has no effect, except that one which closes, frees, releases or
-// disables something still does so, and that [driver.ErrDeviceFault] and
+// A failed call has no effect, except that one which closes, frees, releases,
+// unmaps or disables something still does so, and that [driver.ErrDeviceFault] and
 // [driver.ErrDeviceLost] really stop the device.
 func (a *Adapter) Fail(op driver.Op, nth int, err error) {
 	if !op.Valid() || nth < 0 {
@@ -42,10 +42,11 @@ func (a *Adapter) Calls(op driver.Op) int {
 
 // Usage counts what is alive on a machine. It is zero when nothing has leaked.
 type Usage struct {
-	// Allocations and Bytes cover host, device and shared memory.
+	// Allocations and Bytes cover host, device and shared memory, whether allocated,
+	// registered, opened from another process or only reserved.
 	Allocations, Bytes int
-	// Queues, Events and Programs count those that are not closed.
-	Queues, Events, Programs int
+	// Queues, Events, Programs, Graphs and PhysicalMemories count those that are not closed.
+	Queues, Events, Programs, Graphs, PhysicalMemories int
 	// Retained counts the devices that someone holds.
 	Retained int
 	// Links counts the enabled peer links.
@@ -60,13 +61,15 @@ func (a *Adapter) Usage() Usage {
 	}
 	allocations, bytes := m.space.Live()
 	return Usage{
-		Allocations: allocations,
-		Bytes:       bytes,
-		Queues:      int(m.queues.Load()),
-		Events:      int(m.events.Load()),
-		Programs:    int(m.programs.Load()),
-		Retained:    int(m.retained.Load()),
-		Links:       m.fabric.Enabled(),
+		Allocations:      allocations,
+		Bytes:            bytes,
+		Queues:           int(m.queues.Load()),
+		Events:           int(m.events.Load()),
+		Programs:         int(m.programs.Load()),
+		Graphs:           int(m.graphs.Load()),
+		PhysicalMemories: int(m.physicals.Load()),
+		Retained:         int(m.retained.Load()),
+		Links:            m.fabric.Enabled(),
 	}
 }
 

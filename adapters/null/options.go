@@ -113,44 +113,24 @@ func MaxPeers(n int) Option {
 	})
 }
 
-// NoAccess leaves device from with no link to the memory of device to.
-func NoAccess(from, to int) Option {
-	return editingLink("NoAccess", from, to, func(l *topology.Link) { l.NoAccess = true })
+// Visible shows this process only these devices, in this order, as CUDA_VISIBLE_DEVICES
+// does. Each keeps its UUID, and the other options go on using the machine's own numbers.
+func Visible(devices ...int) Option {
+	devices = slices.Clone(devices)
+	return editing("Visible", func(c *config) error { return c.topology.SetVisible(devices) })
 }
 
-// NoAtomics leaves device from with no atomics on the memory of device to.
-func NoAtomics(from, to int) Option {
-	return editingLink("NoAtomics", from, to, func(l *topology.Link) { l.NoAtomics = true })
-}
-
-// Fault is the way in which a link is broken although it claims to work.
-type Fault int
-
-// The faults of a link.
-const (
-	// Corrupt adds 1 to each byte that crosses the link, in either direction.
-	Corrupt = Fault(topology.Corrupt)
-	// Drop loses what crosses the link. A kernel's loads give all ones.
-	Drop = Fault(topology.Drop)
-	// Hang stalls a command at its first use of the link, until it is canceled.
-	Hang = Fault(topology.Hang)
-)
-
-// String returns the fault's name in a topology file.
-func (f Fault) String() string { return topology.Fault(f).String() }
-
-// LinkFault breaks what the copies, fills and kernels of device from do to the
-// memory of device to.
-func LinkFault(from, to int, fault Fault) Option {
-	if fault < Corrupt || fault > Hang {
-		return editing("LinkFault", func(*config) error { return fmt.Errorf("%v is not a fault", fault) })
-	}
-	return editingLink("LinkFault", from, to, func(l *topology.Link) { l.Fault = topology.Fault(fault) })
-}
-
-func editingLink(name string, from, to int, edit func(*topology.Link)) Option {
-	return editing(fmt.Sprintf("%s(%d, %d)", name, from, to), func(c *config) error {
-		return c.topology.Edit(topology.Pair{From: from, To: to}, edit)
+// RDMA sets what every device says of its support for RDMA, and does with an
+// [Adapter.InboundWrite]. By default it is supported, with a flush by the host and no ordering.
+func RDMA(info driver.RDMAInfo) Option {
+	return editing("RDMA", func(c *config) error {
+		if !info.FlushOptions.Valid() || !info.Ordering.Valid() {
+			return fmt.Errorf("%+v holds an unknown value", info)
+		}
+		for i := range c.topology.Devices {
+			c.topology.Devices[i].RDMA = info
+		}
+		return nil
 	})
 }
 

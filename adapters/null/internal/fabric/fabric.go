@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/space"
 	"github.com/urgo-project/urgo/adapters/null/internal/topology"
@@ -16,7 +17,8 @@ import (
 type Fabric struct {
 	space    *space.Space
 	names    []string
-	links    [][]link // by from, then to
+	links    [][]link  // by from, then to
+	inbound  []inbound // by device
 	maxPeers int
 
 	mu    sync.Mutex
@@ -25,18 +27,26 @@ type Fabric struct {
 
 type link struct {
 	topology.Link
-	enabled atomic.Bool
+	from, to string
+	inbound  *inbound // of to
+	enabled  atomic.Bool
+
+	mu        sync.Mutex
+	busyUntil time.Time
 }
+
+func (l *link) String() string { return fmt.Sprintf("from %s to %s", l.from, l.to) }
 
 // New connects the devices of t to s. Errors call the devices by the given names.
 func New(t *topology.Topology, s *space.Space, names []string) *Fabric {
 	n := len(t.Devices)
-	f := &Fabric{space: s, names: names, links: make([][]link, n), maxPeers: t.MaxPeers, peers: make([]int, n)}
+	f := &Fabric{space: s, names: names, links: make([][]link, n), inbound: make([]inbound, n), maxPeers: t.MaxPeers, peers: make([]int, n)}
 	for from := range n {
-		f.links[from] = make([]link, n)
+		f.links[from], f.inbound[from].rdma = make([]link, n), t.Devices[from].RDMAInfo()
 		for to := range n {
 			l := &f.links[from][to]
 			l.Link = t.Links[topology.Pair{From: from, To: to}]
+			l.from, l.to, l.inbound = names[from], names[to], &f.inbound[to]
 			if !t.Devices[from].Has(driver.CapabilityUSMP2P) || !t.Devices[to].Has(driver.CapabilityUSMP2P) {
 				l.NoAccess = true
 			}
@@ -58,9 +68,9 @@ func (f *Fabric) Enable(from, to int) error {
 	l := &f.links[from][to]
 	switch {
 	case l.NoAccess:
-		return driver.Errorf(driver.ErrPeerAccessUnsupported, "there is no link %s", f.between(from, to))
+		return driver.Errorf(driver.ErrPeerAccessUnsupported, "there is no link %v", l)
 	case l.enabled.Load():
-		return driver.Errorf(driver.ErrPeerAccessAlreadyEnabled, "the link %s is enabled", f.between(from, to))
+		return driver.Errorf(driver.ErrPeerAccessAlreadyEnabled, "the link %v is enabled", l)
 	case f.peers[from] >= f.maxPeers:
 		return driver.Errorf(driver.ErrTooManyPeers, "%s is at its limit of %d", f.names[from], f.maxPeers)
 	}
@@ -73,8 +83,8 @@ func (f *Fabric) Enable(from, to int) error {
 func (f *Fabric) Disable(from, to int) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !f.links[from][to].enabled.Swap(false) {
-		return driver.Errorf(driver.ErrPeerAccessNotEnabled, "the link %s is not enabled", f.between(from, to))
+	if l := &f.links[from][to]; !l.enabled.Swap(false) {
+		return driver.Errorf(driver.ErrPeerAccessNotEnabled, "the link %v is not enabled", l)
 	}
 	f.peers[from]--
 	return nil
@@ -90,6 +100,10 @@ func (f *Fabric) Enabled() (links int) {
 	return links
 }
 
-func (f *Fabric) between(from, to int) string {
-	return fmt.Sprintf("from %s to %s", f.names[from], f.names[to])
+// link returns nil from a device to itself.
+func (f *Fabric) link(from, to int) *link {
+	if from == to {
+		return nil
+	}
+	return &f.links[from][to]
 }

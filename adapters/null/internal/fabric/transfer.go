@@ -3,52 +3,27 @@ package fabric
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
+	"github.com/urgo-project/urgo/adapters/null/internal/space"
 	"github.com/urgo-project/urgo/adapters/null/internal/topology"
 	"github.com/urgo-project/urgo/internal/raw"
+	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// The functions in this file trust that Check has passed. They fail only when ctx ends.
-
-// chunk is how many bytes a copy or a fill moves between two looks at its context.
-const chunk = 1 << 20
-
-// cross takes data over the route, and reports whether it arrives.
-func (r *Route) cross(ctx context.Context) (arrives bool, err error) {
-	if r.link == nil {
-		return true, ctx.Err()
-	}
-	if r.link.Fault == topology.Hang {
-		<-ctx.Done()
-	}
-	return r.link.Fault != topology.Drop, ctx.Err()
-}
-
-// damage does to data what the route does. It adds where flipping bits would undo
-// itself on the way back.
-func (r *Route) damage(data []byte) {
-	if r.link != nil && r.link.Fault == topology.Corrupt {
-		for i := range data {
-			data[i]++
-		}
-	}
-}
-
-func (r *Route) damageWord(word uint64) uint64 {
-	words := [1]uint64{word}
-	r.damage(raw.BytesOf(words[:]))
-	return words[0]
-}
+// The functions in this file trust that Check has passed. They fail only when ctx ends
+// or the link has the fault Error.
 
 // Load fills value from addr. A dropped load reads as all ones, as on PCIe.
 func (r *Route) Load(ctx context.Context, value []byte, addr uintptr) error {
-	arrives, err := r.cross(ctx)
+	l := r.lane(topology.ByLoad, addr)
+	arrives, err := l.cross(ctx)
 	switch {
 	case err != nil:
 		return err
 	case arrives:
 		copy(value, raw.Bytes(addr, len(value)))
-		r.damage(value)
+		l.read(value, addr)
 	default:
 		for i := range value {
 			value[i] = 0xff
@@ -59,25 +34,45 @@ func (r *Route) Load(ctx context.Context, value []byte, addr uintptr) error {
 
 // Store writes value at addr.
 func (r *Route) Store(ctx context.Context, addr uintptr, value []byte) error {
-	arrives, err := r.cross(ctx)
+	l := r.lane(topology.ByStore, addr)
+	arrives, err := l.cross(ctx)
 	if err == nil && arrives {
 		memory := raw.Bytes(addr, len(value))
 		copy(memory, value)
-		r.damage(memory)
+		l.damage(memory)
 	}
 	return err
 }
 
+// StoreWord writes an aligned word of 4 or 8 bytes in one step. To a link it is a store.
+func (r *Route) StoreWord(ctx context.Context, addr uintptr, size int, word uint64) error {
+	_, err := r.lane(topology.ByStore, addr).update(ctx, addr, size, func(uint64) uint64 { return word })
+	return err
+}
+
 // Update replaces an aligned word of 4 or 8 bytes in one step, and returns the old one.
-// With a nil change it only reads.
+// With a nil change it only reads, and to a link it is a load.
 func (r *Route) Update(ctx context.Context, addr uintptr, size int, change func(uint64) uint64) (uint64, error) {
-	if arrives, err := r.cross(ctx); err != nil || !arrives {
+	if change != nil {
+		return r.lane(topology.ByAtomics, addr).update(ctx, addr, size, change)
+	}
+	l := r.lane(topology.ByLoad, addr)
+	if arrives, err := l.cross(ctx); err != nil || !arrives {
+		return ^uint64(0), err
+	}
+	word := [1]uint64{loadWord(addr, size)}
+	l.read(raw.BytesOf(word[:])[:size], addr)
+	return word[0], nil
+}
+
+func (l lane) update(ctx context.Context, addr uintptr, size int, change func(uint64) uint64) (uint64, error) {
+	if arrives, err := l.cross(ctx); err != nil || !arrives {
 		return ^uint64(0), err
 	}
 	for {
 		old := loadWord(addr, size)
-		seen := r.damageWord(old)
-		if change == nil || swapWord(addr, size, old, r.damageWord(change(seen))) {
+		seen := l.damageWord(old)
+		if swapWord(addr, size, old, l.damageWord(change(seen))) {
 			return seen, nil
 		}
 	}
@@ -97,34 +92,62 @@ func swapWord(addr uintptr, size int, old, next uint64) bool {
 	return atomic.CompareAndSwapUint64((*uint64)(raw.Pointer(addr)), old, next)
 }
 
-// Copy moves size bytes from srcAddr, which src leads to, to addr.
-func (r *Route) Copy(ctx context.Context, addr uintptr, src *Route, srcAddr uintptr, size int) error {
-	for done := 0; done < size; done += chunk {
-		if arrives, err := src.cross(ctx); err != nil || !arrives {
-			return err
+// piece bounds a step of a copy or a fill, so that it looks at its context now and then
+// and stays inside one mapping.
+func piece(addr uintptr, size int) int {
+	return min(size, space.Granularity-int(addr%space.Granularity))
+}
+
+// Copy moves the rows of rect from srcAddr, which src leads to, to addr.
+func (r *Route) Copy(ctx context.Context, addr uintptr, src *Route, srcAddr uintptr, rect driver.Rect) error {
+	began := time.Now()
+	for row := range rect.Height {
+		to, from := addr+uintptr(row*rect.DstPitch), srcAddr+uintptr(row*rect.SrcPitch)
+		for left := rect.Width; left > 0; {
+			n := piece(to, piece(from, left))
+			in, out := src.lane(topology.ByCopy, from), r.lane(topology.ByCopy, to)
+			if err := copyPiece(ctx, out, raw.Bytes(to, n), in, from); err != nil {
+				return err
+			}
+			if err := sleepUntil(ctx, later(in.book(began, n), out.book(began, n))); err != nil {
+				return err
+			}
+			to, from, left = to+uintptr(n), from+uintptr(n), left-n
 		}
-		if arrives, err := r.cross(ctx); err != nil || !arrives {
-			return err
-		}
-		part := raw.Bytes(addr+uintptr(done), min(chunk, size-done))
-		copy(part, raw.Bytes(srcAddr+uintptr(done), len(part)))
-		src.damage(part)
-		r.damage(part)
 	}
 	return nil
 }
 
-// Fill repeats pattern, whose length is a power of two, over size bytes at addr.
-func (r *Route) Fill(ctx context.Context, addr uintptr, size int, pattern []byte) error {
-	for done := 0; done < size; done += chunk {
-		if arrives, err := r.cross(ctx); err != nil || !arrives {
+func copyPiece(ctx context.Context, out lane, dst []byte, in lane, src uintptr) error {
+	for _, l := range [...]lane{in, out} {
+		if arrives, err := l.cross(ctx); err != nil || !arrives {
 			return err
 		}
-		part := raw.Bytes(addr+uintptr(done), min(chunk, size-done))
-		for filled := copy(part, pattern); filled < len(part); {
-			filled += copy(part[filled:], part[:filled])
+	}
+	copy(dst, raw.Bytes(src, len(dst)))
+	in.read(dst, src)
+	out.damage(dst)
+	return nil
+}
+
+// Fill repeats pattern, whose length is a power of two that divides addr, over size bytes.
+func (r *Route) Fill(ctx context.Context, addr uintptr, size int, pattern []byte) error {
+	for began := time.Now(); size > 0; {
+		part, l := raw.Bytes(addr, piece(addr, size)), r.lane(topology.ByCopy, addr)
+		arrives, err := l.cross(ctx)
+		if err != nil {
+			return err
 		}
-		r.damage(part)
+		if arrives {
+			for filled := copy(part, pattern); filled < len(part); {
+				filled += copy(part[filled:], part[:filled])
+			}
+			l.damage(part)
+		}
+		if err := sleepUntil(ctx, l.book(began, len(part))); err != nil {
+			return err
+		}
+		addr, size = addr+uintptr(len(part)), size-len(part)
 	}
 	return nil
 }

@@ -23,15 +23,30 @@ const (
 	remembered = 4096
 )
 
-// Allocation is a range of addresses that Alloc handed out.
-type Allocation struct {
-	Base  uintptr
-	Size  int
-	Kind  driver.MemoryKind
-	Owner int // the index of the device that allocated it
+// Origin says how an allocation came about.
+type Origin int
 
-	arena *arena
-	freed atomic.Bool
+// The origins, each named after the method of [Space] that makes it.
+const (
+	Allocated Origin = iota
+	Registered
+	Imported
+	Reserved
+)
+
+// Allocation is a range of addresses that devices know.
+type Allocation struct {
+	Base   uintptr
+	Size   int
+	Kind   driver.MemoryKind
+	Owner  int // the index of the device that allocated it
+	Origin Origin
+	Pooled bool
+
+	exported bool
+	freed    atomic.Bool
+	arena    *arena    // nil for registered memory
+	mappings *mappings // of a reservation
 }
 
 // End returns the address after the last byte.
@@ -46,7 +61,12 @@ func (a *Allocation) Holds(addr uintptr, size int) bool {
 }
 
 // limit returns the end of the gap that follows the allocation.
-func (a *Allocation) limit() uintptr { return a.Base + footprint(a.Size) }
+func (a *Allocation) limit() uintptr {
+	if a.arena == nil {
+		return a.End()
+	}
+	return a.Base + footprint(a.Size)
+}
 
 func footprint(size int) uintptr {
 	gap := min(max(size, Alignment), maxGap)
@@ -55,11 +75,15 @@ func footprint(size int) uintptr {
 
 // Space is a set of allocations. Its methods are safe for concurrent use.
 type Space struct {
-	mu     sync.RWMutex
-	arenas arenas
-	live   *btree.BTreeG[entry]
-	bytes  int
-	freed  []*Allocation // the latest ones, oldest first
+	mu      sync.RWMutex
+	private arenas
+	device  arenas // in a heap that other processes can map, where the system has one
+	noHeap  error  // why there is none
+
+	taken     *btree.BTreeG[entry] // the live allocations and the lingering ones
+	lingering []*Allocation        // freed here, but open in another process
+	bytes     int
+	freed     []*Allocation // the latest ones, oldest first
 }
 
 type entry struct {
@@ -69,45 +93,104 @@ type entry struct {
 
 // New returns an empty space.
 func New() *Space {
-	return &Space{live: btree.NewG(32, func(a, b entry) bool { return a.base < b.base })}
+	return &Space{taken: btree.NewG(32, func(a, b entry) bool { return a.base < b.base })}
 }
 
 // Alloc returns size bytes, which cost the host nothing until they are touched.
 func (s *Space) Alloc(size int, kind driver.MemoryKind, owner int) (*Allocation, error) {
-	if size < 1 || size > maxSize {
-		return nil, fmt.Errorf("no host can map %d bytes", size)
-	}
+	return s.AllocFor(driver.AllocRequest{Kind: kind, Size: size}, owner)
+}
+
+// AllocFor is Alloc for a request of the runtime.
+func (s *Space) AllocFor(request driver.AllocRequest, owner int) (*Allocation, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	arena, base, err := s.arenas.take(footprint(size))
-	if err != nil {
-		return nil, fmt.Errorf("the host cannot map %d bytes: %w", size, err)
+	set := &s.private
+	if request.Kind == driver.MemoryDevice {
+		s.openHeap()
+		set = &s.device
 	}
-	a := &Allocation{Base: base, Size: size, Kind: kind, Owner: owner, arena: arena}
-	s.live.ReplaceOrInsert(entry{base, a})
-	s.bytes += size
+	a := &Allocation{Size: request.Size, Kind: request.Kind, Owner: owner, Pooled: request.Pooled}
+	alignment := uintptr(Alignment)
+	if uintptr(a.Size)%pageSize == 0 { // whoever asks for whole pages may mean to export them
+		alignment = pageSize
+	}
+	if err := set.place(a, alignment, 0); err != nil {
+		return nil, err
+	}
+	s.insert(a)
 	return a, nil
 }
 
-// Free frees and returns the live allocation with exactly this extent, or returns nil.
-func (s *Space) Free(base uintptr, size int) *Allocation {
+// place gives a its addresses, which start skip bytes after a multiple of alignment.
+func (as *arenas) place(a *Allocation, alignment, skip uintptr) (err error) {
+	if a.Size < 1 || a.Size > maxSize || alignment > maxSize {
+		return fmt.Errorf("no host can map %d bytes", a.Size)
+	}
+	if a.arena, a.Base, err = as.take(roundUp(skip+footprint(a.Size), min(alignment, pageSize)), alignment); err != nil {
+		return fmt.Errorf("the host cannot map %d bytes: %w", a.Size, err)
+	}
+	a.Base += skip
+	return nil
+}
+
+func (s *Space) insert(a *Allocation) {
+	s.taken.ReplaceOrInsert(entry{a.Base, a})
+	s.bytes += a.Size
+}
+
+// Register makes host memory of other code known. If part of it is known already, it
+// returns the allocation that is in the way.
+func (s *Space) Register(base uintptr, size, owner int) (overlap *Allocation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a := s.below(base)
-	if a == nil || a.Base != base || a.Size != size {
+	a := &Allocation{Base: base, Size: size, Kind: driver.MemoryHost, Owner: owner, Origin: Registered}
+	if last := s.below(a.End() - 1); last != nil && last.End() > base {
+		return last
+	}
+	s.insert(a)
+	return nil
+}
+
+// Free frees and returns what Alloc returned with exactly this extent, or returns nil.
+func (s *Space) Free(base uintptr, size int) *Allocation { return s.Remove(Allocated, base, size) }
+
+// Remove is Free for an allocation of any one origin.
+func (s *Space) Remove(origin Origin, base uintptr, size int) *Allocation {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := s.exactly(origin, base, size)
+	if a == nil {
 		return nil
 	}
 	a.freed.Store(true)
-	s.live.Delete(entry{base: base})
 	s.bytes -= size
 	s.freed = append(s.freed[max(len(s.freed)+1-remembered, 0):], a)
-	s.discardPages(a)
-	s.arenas.give(a.arena)
+	s.sweep()
+	if !s.linger(a) {
+		s.vacate(a)
+	}
 	return a
 }
 
-// discardPages gives the host the pages of a that no present or future neighbour shares.
-func (s *Space) discardPages(a *Allocation) {
+func (s *Space) exactly(origin Origin, base uintptr, size int) *Allocation {
+	if a := s.below(base); a != nil && !a.Freed() && a.Origin == origin && a.Base == base && a.Size == size {
+		return a
+	}
+	return nil
+}
+
+// vacate gives the host the pages of a that no present or future neighbour shares.
+func (s *Space) vacate(a *Allocation) {
+	s.taken.Delete(entry{base: a.Base})
+	if a.arena == nil {
+		return
+	}
+	defer a.arena.give()
+	if a.Origin != Allocated {
+		a.unmapPages()
+		return
+	}
 	from, to := roundDown(a.Base, pageSize), roundUp(a.limit(), pageSize)
 	if before := s.below(a.Base); before != nil && before.End() > from {
 		from += pageSize
@@ -116,13 +199,13 @@ func (s *Space) discardPages(a *Allocation) {
 		to -= pageSize
 	}
 	if from < to {
-		discard(from, to-from)
+		a.arena.discard(from, to-from)
 	}
 }
 
-// below returns the last live allocation that starts at or before addr, or nil.
+// below returns the last live or lingering allocation that starts at or before addr, or nil.
 func (s *Space) below(addr uintptr) (a *Allocation) {
-	s.live.DescendLessOrEqual(entry{base: addr}, func(e entry) bool {
+	s.taken.DescendLessOrEqual(entry{base: addr}, func(e entry) bool {
 		a = e.allocation
 		return false
 	})
@@ -133,10 +216,24 @@ func (s *Space) below(addr uintptr) (a *Allocation) {
 func (s *Space) Find(addr uintptr) *Allocation {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if a := s.below(addr); a != nil && addr <= a.End() {
+	if a := s.below(addr); a != nil && addr <= a.End() && !a.Freed() {
 		return a
 	}
 	return nil
+}
+
+// Touching returns the last live allocation that has a byte in the range, or nil.
+func (s *Space) Touching(addr uintptr, size int) (a *Allocation) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	s.taken.DescendLessOrEqual(entry{base: addr + uintptr(size) - 1}, func(e entry) bool {
+		touches := e.allocation.End() > addr
+		if touches && !e.allocation.Freed() {
+			a = e.allocation
+		}
+		return touches && a == nil
+	})
+	return a
 }
 
 // Blame returns the allocation that a stray address most likely belongs to, or nil:
@@ -159,12 +256,24 @@ func (s *Space) Blame(addr uintptr) *Allocation {
 func (s *Space) Live() (allocations, bytes int) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.live.Len(), s.bytes
+	return s.taken.Len() - len(s.lingering), s.bytes
 }
 
-// Trim gives the host the addresses that are held only to delay their reuse.
+// Trim gives the host the addresses that are held only to delay their reuse, and the
+// descriptor of a space without live allocations.
 func (s *Space) Trim() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.arenas.trim()
+	if s.taken.Len() == len(s.lingering) {
+		s.closeHeap()
+	}
+	s.private.trim()
+	s.device.trim()
+}
+
+// Pinned calls use, during which no allocation is freed. It must not call the space.
+func (s *Space) Pinned(use func()) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	use()
 }

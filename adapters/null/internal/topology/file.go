@@ -121,7 +121,7 @@ func (b *builder) device(d *Device, e deviceEntry) {
 	}
 	for _, c := range e.Capabilities {
 		if !d.Has(c) {
-			b.Add(at, "capabilities: %v is impossible: %s", c, d.Unsupported[c])
+			b.Add(at, "capabilities: %v is impossible: %s", c, d.Lacks(c))
 		}
 	}
 }
@@ -140,7 +140,7 @@ func (b *builder) link(e linkEntry) {
 			l.NoAtomics = !e.Atomics
 		}
 		if b.states(e, "fault", e.Fault) {
-			l.Fault = e.Fault
+			l.Break(Traffic{}, e.Fault)
 		}
 		if l.NoAccess && b.stated[linkKey{pair, "atomics"}].value == true {
 			b.Add(e.Pos, "the link from %d to %d cannot have atomics without access", e.From, e.To)

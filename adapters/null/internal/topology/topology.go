@@ -2,10 +2,12 @@
 package topology
 
 import (
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/urgo-project/urgo/adapters/null/internal/shm"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -23,36 +25,37 @@ type Topology struct {
 	MaxPeers int
 	// Links holds the links that are not healthy.
 	Links map[Pair]Link
+
+	visible []int // nil for all devices
 }
 
 // Device is one GPU.
 type Device struct {
-	Name   string
-	Memory int
-	// Unsupported gives the reason for each capability that the device lacks.
-	Unsupported map[driver.Capability]string
+	Name string
+	// UUID and PCIAddress are the same in every process, whichever devices it sees.
+	UUID       driver.UUID
+	PCIAddress string
+	Memory     int
+	RDMA       driver.RDMAInfo
+
+	removed map[driver.Capability]string
 }
 
-// Pair names the link that carries what From does to the memory of To.
-type Pair struct{ From, To int }
-
-// Link says what is wrong with a link. The zero Link is healthy.
-type Link struct {
-	NoAccess  bool
-	NoAtomics bool
-	Fault     Fault
-}
+// DefaultRDMA is the account that needs a flush for every scope, and so shows a missing one.
+var DefaultRDMA = driver.RDMAInfo{Supported: true, FlushOptions: driver.RDMAFlushByHost}
 
 // New returns n healthy, fully connected devices.
 func New(n int) *Topology {
 	t := &Topology{Devices: make([]Device, n), MaxPeers: MaxDevices, Links: map[Pair]Link{}}
 	for i := range t.Devices {
+		id := sha256.Sum256(fmt.Appendf(nil, "urgo null device %d", i))
 		t.Devices[i] = Device{
-			Name:   fmt.Sprintf("GPU %d", i),
-			Memory: DefaultMemory,
-			Unsupported: map[driver.Capability]string{
-				driver.CapabilityNativeHandles: "a simulated device has no vendor handles",
-			},
+			Name:       fmt.Sprintf("GPU %d", i),
+			UUID:       driver.UUID(id[:16]),
+			PCIAddress: fmt.Sprintf("0000:%02x:00.0", i),
+			Memory:     DefaultMemory,
+			RDMA:       DefaultRDMA,
+			removed:    map[driver.Capability]string{},
 		}
 	}
 	return t
@@ -66,11 +69,18 @@ func CheckCount(n int) error {
 	return nil
 }
 
+func (t *Topology) checkDevice(device int) error {
+	if device < 0 || device >= len(t.Devices) {
+		return fmt.Errorf("device %d is out of range: the devices are 0 to %d", device, len(t.Devices)-1)
+	}
+	return nil
+}
+
 // Edit changes a link, if the machine has it.
 func (t *Topology) Edit(p Pair, edit func(*Link)) error {
 	for _, device := range []int{p.From, p.To} {
-		if device < 0 || device >= len(t.Devices) {
-			return fmt.Errorf("device %d is out of range: the devices are 0 to %d", device, len(t.Devices)-1)
+		if err := t.checkDevice(device); err != nil {
+			return err
 		}
 	}
 	if p.From == p.To {
@@ -78,50 +88,87 @@ func (t *Topology) Edit(p Pair, edit func(*Link)) error {
 	}
 	link := t.Links[p]
 	edit(&link)
-	t.Links[p] = link
+	t.set(p, link)
 	return nil
 }
 
-// Has reports whether the device has a capability.
-func (d Device) Has(c driver.Capability) bool { return d.Unsupported[c] == "" }
+func (t *Topology) set(p Pair, link Link) {
+	if t.Links[p] = link; link == (Link{}) {
+		delete(t.Links, p)
+	}
+}
+
+// SetVisible chooses the devices that View keeps, and their order.
+func (t *Topology) SetVisible(devices []int) error {
+	if len(devices) == 0 {
+		return errors.New("at least one device must be visible")
+	}
+	for i, device := range devices {
+		if err := t.checkDevice(device); err != nil {
+			return err
+		}
+		if slices.Contains(devices[:i], device) {
+			return fmt.Errorf("device %d is listed twice", device)
+		}
+	}
+	t.visible = devices
+	return nil
+}
+
+// View returns the machine as this process sees it: the visible devices, numbered from 0.
+func (t *Topology) View() *Topology {
+	if t.visible == nil {
+		return t
+	}
+	view := &Topology{MaxPeers: t.MaxPeers, Links: map[Pair]Link{}}
+	for from, device := range t.visible {
+		view.Devices = append(view.Devices, t.Devices[device])
+		for to, peer := range t.visible {
+			view.set(Pair{from, to}, t.Links[Pair{device, peer}])
+		}
+	}
+	return view
+}
 
 // Remove takes a capability away, with those that depend on it. The first reason stays.
 func (d Device) Remove(c driver.Capability, reason string) {
 	if d.Has(c) {
-		d.Unsupported[c] = reason
-	}
-	if c == driver.CapabilityUSMShared {
-		d.Remove(driver.CapabilityUSMHints, "the device has no shared memory to take hints about")
+		d.removed[c] = reason
 	}
 }
 
-// Fault is the way in which a link is broken although it claims to work.
-type Fault int
+// Has reports whether the device has a capability.
+func (d Device) Has(c driver.Capability) bool { return d.Lacks(c) == "" }
 
-// The faults.
-const (
-	None Fault = iota
-	Corrupt
-	Drop
-	Hang
-)
-
-var faultNames = []string{None: "none", Corrupt: "corrupt", Drop: "drop", Hang: "hang"}
-
-// String returns the fault's name.
-func (f Fault) String() string {
-	if f < None || f > Hang {
-		return fmt.Sprint(int(f))
+// Lacks says why the device does not have a capability, or returns "".
+func (d Device) Lacks(c driver.Capability) string {
+	switch {
+	case d.removed[c] != "":
+		return d.removed[c]
+	case c == driver.CapabilityNativeHandles:
+		return "a simulated device has no vendor handles"
+	case c == driver.CapabilityIPC, c == driver.CapabilityVirtualMemory, c == driver.CapabilityDMABuf:
+		return shm.Missing
+	case c == driver.CapabilityUSMHints && !d.Has(driver.CapabilityUSMShared):
+		return "the device has no shared memory to take hints about"
+	case c == driver.CapabilityPhysicalSharing && !d.Has(driver.CapabilityVirtualMemory):
+		return "the device has no virtual memory: " + d.Lacks(driver.CapabilityVirtualMemory)
+	case c == driver.CapabilityRDMAFlush && !d.RDMA.Supported:
+		return "the device does not support RDMA"
+	case c == driver.CapabilityRDMAFlush && d.RDMA.FlushOptions&driver.RDMAFlushByHost == 0:
+		return "the device's flush options do not include the host"
 	}
-	return faultNames[f]
+	return ""
 }
 
-// UnmarshalText reads a fault's name in any letter case.
-func (f *Fault) UnmarshalText(text []byte) error {
-	i := slices.Index(faultNames, strings.ToLower(strings.TrimSpace(string(text))))
-	if i < 0 {
-		return fmt.Errorf("%q is not one of %s", text, strings.Join(faultNames, ", "))
+// RDMAInfo returns RDMA, less what the device's capabilities rule out.
+func (d Device) RDMAInfo() driver.RDMAInfo {
+	info := d.RDMA
+	if !info.Supported {
+		return driver.RDMAInfo{}
 	}
-	*f = Fault(i)
-	return nil
+	if !d.Has(driver.CapabilityRDMAFlush) {
+		info.FlushOptions &^= driver.RDMAFlushByHost
+	}
+	return info
 }

@@ -1,0 +1,137 @@
+package space
+
+import (
+	"os"
+	"sync"
+
+	"github.com/google/btree"
+
+	"github.com/urgo-project/urgo/adapters/null/internal/shm"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// Granularity is the unit of reservations, physical memory and mappings.
+const Granularity = 2 << 20
+
+// Physical is device memory that has no address of its own.
+type Physical struct {
+	File  *os.File
+	Size  int
+	Owner int
+}
+
+// Mapping is physical memory at an address. Only its access ever changes.
+type Mapping struct {
+	*Physical
+	Base   uintptr
+	access sync.Map // the index of a device to its driver.Access
+}
+
+// End returns the address after the last byte.
+func (m *Mapping) End() uintptr { return m.Base + uintptr(m.Size) }
+
+// Access says what a device may do to the mapping.
+func (m *Mapping) Access(device int) driver.Access {
+	if access, set := m.access.Load(device); set {
+		return access.(driver.Access)
+	}
+	return driver.AccessNone
+}
+
+// SetAccess changes what Access says.
+func (m *Mapping) SetAccess(device int, access driver.Access) { m.access.Store(device, access) }
+
+type mappings struct {
+	mu   sync.RWMutex
+	tree *btree.BTreeG[mappingEntry]
+}
+
+type mappingEntry struct {
+	base    uintptr
+	mapping *Mapping
+}
+
+// touching returns the last mapping that has a byte in the range, or nil.
+func (ms *mappings) touching(addr uintptr, size int) (m *Mapping) {
+	ms.tree.DescendLessOrEqual(mappingEntry{base: addr + uintptr(size) - 1}, func(e mappingEntry) bool {
+		if e.mapping.End() > addr {
+			m = e.mapping
+		}
+		return false
+	})
+	return m
+}
+
+// Reserve returns addresses with nothing behind them. The alignment is a power of two.
+func (s *Space) Reserve(size, alignment, owner int) (*Allocation, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := &Allocation{Size: size, Kind: driver.MemoryDevice, Owner: owner, Origin: Reserved, mappings: &mappings{
+		tree: btree.NewG(32, func(a, b mappingEntry) bool { return a.base < b.base }),
+	}}
+	if err := s.private.place(a, uintptr(max(alignment, Granularity)), 0); err != nil {
+		return nil, err
+	}
+	s.insert(a)
+	return a, nil
+}
+
+// Mapping returns the mapping that holds addr, or nil. Only a reservation has any.
+func (a *Allocation) Mapping(addr uintptr) *Mapping {
+	if a.mappings == nil {
+		return nil
+	}
+	a.mappings.mu.RLock()
+	defer a.mappings.mu.RUnlock()
+	return a.mappings.touching(addr, 1)
+}
+
+// Unmapped returns the first address in a range of a reservation with nothing behind it, or 0.
+func (a *Allocation) Unmapped(addr uintptr, size int) uintptr {
+	for end := addr + uintptr(size); a.mappings != nil && addr < end; {
+		m := a.Mapping(addr)
+		if m == nil {
+			return addr
+		}
+		addr = m.End()
+	}
+	return 0
+}
+
+// Map puts p at addr, in a reservation.
+func (s *Space) Map(p *Physical, addr uintptr) error {
+	s.mu.RLock() // the reservation's addresses must not go back to the host meanwhile
+	defer s.mu.RUnlock()
+	a := s.below(addr)
+	if a == nil || a.Origin != Reserved || !a.Holds(addr, p.Size) || addr%Granularity != 0 {
+		return driver.Errorf(driver.ErrInvalidMemObject, "no reservation has room for %d bytes at %#x", p.Size, addr)
+	}
+	a.mappings.mu.Lock()
+	defer a.mappings.mu.Unlock()
+	if m := a.mappings.touching(addr, p.Size); m != nil {
+		return driver.Errorf(driver.ErrInvalidOperation, "%d bytes at %#x are mapped already", m.Size, m.Base)
+	}
+	if err := shm.Map(p.File, 0, addr, uintptr(p.Size)); err != nil {
+		return driver.Errorf(driver.ErrOutOfResources, "the host cannot map the memory: %v", err)
+	}
+	a.mappings.tree.ReplaceOrInsert(mappingEntry{addr, &Mapping{Physical: p, Base: addr}})
+	return nil
+}
+
+// Unmap undoes Map.
+func (s *Space) Unmap(p *Physical, addr uintptr) error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if a := s.below(addr); a != nil && a.Origin == Reserved {
+		a.mappings.mu.Lock()
+		defer a.mappings.mu.Unlock()
+		if m := a.mappings.touching(addr, 1); m != nil && m.Base == addr && m.Physical == p {
+			a.mappings.tree.Delete(mappingEntry{base: addr})
+			if err := shm.Unmap(addr, uintptr(p.Size)); err != nil {
+				return driver.Errorf(driver.ErrOutOfResources, "the host cannot unmap the memory: %v", err)
+			}
+			return nil
+		}
+	}
+	return driver.Errorf(driver.ErrInvalidOperation, "the physical memory is not mapped at %#x", addr)
+}
