@@ -7,9 +7,12 @@ status: CUresult
 types:
   - abi: int32
     names: [CUresult, CUdevice, CUdevice_attribute, CUdevice_P2PAttribute, CUfunction_attribute, CUjit_option,
-      CUlibraryOption, CUmem_advise, CUmemorytype, CUpointer_attribute]
+      CUlibraryOption, CUmem_advise, CUmemorytype, CUpointer_attribute, CUmemAccess_flags, CUmemAllocationType,
+      CUmemAllocationGranularity_flags, CUmemAllocationHandleType, CUmemLocationType, CUmemRangeHandleType,
+      CUflushGPUDirectRDMAWritesTarget, CUflushGPUDirectRDMAWritesScope]
   - abi: uintptr
-    names: [CUcontext, CUdeviceptr, CUevent, CUfunction, CUkernel, CUlibrary, CUmodule, CUstream]
+    names: [CUcontext, CUdeviceptr, CUevent, CUfunction, CUkernel, CUlibrary, CUmodule, CUstream,
+      CUgraph, CUgraphExec, CUgraphNode, CUmemGenericAllocationHandle]
 
 functions:
   # The library and its devices.
@@ -42,10 +45,6 @@ functions:
     out: [dptr]
   - {role: Free, name: cuMemFree_v2, params: [CUdeviceptr dptr]}
   - {role: FreeHost, name: cuMemFreeHost, params: [void *p]}
-  - local: pointerAttributes
-    name: cuPointerGetAttributes
-    params: [unsigned int numAttributes, CUpointer_attribute *attributes, void **data, CUdeviceptr ptr]
-    memory: [attributes, data]
   - {local: memcpy, name: cuMemcpyAsync, params: [CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream]}
   - {local: memcpy2D, name: cuMemcpy2DAsync_v2, params: [const CUDA_MEMCPY2D *pCopy, CUstream hStream], memory: [pCopy]}
   - {role: Fill8, name: cuMemsetD8Async, params: [CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream]}
@@ -91,6 +90,12 @@ functions:
     capability: Kernels
     params: [CUfunction *hfunc, CUmodule hmod, const char *name]
     out: [hfunc]
+    memory: [name]
+  - role: ModuleGlobal
+    name: cuModuleGetGlobal_v2
+    capability: Kernels
+    params: [CUdeviceptr *dptr, size_t *bytes, CUmodule hmod, const char *name]
+    out: [dptr, bytes]
     memory: [name]
   - role: FunctionAttribute
     name: cuFuncGetAttribute
@@ -142,6 +147,118 @@ functions:
   - {local: enablePeer, name: cuCtxEnablePeerAccess, capability: USMP2P, params: [CUcontext peerContext, unsigned int Flags]}
   - {local: disablePeer, name: cuCtxDisablePeerAccess, capability: USMP2P, params: [CUcontext peerContext]}
 
+  # Memory of other code.
+  - {role: AddressRange, name: cuMemGetAddressRange_v2, params: [CUdeviceptr *pbase, size_t *psize, CUdeviceptr dptr], out: [pbase, psize]}
+  - local: pointerAttributes
+    name: cuPointerGetAttributes
+    capability: PointerQueries
+    params: [unsigned int numAttributes, CUpointer_attribute *attributes, void **data, CUdeviceptr ptr]
+    memory: [attributes, data]
+  - {role: Register, name: cuMemHostRegister_v2, capability: HostRegistration, params: [void *p, size_t bytesize, unsigned int Flags]}
+  - {role: Unregister, name: cuMemHostUnregister, capability: HostRegistration, params: [void *p]}
+  - role: DeviceAddress
+    name: cuMemHostGetDevicePointer_v2
+    capability: HostRegistration
+    params: [CUdeviceptr *pdptr, void *p, unsigned int Flags]
+    out: [pdptr]
+
+  # Memory of other processes.
+  - {role: IPCExport, name: cuIpcGetMemHandle, capability: IPC, params: [CUipcMemHandle *pHandle, CUdeviceptr dptr], memory: [pHandle]}
+  - {role: IPCOpen, name: cuIpcOpenMemHandle, capability: IPC, params: &open [CUdeviceptr *pdptr, CUipcMemHandle handle, unsigned int Flags], out: [pdptr]}
+  - {role: IPCOpen, name: cuIpcOpenMemHandle_v2, since: 11.1, capability: IPC, params: *open, out: [pdptr]}
+  - {role: IPCClose, name: cuIpcCloseMemHandle, capability: IPC, params: [CUdeviceptr dptr]}
+
+  # Virtual memory.
+  - role: Granularity
+    name: cuMemGetAllocationGranularity
+    capability: VirtualMemory
+    params: [size_t *granularity, const CUmemAllocationProp *prop, CUmemAllocationGranularity_flags option]
+    out: [granularity]
+    memory: [prop]
+  - role: Reserve
+    name: cuMemAddressReserve
+    capability: VirtualMemory
+    params: [CUdeviceptr *ptr, size_t size, size_t alignment, CUdeviceptr addr, unsigned long long flags]
+    out: [ptr]
+  - {role: Unreserve, name: cuMemAddressFree, capability: VirtualMemory, params: [CUdeviceptr ptr, size_t size]}
+  - role: PhysicalCreate
+    name: cuMemCreate
+    capability: VirtualMemory
+    params: [CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *prop, unsigned long long flags]
+    out: [handle]
+    memory: [prop]
+  - {role: PhysicalRelease, name: cuMemRelease, capability: VirtualMemory, params: [CUmemGenericAllocationHandle handle]}
+  - role: Map
+    name: cuMemMap
+    capability: VirtualMemory
+    params: [CUdeviceptr ptr, size_t size, size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags]
+  - {role: Unmap, name: cuMemUnmap, capability: VirtualMemory, params: [CUdeviceptr ptr, size_t size]}
+  - role: SetAccess
+    name: cuMemSetAccess
+    capability: VirtualMemory
+    params: [CUdeviceptr ptr, size_t size, const CUmemAccessDesc *desc, size_t count]
+    memory: [desc]
+  - role: PhysicalExport
+    name: cuMemExportToShareableHandle
+    capability: PhysicalSharing
+    params: [void *shareableHandle, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType handleType, unsigned long long flags]
+    memory: [shareableHandle]
+  - role: PhysicalImport
+    name: cuMemImportFromShareableHandle
+    capability: PhysicalSharing
+    params: [CUmemGenericAllocationHandle *handle, void *osHandle, CUmemAllocationHandleType shHandleType]
+    out: [handle]
+
+  # GPUDirect RDMA.
+  - role: FlushRDMAWrites
+    name: cuFlushGPUDirectRDMAWrites
+    since: 11.3
+    capability: RDMAFlush
+    params: [CUflushGPUDirectRDMAWritesTarget target, CUflushGPUDirectRDMAWritesScope scope]
+  - role: RangeExport
+    name: cuMemGetHandleForAddressRange
+    since: 11.7
+    capability: DMABuf
+    params: [void *handle, CUdeviceptr dptr, size_t size, CUmemRangeHandleType handleType, unsigned long long flags]
+    memory: [handle]
+
+  # Graphs. Every driver has these first forms of the calls.
+  - {role: GraphCreate, name: cuGraphCreate, capability: Graphs, params: [CUgraph *phGraph, unsigned int flags], out: [phGraph]}
+  - {role: GraphDestroy, name: cuGraphDestroy, capability: Graphs, params: [CUgraph hGraph]}
+  - role: GraphAddLaunch
+    name: cuGraphAddKernelNode
+    capability: Graphs
+    params: [CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies, size_t numDependencies,
+      const CUDA_KERNEL_NODE_PARAMS_v1 *nodeParams]
+    out: [phGraphNode]
+    memory: [dependencies, nodeParams]
+  - local: graphAddCopy
+    name: cuGraphAddMemcpyNode
+    capability: Graphs
+    params: [CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies, size_t numDependencies,
+      const CUDA_MEMCPY3D *copyParams, CUcontext ctx]
+    out: [phGraphNode]
+    memory: [dependencies, copyParams]
+  - local: graphAddFill
+    name: cuGraphAddMemsetNode
+    capability: Graphs
+    params: [CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies, size_t numDependencies,
+      const CUDA_MEMSET_NODE_PARAMS *memsetParams, CUcontext ctx]
+    out: [phGraphNode]
+    memory: [dependencies, memsetParams]
+  - role: ExecCreate
+    name: cuGraphInstantiate_v2
+    capability: Graphs
+    params: [CUgraphExec *phGraphExec, CUgraph hGraph, CUgraphNode *phErrorNode, char *logBuffer, size_t bufferSize]
+    out: [phGraphExec]
+  - {role: ExecDestroy, name: cuGraphExecDestroy, capability: Graphs, params: [CUgraphExec hGraphExec]}
+  - role: ExecUpdateLaunch
+    name: cuGraphExecKernelNodeSetParams
+    capability: Graphs
+    params: [CUgraphExec hGraphExec, CUgraphNode hNode, const CUDA_KERNEL_NODE_PARAMS_v1 *nodeParams]
+    memory: [nodeParams]
+  - {role: ExecLaunch, name: cuGraphLaunch, capability: Graphs, params: [CUgraphExec hGraphExec, CUstream hStream]}
+
 constants:
   - {role: InvalidValue, name: CUDA_ERROR_INVALID_VALUE, value: 1}
   - {role: NoDevice, name: CUDA_ERROR_NO_DEVICE, value: 100}
@@ -157,18 +274,30 @@ constants:
   - {role: AttrMaxGroupsZ, name: CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, value: 7}
   - {role: AttrLocalMemory, name: CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, value: 8}
   - {role: AttrSubGroupSize, name: CU_DEVICE_ATTRIBUTE_WARP_SIZE, value: 10}
-  - {role: AttrMaxPitch, name: CU_DEVICE_ATTRIBUTE_MAX_PITCH, value: 11}
+  - {role: AttrMaxPitch, name: CU_DEVICE_ATTRIBUTE_MAX_PITCH, value: 11, optional: true}
   - {role: AttrComputeUnits, name: CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, value: 16}
   - {local: attrMajor, name: CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, value: 75}
   - {local: attrMinor, name: CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, value: 76}
   - {role: AttrManagedMemory, name: CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, value: 83}
   - {role: AttrConcurrentManaged, name: CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, value: 89}
   - {role: AttrLocalMemoryOptIn, name: CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, value: 97, optional: true}
+  - {role: AttrHostRegistration, name: CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, value: 99, optional: true}
+  - {role: AttrVirtualMemory, name: CU_DEVICE_ATTRIBUTE_VIRTUAL_ADDRESS_MANAGEMENT_SUPPORTED, value: 102, optional: true}
+  - {role: AttrDescriptors, name: CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED, value: 103, optional: true}
+  - {role: AttrVirtualRDMA, name: CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED, value: 110, optional: true}
+  - {role: AttrRDMA, name: CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_SUPPORTED, value: 116, since: 11.3, optional: true}
+  - {role: AttrRDMAFlushOptions, name: CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_FLUSH_WRITES_OPTIONS, value: 117, since: 11.3, optional: true}
+  - {role: AttrRDMAOrdering, name: CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING, value: 118, since: 11.3, optional: true}
+  - {role: AttrDMABuf, name: CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED, value: 124, since: 11.7, optional: true}
+  - {role: AttrIPC, name: CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED, value: 125, since: 12.0, optional: true}
   - {role: PeerAtomics, name: CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED, value: 3}
 
   - {role: HostPortable, name: CU_MEMHOSTALLOC_PORTABLE, value: 1}
   - {role: HostMapped, name: CU_MEMHOSTALLOC_DEVICEMAP, value: 2}
   - {role: AttachGlobal, name: CU_MEM_ATTACH_GLOBAL, value: 1}
+  - {role: RegisterPortable, name: CU_MEMHOSTREGISTER_PORTABLE, value: 1}
+  - {role: RegisterMapped, name: CU_MEMHOSTREGISTER_DEVICEMAP, value: 2}
+  - {role: IPCOpenFlags, name: CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, value: 1}
   - {role: MemoryHost, name: CU_MEMORYTYPE_HOST, value: 1}
   - {role: MemoryDevice, name: CU_MEMORYTYPE_DEVICE, value: 2}
   - {local: memoryUnified, name: CU_MEMORYTYPE_UNIFIED, value: 4}
@@ -177,6 +306,24 @@ constants:
   - {local: pointerOrdinal, name: CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, value: 9}
   - {local: pointerBase, name: CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, value: 11}
   - {local: pointerSize, name: CU_POINTER_ATTRIBUTE_RANGE_SIZE, value: 12}
+
+  - {role: PhysicalPinned, name: CU_MEM_ALLOCATION_TYPE_PINNED, value: 1}
+  - {role: LocationDevice, name: CU_MEM_LOCATION_TYPE_DEVICE, value: 1}
+  - {role: HandleDescriptor, name: CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, value: 1}
+  - {role: GranularityMinimum, name: CU_MEM_ALLOC_GRANULARITY_MINIMUM, value: 0}
+  - {role: GranularityRecommended, name: CU_MEM_ALLOC_GRANULARITY_RECOMMENDED, value: 1}
+  - {role: AccessNone, name: CU_MEM_ACCESS_FLAGS_PROT_NONE, value: 0}
+  - {role: AccessRead, name: CU_MEM_ACCESS_FLAGS_PROT_READ, value: 1}
+  - {role: AccessReadWrite, name: CU_MEM_ACCESS_FLAGS_PROT_READWRITE, value: 3}
+
+  - {role: FlushDevice, name: CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TARGET_CURRENT_CTX, value: 0, since: 11.3, optional: true}
+  - {role: FlushToOwner, name: CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_OWNER, value: 100, since: 11.3, optional: true}
+  - {role: FlushToAll, name: CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES, value: 200, since: 11.3, optional: true}
+  - {role: FlushByHost, name: CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_HOST, value: 1, since: 11.3, optional: true}
+  - {role: FlushByMemOps, name: CU_FLUSH_GPU_DIRECT_RDMA_WRITES_OPTION_MEMOPS, value: 2, since: 11.3, optional: true}
+  - {role: OrderingOwner, name: CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER, value: 100, since: 11.3, optional: true}
+  - {role: OrderingAll, name: CU_GPU_DIRECT_RDMA_WRITES_ORDERING_ALL_DEVICES, value: 200, since: 11.3, optional: true}
+  - {role: HandleDMABuf, name: CU_MEM_RANGE_HANDLE_TYPE_DMA_BUF_FD, value: 1, since: 11.7, optional: true}
 
   - {role: HostDevice, name: CU_DEVICE_CPU, value: -1}
   - {role: SetReadMostly, name: CU_MEM_ADVISE_SET_READ_MOSTLY, value: 1}
@@ -187,7 +334,7 @@ constants:
   - {role: UnsetAccessedBy, name: CU_MEM_ADVISE_UNSET_ACCESSED_BY, value: 6}
 
   - {role: StreamNonBlocking, name: CU_STREAM_NON_BLOCKING, value: 1}
-  - {role: StreamLegacy, name: CU_STREAM_LEGACY, value: 1}
+  - {role: StreamLegacy, name: CU_STREAM_LEGACY, value: 1, optional: true}
   - {role: StreamPerThread, name: CU_STREAM_PER_THREAD, value: 2}
   - {role: EventUntimed, name: CU_EVENT_DISABLE_TIMING, value: 2}
 
@@ -221,6 +368,7 @@ codes:
   - {name: CUDA_ERROR_INVALID_SOURCE, value: 300, result: ProgramBuildFailure}
   - {name: CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND, value: 302, result: ProgramBuildFailure}
   - {name: CUDA_ERROR_SHARED_OBJECT_INIT_FAILED, value: 303, result: ProgramBuildFailure}
+  - {name: CUDA_ERROR_OPERATING_SYSTEM, value: 304, result: OutOfResources}
   - {name: CUDA_ERROR_INVALID_HANDLE, value: 400, result: InvalidValue}
   - {name: CUDA_ERROR_ILLEGAL_STATE, value: 401, result: InvalidOperation}
   - {name: CUDA_ERROR_NOT_FOUND, value: 500, result: InvalidKernelName}
@@ -233,6 +381,8 @@ codes:
   - {name: CUDA_ERROR_CONTEXT_IS_DESTROYED, value: 709, result: DeviceLost}
   - {name: CUDA_ERROR_ASSERT, value: 710, result: DeviceFault}
   - {name: CUDA_ERROR_TOO_MANY_PEERS, value: 711, result: TooManyPeers}
+  - {name: CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, value: 712, result: InvalidOperation}
+  - {name: CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED, value: 713, result: InvalidOperation}
   - {name: CUDA_ERROR_HARDWARE_STACK_ERROR, value: 714, result: DeviceFault}
   - {name: CUDA_ERROR_ILLEGAL_INSTRUCTION, value: 715, result: DeviceFault}
   - {name: CUDA_ERROR_MISALIGNED_ADDRESS, value: 716, result: DeviceFault}
@@ -247,6 +397,56 @@ codes:
 
 structs:
   - {role: RawUUID, name: CUuuid, size: 16, fields: [{field: 'char bytes[16]', offset: 0}]}
+  - {role: RawIPCHandle, name: CUipcMemHandle, size: 64, fields: [{field: 'char reserved[64]', offset: 0, as: Bytes}]}
+  - role: PhysicalProperties
+    name: CUmemAllocationProp
+    size: 32
+    fields:
+      - {field: CUmemAllocationType type, offset: 0}
+      - {field: CUmemAllocationHandleType requestedHandleTypes, offset: 4, as: HandleTypes}
+      - {field: CUmemLocationType location.type, offset: 8}
+      - {field: int location.id, offset: 12, as: Device}
+      - {field: unsigned char allocFlags.gpuDirectRDMACapable, offset: 25, as: RDMA}
+  - role: AccessRule
+    name: CUmemAccessDesc
+    size: 12
+    fields:
+      - {field: CUmemLocationType location.type, offset: 0}
+      - {field: int location.id, offset: 4, as: Device}
+      - {field: CUmemAccess_flags flags, offset: 8}
+  - local: launchNode
+    name: CUDA_KERNEL_NODE_PARAMS_v1
+    size: 56
+    fields:
+      - {field: CUfunction func, offset: 0}
+      - {field: unsigned int gridDimX, offset: 8}
+      - {field: unsigned int gridDimY, offset: 12}
+      - {field: unsigned int gridDimZ, offset: 16}
+      - {field: unsigned int blockDimX, offset: 20}
+      - {field: unsigned int blockDimY, offset: 24}
+      - {field: unsigned int blockDimZ, offset: 28}
+      - {field: unsigned int sharedMemBytes, offset: 32}
+      - {field: void **kernelParams, offset: 40}
+  - local: fillNode
+    name: CUDA_MEMSET_NODE_PARAMS
+    size: 40
+    fields:
+      - {field: CUdeviceptr dst, offset: 0}
+      - {field: unsigned int value, offset: 16}
+      - {field: unsigned int elementSize, offset: 20}
+      - {field: size_t width, offset: 24}
+      - {field: size_t height, offset: 32}
+  - local: copyNode
+    name: CUDA_MEMCPY3D
+    size: 200
+    fields:
+      - {field: CUmemorytype srcMemoryType, offset: 32}
+      - {field: CUdeviceptr srcDevice, offset: 48}
+      - {field: CUmemorytype dstMemoryType, offset: 120}
+      - {field: CUdeviceptr dstDevice, offset: 136}
+      - {field: size_t WidthInBytes, offset: 176}
+      - {field: size_t Height, offset: 184}
+      - {field: size_t Depth, offset: 192}
   - local: copy2D
     name: CUDA_MEMCPY2D
     size: 128

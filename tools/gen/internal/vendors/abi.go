@@ -12,8 +12,13 @@ import (
 	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
 )
 
-// maxParams is the room in an ffi.Frame.
-const maxParams = 16
+// These are the limits of an ffi.Frame.
+const (
+	maxParams = 16
+	// A struct passed by value must be too large for registers, and beside few enough
+	// parameters that it is alone on the stack.
+	minValueSize, maxValueSize, maxParamsWithValue = 24, 64, 6
+)
 
 // An ABI is named by the Go type that carries it. Signedness makes no difference.
 var abiSizes = map[string]int{"uint8": 1, "uint16": 2, "int32": 4, "float32": 4, "uintptr": 8}
@@ -30,9 +35,14 @@ type signature struct {
 	Returns string // an ABI, or empty for the driver's status
 }
 
+// byValue returns the index of the struct that is passed by value, or -1.
+func (s signature) byValue() int {
+	return slices.IndexFunc(s.Params, func(p param) bool { return p.ByValue })
+}
+
 type param struct {
-	Name, Type  string
-	Out, Memory bool
+	Name, Type           string
+	Out, Memory, ByValue bool
 }
 
 // member is a field of a Go struct, or padding.
@@ -63,9 +73,8 @@ type resolver struct {
 func (r *resolver) abi(pos yamlfile.Pos, cType string) string {
 	name := strings.TrimPrefix(strings.TrimRight(cType, " *"), "const ")
 	abi, scalar := r.abis[name]
-	isStruct := slices.ContainsFunc(r.driver.Structs, func(s *Struct) bool { return s.Name == name })
 	switch {
-	case !scalar && !isStruct && name != "void":
+	case !scalar && r.structNamed(name) == nil && name != "void":
 		r.Add(pos, "unknown type %q; list it under types or structs", name)
 	case strings.HasSuffix(cType, "*"):
 	case !scalar:
@@ -74,6 +83,13 @@ func (r *resolver) abi(pos yamlfile.Pos, cType string) string {
 		return abi
 	}
 	return "uintptr"
+}
+
+func (r *resolver) structNamed(name string) *Struct {
+	if i := slices.IndexFunc(r.driver.Structs, func(s *Struct) bool { return s.Name == name }); i >= 0 {
+		return r.driver.Structs[i]
+	}
+	return nil
 }
 
 func (r *resolver) function(f *Function) {
@@ -95,6 +111,9 @@ func (r *resolver) function(f *Function) {
 		if slices.ContainsFunc(f.signature.Params, func(q param) bool { return q.Name == p.Name }) {
 			r.Add(f.At("params"), "duplicate parameter %q", d.Name)
 		}
+		if p.ByValue && (len(f.Params) > maxParamsWithValue || f.signature.byValue() >= 0) {
+			r.Add(f.At("params"), "%s can take one struct by value, among at most %d parameters", f.Name, maxParamsWithValue)
+		}
 		declared[d.Name] = true
 		f.signature.Params = append(f.signature.Params, p)
 	}
@@ -110,9 +129,18 @@ func (r *resolver) function(f *Function) {
 func (r *resolver) param(f *Function, d *Decl) param {
 	pos := f.At("params")
 	p := param{Name: paramName(d.Name), Out: slices.Contains(f.Out, d.Name), Memory: slices.Contains(f.Memory, d.Name)}
-	p.Type = r.abi(pos, d.Type)
+	if s := r.structNamed(d.Type); s != nil {
+		if s.Size < minValueSize || s.Size > maxValueSize || s.Size%8 != 0 {
+			r.Add(pos, "%s is passed by value, so its size must be a multiple of 8 from %d to %d", s.Name, minValueSize, maxValueSize)
+		}
+		p.Type, p.ByValue = fmt.Sprintf("[%d]byte", s.Size), true
+	} else {
+		p.Type = r.abi(pos, d.Type)
+	}
 	target, isPointer := strings.CutSuffix(d.Type, "*")
 	switch {
+	case strings.Contains(d.Name, "."):
+		r.Add(pos, "%q cannot name a parameter", d.Name)
 	case d.Length > 0:
 		r.Add(pos, "write the array parameter %q as a pointer", d.Name)
 	case p.Out && p.Memory:
@@ -139,6 +167,14 @@ func paramName(cName string) string {
 	return name
 }
 
+// fieldName turns "gridDim.x" into "GridDimX".
+func fieldName(cName string) (name string) {
+	for part := range strings.SplitSeq(cName, ".") {
+		name += strings.ToUpper(part[:1]) + part[1:]
+	}
+	return name
+}
+
 func (r *resolver) layout(s *Struct) {
 	end, align := 0, 1
 	pad := func(to int) {
@@ -151,7 +187,7 @@ func (r *resolver) layout(s *Struct) {
 			r.Add(f.Pos, "a field needs both field and offset")
 			continue
 		}
-		m := member{cmp.Or(f.As, strings.ToUpper(f.Decl.Name[:1])+f.Decl.Name[1:]), r.abi(f.Pos, f.Decl.Type)}
+		m := member{cmp.Or(f.As, fieldName(f.Decl.Name)), r.abi(f.Pos, f.Decl.Type)}
 		size := abiSizes[m.Type]
 		switch {
 		case !token.IsIdentifier(m.Name) || !token.IsExported(m.Name):

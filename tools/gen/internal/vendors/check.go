@@ -120,7 +120,9 @@ func checkCodes(problems *yamlfile.Problems, d *Driver, spec *api.Spec) {
 
 func checkEntries[T declared](problems *yamlfile.Problems, d *Driver, all []T) {
 	for _, item := range all {
-		switch e := item.entry(); {
+		e := item.entry()
+		e.Optional = e.Optional || e.Probed
+		switch {
 		case !token.IsIdentifier(e.Name):
 			problems.Add(e.Pos, "the entry needs its C name under name")
 		case (e.Role == "") == (e.Local == ""):

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -81,11 +82,16 @@ func span(e Entry) string {
 // binding is the pieces of the Go method for one function.
 type binding struct {
 	Params, Results, Args, Reads string
-	Raw                          bool // the C result is a value, not a status
+	Method                       string // of ffi.Frame
+	Raw                          bool   // the C result is a value, not a status
 }
 
 func bind(f *Function) binding {
 	params, args := []string{"on ffi.Caller"}, []string{"on", "&table." + f.GoName() + "Proc"}
+	method := "Call"
+	if i := f.signature.byValue(); i >= 0 {
+		method, args = "CallWithStruct", append(args, strconv.Itoa(i), f.signature.Params[i].Name+"[:]")
+	}
 	var results, reads []string
 	for i, p := range f.signature.Params {
 		switch {
@@ -97,6 +103,7 @@ func bind(f *Function) binding {
 			results, args = append(results, p.Name+" "+p.Type), append(args, fmt.Sprintf("frame.Out(%d)", i))
 			reads = append(reads, p.Name+" = "+fmt.Sprintf(conversion, fmt.Sprintf("frame.Result(%d)", i)))
 			continue
+		case p.ByValue:
 		case p.Memory:
 			args = append(args, "frame.Hold("+p.Name+")")
 		case p.Type == "uintptr":
@@ -112,5 +119,5 @@ func bind(f *Function) binding {
 		results = append(results, "status ffi.Status")
 	}
 	join := strings.Join
-	return binding{join(params, ", "), join(results, ", "), join(args, ", "), join(append(reads, "frame.Release()"), "\n"), f.signature.Returns != ""}
+	return binding{join(params, ", "), join(results, ", "), join(args, ", "), join(append(reads, "frame.Release()"), "\n"), method, f.signature.Returns != ""}
 }

@@ -36,6 +36,7 @@ type Types struct {
 // Entry is what functions, constants and structs have in common. Role is the Go
 // name in the shared logic; Local is the one in the vendor's own package.
 // Entries of one driver with the same Go name are versions of one thing.
+// Probed marks an entry whose first release is not known, so that no version promises it.
 type Entry struct {
 	yamlfile.Pos `json:"-"`
 	Name         string  `yaml:"name" json:"name"`
@@ -44,6 +45,7 @@ type Entry struct {
 	Since        Version `yaml:"since" json:"since,omitempty"`
 	Until        Version `yaml:"until" json:"until,omitempty"`
 	Optional     bool    `yaml:"optional" json:"optional,omitempty"`
+	Probed       bool    `yaml:"probed" json:"probed,omitempty"`
 }
 
 // GoName returns the role or the local name.
@@ -88,7 +90,8 @@ type Struct struct {
 	layout []member
 }
 
-// Field is a member of a struct. As is its Go name, if not the C name capitalised.
+// Field is a member of a struct, or of a struct within it: "int location.id".
+// As is its Go name, if not the C name capitalised.
 type Field struct {
 	yamlfile.Pos `json:"-"`
 	Decl         Decl   `yaml:"field" json:"field"`
@@ -103,7 +106,7 @@ type Decl struct {
 	Length int    `json:"length,omitempty"`
 }
 
-var declaration = regexp.MustCompile(`^(\w[\w *]*[ *])([A-Za-z_]\w*)(?:\[([1-9]\d{0,5})\])?$`)
+var declaration = regexp.MustCompile(`^(\w[\w *]*[ *])([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)(?:\[([1-9]\d{0,5})\])?$`)
 
 // SetShorthand reads a declaration.
 func (d *Decl) SetShorthand(text string) error {

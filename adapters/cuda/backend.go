@@ -1,0 +1,80 @@
+package cuda
+
+import (
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/urgo-project/urgo/adapters/internal/ffi"
+	"github.com/urgo-project/urgo/adapters/internal/gpu"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+type backend struct {
+	functions
+	constants
+	lib *gpu.Library
+	// contextFree is true from 12.0: libraries exist, and streams imply their context.
+	contextFree bool
+}
+
+// direct serves the calls that need no context.
+var direct ffi.Direct
+
+func (b *backend) Rules() gpu.Rules {
+	rules := gpu.Rules{Anywhere: direct, HasAtomics: 1, MaxItems: math.MaxUint64}
+	b.contextFree = b.libraryLoadProc.Found() && b.libraryUnloadProc.Found() && b.libraryModuleProc.Found() &&
+		b.libraryKernelProc.Found() && b.kernelFunctionProc.Found()
+	if !b.contextFree {
+		rules.Quirks = []string{"without the context-free kernels of CUDA 12.0, every call enters the device's context"}
+	}
+	return rules
+}
+
+func (b *backend) ErrorName(code int32) string {
+	name, _ := b.errorName(direct, code) // null for an unknown code
+	return ffi.TextAt(name)
+}
+
+func (b *backend) Identify(device int32, info *driver.DeviceInfo) error {
+	major, status := b.lib.DeviceAttribute(direct, b.attrMajor, device)
+	if !status.OK() {
+		return b.lib.Fail(status)
+	}
+	minor, status := b.lib.DeviceAttribute(direct, b.attrMinor, device)
+	info.Architecture = fmt.Sprintf("sm_%d%d", major, minor)
+	return b.lib.Check(status)
+}
+
+func (b *backend) Copy(on ffi.Caller, dst, src uintptr, size int, stream uintptr) ffi.Status {
+	return b.memcpy(on, dst, src, uintptr(size), stream)
+}
+
+func (b *backend) Copy2D(on ffi.Caller, dst, src uintptr, rect driver.Rect, stream uintptr) ffi.Status {
+	return b.memcpy2D(on, unsafe.Pointer(&copy2D{
+		SrcMemoryType: b.memoryUnified, SrcDevice: src, SrcPitch: uintptr(rect.SrcPitch),
+		DstMemoryType: b.memoryUnified, DstDevice: dst, DstPitch: uintptr(rect.DstPitch),
+		WidthInBytes: uintptr(rect.Width), Height: uintptr(rect.Height),
+	}), stream)
+}
+
+func (b *backend) Pointer(addr uintptr) (gpu.Pointer, error) {
+	var p gpu.Pointer
+	var managed int32
+	asked := [...]int32{b.pointerType, b.pointerManaged, b.pointerOrdinal, b.pointerBase, b.pointerSize}
+	answers := [len(asked)]unsafe.Pointer{
+		unsafe.Pointer(&p.Type), unsafe.Pointer(&managed), unsafe.Pointer(&p.Ordinal), unsafe.Pointer(&p.Base), unsafe.Pointer(&p.Size),
+	}
+	// An unknown address is no failure: it gets zeros, and 0 is not a memory type.
+	status := b.pointerAttributes(direct, int32(len(asked)), unsafe.Pointer(&asked), unsafe.Pointer(&answers), addr)
+	p.Managed = managed != 0
+	return p, b.lib.Check(status)
+}
+
+func (b *backend) EnablePeer(on ffi.Caller, peerContext uintptr) ffi.Status {
+	return b.enablePeer(on, peerContext, 0)
+}
+
+func (b *backend) DisablePeer(on ffi.Caller, peerContext uintptr) ffi.Status {
+	return b.disablePeer(on, peerContext)
+}

@@ -1,0 +1,56 @@
+package cuda
+
+import (
+	"runtime"
+
+	"github.com/urgo-project/urgo/adapters/internal/ffi"
+)
+
+func (b *backend) Retain(device int32) (uintptr, error) {
+	context, status := b.retainPrimary(direct, device)
+	return context, b.lib.Check(status)
+}
+
+func (b *backend) Release(device int32) error { return b.lib.Check(b.releasePrimary(direct, device)) }
+
+func (b *backend) Enter(context uintptr) ffi.Caller { return &entered{b, context} }
+
+func (b *backend) Imply(context uintptr) ffi.Caller {
+	if b.contextFree {
+		return &implied{entered{b, context}}
+	}
+	return b.Enter(context)
+}
+
+func (b *backend) Owns(context, stream uintptr) (bool, error) {
+	owner, status := b.streamContext(b.Enter(context), stream)
+	return owner == context, b.lib.Check(status)
+}
+
+// entered pushes a context for the length of one call.
+type entered struct {
+	backend *backend
+	context uintptr
+}
+
+func (e *entered) Call(frame *ffi.Frame) ffi.Status {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if status := e.backend.pushContext(direct, e.context); !status.OK() {
+		return status
+	}
+	status := frame.Run()
+	e.backend.popContext(direct) // the call's own outcome matters more: it may have made something
+	return status
+}
+
+// implied lets the driver take the context from a stream or an event. A driver
+// that wants one all the same has done nothing yet, and gets it.
+type implied struct{ entered }
+
+func (i *implied) Call(frame *ffi.Frame) ffi.Status {
+	if status := frame.Run(); status.Code != i.backend.invalidContext {
+		return status
+	}
+	return i.entered.Call(frame)
+}

@@ -1,0 +1,72 @@
+package hip
+
+import (
+	"runtime"
+
+	"github.com/urgo-project/urgo/adapters/internal/ffi"
+)
+
+// HIP has no contexts to make or count: a device's ordinal serves as one.
+
+func (*backend) Retain(device int32) (uintptr, error) { return uintptr(device), nil }
+func (*backend) Release(int32) error                  { return nil }
+
+func (b *backend) Enter(context uintptr) ffi.Caller { return &guarded{b, int32(context)} }
+func (b *backend) Imply(context uintptr) ffi.Caller { return b.Enter(context) }
+
+func (b *backend) Owns(context, stream uintptr) (bool, error) {
+	return b.streamDevice(b.rules.Anywhere, stream) == int32(context), nil
+}
+
+// direct serves the calls that read and restore a thread's state.
+var direct ffi.Direct
+
+const anyDevice = -1
+
+// guarded makes a device current for the length of one call, and leaves the
+// thread's current device and last error as other code left them.
+type guarded struct {
+	backend *backend
+	device  int32
+}
+
+func (g *guarded) Call(frame *ffi.Frame) ffi.Status {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if g.backend.peekError(direct).OK() {
+		return g.callHere(frame)
+	}
+	// No call sets the last error, so the only way to keep it is to stay off its thread.
+	var status ffi.Status
+	ffi.Elsewhere(func() { status = g.callHere(frame) })
+	return status
+}
+
+func (g *guarded) callHere(frame *ffi.Frame) ffi.Status {
+	status := g.callOnDevice(frame)
+	if !status.OK() {
+		g.backend.takeError(direct)
+	}
+	return status
+}
+
+func (g *guarded) callOnDevice(frame *ffi.Frame) ffi.Status {
+	if g.device == anyDevice {
+		return frame.Run()
+	}
+	b := g.backend
+	previous, status := b.currentDevice(direct)
+	if !status.OK() {
+		return status
+	}
+	if previous == g.device {
+		return frame.Run()
+	}
+	if status = b.setDevice(direct, g.device); status.OK() {
+		status = frame.Run()
+	}
+	if !b.setDevice(direct, previous).OK() { // the call's own outcome matters more: it may have made something
+		b.takeError(direct)
+	}
+	return status
+}

@@ -1,0 +1,154 @@
+// Package ffi loads C libraries and calls them without cgo and without allocating.
+package ffi
+
+import (
+	"bytes"
+	"runtime"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/urgo-project/urgo/internal/raw"
+)
+
+const maxArgs = 16
+
+// Library is a loaded C library.
+type Library uintptr
+
+// Proc is a C function. Its Addr is 0 if the library lacks it.
+type Proc struct {
+	Addr uintptr
+	Name string
+}
+
+// Found reports whether the function can be called.
+func (p *Proc) Found() bool { return p.Addr != 0 }
+
+// Status is the code that a call returned, with 0 for success.
+type Status struct {
+	Code int32
+	Proc *Proc
+}
+
+// OK reports whether the call succeeded.
+func (s Status) OK() bool { return s.Code == 0 }
+
+// A Caller runs a prepared call in the thread state that it needs. It returns
+// the status of the call, or that of a failure to set that state up.
+type Caller interface {
+	Call(frame *Frame) Status
+}
+
+// Direct is the Caller that prepares nothing.
+type Direct struct{}
+
+// Call runs the frame.
+func (Direct) Call(frame *Frame) Status { return frame.Run() }
+
+// Frame holds one call's arguments and results. Frames are pooled, because all
+// that C sees must be on the heap: a goroutine's stack can move.
+type Frame struct {
+	proc       *Proc
+	nArgs      int
+	nHeld      int
+	returned   uintptr
+	args, outs [maxArgs]uintptr
+	held       [maxArgs]unsafe.Pointer
+}
+
+var frames = sync.Pool{New: func() any { return new(Frame) }}
+
+// NewFrame returns a frame for one call.
+func NewFrame() *Frame { return frames.Get().(*Frame) }
+
+// Release ends the frame's use.
+func (f *Frame) Release() {
+	for ; f.nHeld > 0; f.nHeld-- {
+		f.held[f.nHeld-1] = nil
+	}
+	frames.Put(f)
+}
+
+// Out returns the address of a zeroed slot for the result of parameter i.
+func (f *Frame) Out(i int) uintptr {
+	f.outs[i] = 0
+	return uintptr(unsafe.Pointer(&f.outs[i]))
+}
+
+// Result returns what the call stored through Out(i).
+func (f *Frame) Result(i int) uintptr { return f.outs[i] }
+
+// Returned returns the call's whole return value.
+func (f *Frame) Returned() uintptr { return f.returned }
+
+// Hold keeps Go memory alive and in place until Release, and returns its address.
+func (f *Frame) Hold(p unsafe.Pointer) uintptr {
+	f.held[f.nHeld] = p
+	f.nHeld++
+	return uintptr(p)
+}
+
+// Call prepares a call and has the Caller run it.
+func (f *Frame) Call(on Caller, proc *Proc, args ...uintptr) Status {
+	f.proc, f.nArgs, f.returned = proc, copy(f.args[:], args), 0
+	return on.Call(f)
+}
+
+// CallWithStruct is Call for a function whose parameter at index is a struct of more
+// than 16 bytes, passed by value. It has at most five others, which args holds.
+func (f *Frame) CallWithStruct(on Caller, proc *Proc, index int, value []byte, args ...uintptr) Status {
+	const registers = 6
+	words := make([]uintptr, len(value)/8)
+	copy(raw.BytesOf(words), value)
+	if runtime.GOARCH == "arm64" { // the callee gets the address of a copy
+		return f.Call(on, proc, slices.Insert(args, index, f.Hold(unsafe.Pointer(&words[0])))...)
+	}
+	// On amd64 the struct goes on the stack, as do the words that find no register.
+	return f.Call(on, proc, slices.Concat(args, make([]uintptr, registers-len(args)), words)...)
+}
+
+// Run makes the prepared call on the current thread.
+func (f *Frame) Run() Status {
+	f.returned = invoke(f.proc.Addr, f.args[:f.nArgs])
+	return Status{int32(f.returned), f.proc}
+}
+
+// Elsewhere runs work on another thread and waits for it, so that the caller's
+// thread-local state stays as it is. No other code relies on the state of that
+// thread, or it would have locked it.
+func Elsewhere(work func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	done := make(chan struct{})
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(done)
+		work()
+	}()
+	<-done
+}
+
+// CString returns a copy of text that ends with NUL.
+func CString(text string) unsafe.Pointer {
+	return unsafe.Pointer(unsafe.StringData(text + "\x00"))
+}
+
+// Text returns what a buffer holds before its first NUL.
+func Text(buffer []byte) string {
+	text, _, _ := bytes.Cut(buffer, []byte{0})
+	return string(text)
+}
+
+// TextAt copies the C string at an address, which may be 0.
+func TextAt(addr uintptr) string {
+	if addr == 0 {
+		return ""
+	}
+	size := 0
+	for *(*byte)(raw.Pointer(addr + uintptr(size))) != 0 {
+		size++
+	}
+	return string(raw.Bytes(addr, size))
+}

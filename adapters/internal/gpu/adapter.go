@@ -1,0 +1,107 @@
+package gpu
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/urgo-project/urgo/adapters/internal/ffi"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// Options is what a user can choose.
+type Options struct {
+	// Library replaces the environment variable and the search.
+	Library string
+}
+
+type adapter struct {
+	vendor  *Vendor
+	options Options
+
+	mu   sync.Mutex
+	info driver.AdapterInfo
+}
+
+// New returns an adapter, and does no work.
+func New[Option ~func(*Options)](vendor *Vendor, options []Option) driver.Adapter {
+	a := &adapter{vendor: vendor, info: driver.AdapterInfo{Name: vendor.Adapter}}
+	for _, option := range options {
+		if option != nil {
+			option(&a.options)
+		}
+	}
+	return a
+}
+
+func (a *adapter) Info() driver.AdapterInfo {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.info.Clone()
+}
+
+func (a *adapter) Open() (platforms []driver.Platform, err error) {
+	if !ffi.Supported {
+		return nil, driver.Errorf(driver.ErrUnsupportedFeature, "%s needs Linux on amd64 or arm64, not %s/%s",
+			a.vendor.Platform, runtime.GOOS, runtime.GOARCH)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.info = driver.AdapterInfo{Name: a.vendor.Adapter}
+	ffi.Elsewhere(func() { platforms, err = a.open() })
+	return platforms, err
+}
+
+func (a *adapter) open() ([]driver.Platform, error) {
+	handle, err := a.find()
+	if err != nil {
+		return nil, err
+	}
+	lib, err := a.vendor.load(handle)
+	if !strings.Contains(a.info.Library, "/") && lib.VersionProc.Found() {
+		a.info.Library = cmp.Or(lib.VersionProc.File(), a.info.Library)
+	}
+	place := a.info.Library
+	if lib.Release != 0 {
+		a.info.Version = lib.Release.String()
+		place = fmt.Sprintf("%s %v in %s", a.vendor.Platform, lib.Release, place)
+	}
+	a.info.Quirks = lib.rules.Quirks
+	if err != nil {
+		return nil, within(place, err)
+	}
+	return []driver.Platform{platform{lib}}, nil
+}
+
+// find loads the first candidate that the loader accepts.
+func (a *adapter) find() (ffi.Library, error) {
+	candidates := []string{cmp.Or(a.options.Library, os.Getenv(a.vendor.Variable))}
+	if candidates[0] == "" {
+		candidates = a.vendor.Search()
+		// Handles mix with other code's only if both use one library.
+		if i := slices.IndexFunc(candidates, ffi.IsOpen); i >= 0 {
+			candidates = candidates[i:]
+		}
+	}
+	var tried []string
+	for _, path := range candidates {
+		a.info.Searched = append(a.info.Searched, path)
+		handle, err := ffi.Open(path)
+		if err == nil {
+			a.info.Library = path
+			return handle, nil
+		}
+		// A file that is there but does not load, say for want of a dependency, is news.
+		if reason := strings.TrimPrefix(err.Error(), path+": "); reason != noSuchLibrary {
+			path += " (" + reason + ")"
+		}
+		tried = append(tried, path)
+	}
+	return 0, driver.Errorf(driver.ErrLibraryNotFound, "tried %s", strings.Join(tried, ", "))
+}
+
+const noSuchLibrary = "cannot open shared object file: No such file or directory"

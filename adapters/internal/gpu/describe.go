@@ -1,0 +1,105 @@
+package gpu
+
+import (
+	"cmp"
+	"math"
+	"strings"
+	"unsafe"
+
+	"github.com/urgo-project/urgo/adapters/internal/ffi"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// survey asks about one device and keeps the first failure.
+type survey struct {
+	lib    *Library
+	device int32
+	err    error
+}
+
+func (s *survey) note(status ffi.Status) {
+	if s.err == nil {
+		s.err = s.lib.Check(status)
+	}
+}
+
+// answer reads an attribute, which an older driver may not know.
+func (s *survey) answer(attribute int32) (value int32, known bool) {
+	if attribute == Absent {
+		return 0, false
+	}
+	value, status := s.lib.DeviceAttribute(s.lib.rules.Anywhere, attribute, s.device)
+	if status.Code != s.lib.InvalidValue {
+		s.note(status)
+	}
+	return value, status.OK()
+}
+
+func (s *survey) affirms(attribute int32) bool {
+	value, known := s.answer(attribute)
+	return known && value != 0
+}
+
+func (s *survey) denies(attribute int32) bool {
+	value, known := s.answer(attribute)
+	return known && value == 0
+}
+
+// number reads an attribute that the driver must know if it has a constant for it.
+func (s *survey) number(attribute int32) int {
+	if attribute == Absent {
+		return 0
+	}
+	value, status := s.lib.DeviceAttribute(s.lib.rules.Anywhere, attribute, s.device)
+	s.note(status)
+	return int(uint32(value)) // HIP's limits overflow its int
+}
+
+func (s *survey) text(query func(ffi.Caller, unsafe.Pointer, int32, int32) ffi.Status) string {
+	buffer := make([]byte, 256)
+	s.note(query(s.lib.rules.Anywhere, unsafe.Pointer(&buffer[0]), int32(len(buffer)), s.device))
+	return ffi.Text(buffer)
+}
+
+// describe reads all that never changes about a device, without making a context.
+func (l *Library) describe(ordinal int32) (*device, error) {
+	on := l.rules.Anywhere
+	handle, status := l.DeviceGet(on, ordinal)
+	if !status.OK() {
+		return nil, l.Fail(status)
+	}
+	s := survey{lib: l, device: handle}
+	memory, status := l.DeviceMemorySize(on, handle)
+	s.note(status)
+	var uuid RawUUID
+	if l.DeviceUUIDProc.Found() {
+		s.note(l.DeviceUUID(on, unsafe.Pointer(&uuid), handle))
+	}
+	local, rdma := s.number(l.AttrLocalMemory), s.rdma()
+	d := &device{lib: l, handle: handle, maxPitch: cmp.Or(s.number(l.AttrMaxPitch), math.MaxInt), info: driver.DeviceInfo{
+		Name:            s.text(l.DeviceName),
+		Vendor:          l.vendor.Maker,
+		UUID:            uuid.Bytes,
+		PCIAddress:      strings.ToLower(s.text(l.DevicePCIAddress)),
+		MemorySize:      int(memory),
+		ComputeUnits:    s.number(l.AttrComputeUnits),
+		SubGroupSize:    s.number(l.AttrSubGroupSize),
+		MaxGroupSize:    s.number(l.AttrMaxGroupSize),
+		MaxGroupDims:    [3]int{s.number(l.AttrMaxGroupX), s.number(l.AttrMaxGroupY), s.number(l.AttrMaxGroupZ)},
+		MaxGroups:       [3]int{s.number(l.AttrMaxGroupsX), s.number(l.AttrMaxGroupsY), s.number(l.AttrMaxGroupsZ)},
+		LocalMemorySize: max(local, s.number(l.AttrLocalMemoryOptIn)),
+		RDMA:            rdma,
+		Unsupported:     s.unsupported(rdma),
+	}}
+	d.physical = s.physicalProperties(d.info.Unsupported)
+	if s.err != nil {
+		return nil, s.err
+	}
+	d.optIn = d.info.LocalMemorySize > local
+	for _, c := range driver.CapabilityValues() {
+		if d.info.Unsupported[c] == "" {
+			d.info.Capabilities = append(d.info.Capabilities, c)
+		}
+	}
+	return d, l.backend.Identify(handle, &d.info)
+}

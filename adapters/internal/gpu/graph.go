@@ -1,0 +1,100 @@
+package gpu
+
+import (
+	"unsafe"
+
+	"github.com/urgo-project/urgo/adapters/internal/ffi"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// A Place says where in a graph a new node goes: after Count nodes, listed at After.
+type Place struct {
+	Context, Graph uintptr
+	After          unsafe.Pointer
+	Count          uintptr
+}
+
+type graph struct {
+	device *device
+	// The driver's graph outlives the making of exec, because updates name its nodes.
+	handle, exec uintptr
+	nodes        []uintptr
+}
+
+var (
+	_ driver.GraphDevice = (*device)(nil)
+	_ driver.GraphQueue  = (*queue)(nil)
+)
+
+func (d *device) NewGraph(commands []driver.Command) (driver.Graph, error) {
+	handle, status := d.lib.GraphCreate(d.entered, 0)
+	if !status.OK() {
+		return nil, d.lib.Fail(status)
+	}
+	g := &graph{device: d, handle: handle, nodes: make([]uintptr, len(commands))}
+	if err := g.build(commands); err != nil {
+		d.lib.GraphDestroy(d.entered, handle)
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *graph) build(commands []driver.Command) (err error) {
+	d := g.device
+	at := Place{Context: d.context, Graph: g.handle}
+	for i := range commands {
+		if g.nodes[i], err = g.add(at, &commands[i]); err != nil {
+			return err
+		}
+		at.After, at.Count = unsafe.Pointer(&g.nodes[i]), 1
+	}
+	var status ffi.Status
+	g.exec, status = d.lib.ExecCreate(d.entered, g.handle, 0, 0, 0)
+	return d.lib.Check(status)
+}
+
+func (g *graph) add(at Place, c *driver.Command) (node uintptr, err error) {
+	l, on := g.device.lib, g.device.entered
+	var status ffi.Status
+	switch c.Kind {
+	case driver.CommandCopy:
+		node, status = l.backend.AddCopy(on, at, c.Dst, c.Src)
+	case driver.CommandFill:
+		node, status = l.backend.AddFill(on, at, c.Dst, c.Pattern, c.Width)
+	default:
+		err = g.withLaunch(c, func(launch unsafe.Pointer) ffi.Status {
+			node, status = l.GraphAddLaunch(on, at.Graph, at.After, at.Count, launch)
+			return status
+		})
+		return node, err
+	}
+	return node, l.Check(status)
+}
+
+// withLaunch calls use with the vendor's description of a launch.
+func (g *graph) withLaunch(c *driver.Command, use func(launch unsafe.Pointer) ffi.Status) error {
+	l, k := g.device.lib, c.Kernel.(*kernel)
+	if err := l.checkItems(&c.Grid); err != nil {
+		return err
+	}
+	list := k.pointAt(c.Args)
+	defer list.release()
+	return l.Check(use(l.backend.LaunchNode(k.Handle, c.Grid, uintptr(list.first()))))
+}
+
+func (g *graph) Update(index int, command driver.Command) error {
+	d := g.device
+	return g.withLaunch(&command, func(launch unsafe.Pointer) ffi.Status {
+		return d.lib.ExecUpdateLaunch(d.entered, g.exec, g.nodes[index], launch)
+	})
+}
+
+func (g *graph) Close() error {
+	l, on := g.device.lib, g.device.entered
+	defer l.GraphDestroy(on, g.handle)
+	return l.Check(l.ExecDestroy(on, g.exec))
+}
+
+func (q *queue) LaunchGraph(g driver.Graph) error {
+	return q.lib.Check(q.lib.ExecLaunch(q.device.entered, g.(*graph).exec, q.stream))
+}

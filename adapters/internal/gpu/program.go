@@ -1,0 +1,145 @@
+package gpu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/urgo-project/urgo/adapters/internal/ffi"
+	"github.com/urgo-project/urgo/internal/image"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// Module is an image that a driver has loaded.
+type Module interface {
+	// Function finds an entry point and loads its code.
+	Function(on ffi.Caller, name string) (Function, ffi.Status)
+	// Global finds a variable.
+	Global(on ffi.Caller, name string) (addr, size uintptr, status ffi.Status)
+	Unload(on ffi.Caller) ffi.Status
+}
+
+// Function is an entry point in one context.
+type Function struct {
+	Handle uintptr
+	// Portable, if not 0, launches the same code in the context of any stream.
+	Portable uintptr
+}
+
+// Module wraps a CUmodule or a hipModule_t.
+func (l *Library) Module(handle uintptr) Module { return module{l, handle} }
+
+type module struct {
+	lib    *Library
+	handle uintptr
+}
+
+func (m module) Function(on ffi.Caller, name string) (Function, ffi.Status) {
+	handle, status := m.lib.ModuleFunction(on, m.handle, ffi.CString(name))
+	return Function{Handle: handle}, status
+}
+
+func (m module) Global(on ffi.Caller, name string) (addr, size uintptr, status ffi.Status) {
+	return m.lib.ModuleGlobal(on, m.handle, ffi.CString(name))
+}
+
+func (m module) Unload(on ffi.Caller) ffi.Status { return m.lib.ModuleUnload(on, m.handle) }
+
+type program struct {
+	device  *device
+	module  Module
+	code    []byte // outside Go's heap, because HIP reads it until the unload
+	kernels []image.Kernel
+}
+
+func (d *device) LoadProgram(images [][]byte) (driver.Program, error) {
+	chosen, err := choose(images, d.info.Architecture)
+	if err != nil {
+		return nil, err
+	}
+	code, err := ffi.Alloc(len(chosen.Data) + 1)
+	if err != nil {
+		return nil, driver.Errorf(driver.ErrOutOfHostMemory, "no room for a copy of the image: %v", err)
+	}
+	copy(code, chosen.Data)
+	loaded, err := d.lib.backend.Load(d.entered, uintptr(unsafe.Pointer(&code[0])))
+	if err != nil {
+		_ = ffi.Free(code) // the failed load is the news
+		return nil, err
+	}
+	return &program{d, loaded, code, chosen.Kernels}, nil
+}
+
+func choose(images [][]byte, architecture string) (*image.Module, error) {
+	var misfits []string
+	for i, data := range images {
+		chosen, err := image.Select(data, architecture)
+		if err == nil {
+			return chosen, nil
+		}
+		if !errors.Is(err, image.ErrNoFit) {
+			return nil, &driver.Error{Result: driver.ErrProgramBuildFailure, Detail: fmt.Sprintf("image %d is damaged", i), BuildLog: err.Error()}
+		}
+		misfits = append(misfits, fmt.Sprintf("image %d: %v", i, err))
+	}
+	return nil, driver.Errorf(driver.ErrInvalidBinary, "%s", strings.Join(misfits, "; "))
+}
+
+func (p *program) Close() error {
+	if err := p.device.lib.Check(p.module.Unload(p.device.entered)); err != nil {
+		_ = ffi.Free(p.code) // the failed unload is the news
+		return err
+	}
+	return ffi.Free(p.code)
+}
+
+func (p *program) Kernel(name string) (driver.Kernel, error) {
+	i, found := slices.BinarySearchFunc(p.kernels, name, func(k image.Kernel, name string) int { return cmp.Compare(k.Name, name) })
+	if !found {
+		return nil, driver.Errorf(driver.ErrInvalidKernelName, "the program has no kernel %q", name)
+	}
+	d, l, declared := p.device, p.device.lib, p.kernels[i]
+	function, status := p.module.Function(d.entered, name)
+	var groupSize, local int32
+	if status.OK() {
+		groupSize, status = l.FunctionAttribute(d.entered, l.FunctionMaxGroupSize, function.Handle)
+	}
+	if status.OK() {
+		local, status = l.FunctionAttribute(d.entered, l.FunctionLocalMemory, function.Handle)
+	}
+	if status.OK() && d.optIn {
+		status = l.SetFunctionAttribute(d.entered, function.Handle, l.FunctionMaxDynamicMemory, int32(d.info.LocalMemorySize)-local)
+	}
+	if !status.OK() {
+		return nil, l.Fail(status)
+	}
+	k := &kernel{function, driver.KernelInfo{
+		MaxGroupSize:      min(int(groupSize), cmp.Or(declared.MaxGroupSize, d.info.MaxGroupSize)),
+		RequiredGroupSize: declared.RequiredGroupSize,
+		LocalMemorySize:   int(local),
+	}}
+	for _, param := range declared.Params {
+		k.info.Params = append(k.info.Params, driver.Param{Offset: param.Offset, Size: param.Size, Kind: paramKinds[param.Kind]})
+	}
+	return k, nil
+}
+
+func (p *program) Global(name string) (driver.Span, error) {
+	if strings.Contains(name, "\x00") {
+		return driver.Span{}, driver.Errorf(driver.ErrInvalidValue, "the name %q holds a NUL", name)
+	}
+	addr, size, status := p.module.Global(p.device.entered, name)
+	if !status.OK() {
+		return driver.Span{}, within(fmt.Sprintf("variable %q", name), p.device.lib.refuse(driver.ErrInvalidValue, status))
+	}
+	return driver.Span{Addr: addr, Size: int(size), Kind: driver.MemoryDevice}, nil
+}
+
+var paramKinds = [...]driver.ParamKind{
+	image.KindUnknown: driver.ParamUnknown,
+	image.KindPointer: driver.ParamPointer,
+	image.KindValue:   driver.ParamValue,
+}
