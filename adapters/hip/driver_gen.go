@@ -85,7 +85,7 @@ func (table *functions) Symbols(shared *gpu.Functions) []gpu.Symbol {
 		{Proc: &shared.SetAccessProc, Name: "hipMemSetAccess", Optional: true, Capability: driver.CapabilityVirtualMemory},
 		{Proc: &shared.PhysicalExportProc, Name: "hipMemExportToShareableHandle", Optional: true, Capability: driver.CapabilityPhysicalSharing},
 		{Proc: &shared.PhysicalImportProc, Name: "hipMemImportFromShareableHandle", Optional: true, Capability: driver.CapabilityPhysicalSharing},
-		{Proc: &shared.FlushRDMAWritesProc, Name: "hipDeviceFlushGPUDirectRDMAWrites", Optional: true, Capability: driver.CapabilityRDMAFlush},
+		{Proc: &shared.FlushRDMAWritesProc, Name: "hipDeviceFlushGPUDirectRDMAWrites", Optional: true, Probed: true, Capability: driver.CapabilityRDMAFlush},
 		{Proc: &shared.RangeExportProc, Name: "hipMemGetHandleForAddressRange", Versions: gpu.Versions{Since: 7000, Until: 0}, Optional: true, Capability: driver.CapabilityDMABuf},
 		{Proc: &shared.GraphCreateProc, Name: "hipGraphCreate", Optional: true, Capability: driver.CapabilityGraphs},
 		{Proc: &shared.GraphDestroyProc, Name: "hipGraphDestroy", Optional: true, Capability: driver.CapabilityGraphs},

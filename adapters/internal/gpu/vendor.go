@@ -110,6 +110,7 @@ type Symbol struct {
 	Name       string
 	Versions   Versions
 	Optional   bool
+	Probed     bool              // no version promises it
 	Capability driver.Capability // what is lost without the function
 }
 
