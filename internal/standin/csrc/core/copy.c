@@ -1,0 +1,154 @@
+// Copies and fills. Their addresses are checked when they are queued, and again
+// when they run, which catches memory that went away between the two.
+#include "core.h"
+
+struct copy copy_linear(uintptr_t to, enum place to_place, uintptr_t from, enum place from_place, size_t size) {
+	return (struct copy){{to, to_place, size, size, false}, {from, from_place, size, size, false}, size, 1, 1, NULL};
+}
+
+// A copy needs no peer access, because the driver can stage it through the
+// owner. Mapped memory must still be open to one of the two devices.
+static bool copyable(const struct region *r, const struct context *c, bool writing) {
+	return r->memory != MAPPED_MEMORY || region_reachable(r, c, writing) || region_reachable(r, r->device->primary, writing);
+}
+
+typedef bool allowed_fn(const struct region *, const struct context *, bool writing);
+
+// check_range requires one allocation, or adjacent mappings, to hold a range.
+static int check_range(uintptr_t address, unsigned __int128 size, const struct context *c, bool writing, allowed_fn *allowed) {
+	for (uintptr_t at = address; at - address < size;) {
+		const struct region *r = region_at(at);
+		REQUIRE(r && allowed(r, c, writing), INVALID_VALUE);
+		at = region_end(r);
+		REQUIRE(r->memory == MAPPED_MEMORY || at - address >= size, INVALID_VALUE);
+	}
+	return OK;
+}
+
+static int check_side(struct side *s, const struct copy *copy, const struct context *c, bool writing) {
+	REQUIRE(s->address && (copy->height == 1 || s->pitch >= copy->width), INVALID_VALUE);
+	const struct region *r = region_at(s->address);
+	s->pageable = !r;
+	if (s->pageable) {
+		// An address of the driver's with no region is freed, unmapped or out of bounds.
+		REQUIRE(s->place != ON_DEVICE && !heap_contains(s->address) && !reservation_at(s->address), INVALID_VALUE);
+		return OK;
+	}
+	REQUIRE(s->place != ON_HOST || !region_is_device(r), INVALID_VALUE);
+	unsigned __int128 extent = (unsigned __int128)(copy->depth - 1) * s->slice_pitch + (unsigned __int128)(copy->height - 1) * s->pitch + copy->width;
+	return check_range(s->address, extent, c, writing, copyable);
+}
+
+static bool is_empty(const struct copy *c) { return !c->width || !c->height || !c->depth; }
+
+int copy_prepare(struct op *op, struct context *c, struct copy copy) {
+	if (!is_empty(&copy)) {
+		TRY(check_side(&copy.to, &copy, c, true));
+		TRY(check_side(&copy.from, &copy, c, false));
+	}
+	*op = (struct op){.type = COPY, .context = c, .copy = copy};
+	return OK;
+}
+
+static uintptr_t row_address(const struct side *s, size_t row, size_t height) {
+	return s->address + row / height * s->slice_pitch + row % height * s->pitch;
+}
+
+// stage takes a pageable source's bytes now, so that the caller may reuse it.
+static int stage(struct copy *c) {
+	size_t rows = c->height * c->depth;
+	REQUIRE(c->staged = reallocarray(NULL, rows, c->width), OUT_OF_MEMORY);
+	for (size_t row = 0; row < rows; row++)
+		memcpy((char *)c->staged + row * c->width, (void *)row_address(&c->from, row, c->height), c->width);
+	c->from = (struct side){(uintptr_t)c->staged, ON_HOST, c->width, c->width * c->height, true};
+	return OK;
+}
+
+static bool on_host(const struct side *s) { return s->pageable || region_is_host(region_at(s->address)); }
+
+// A copy to pageable memory, or from host to host, returns only when it is done.
+int copy_submit(struct copy copy, void *stream) {
+	struct stream *s;
+	struct op op;
+	TRY(stream_find(stream, &s));
+	TRY(copy_prepare(&op, s->context, copy));
+	if (is_empty(&copy)) return OK;
+	if (op.copy.from.pageable && !op.copy.to.pageable) TRY(stage(&op.copy));
+	stream_submit(s, &op);
+	bool blocks = op.copy.to.pageable || (on_host(&op.copy.to) && on_host(&op.copy.from));
+	return blocks ? stream_synchronize(stream) : OK;
+}
+
+int copy_now(struct copy copy) {
+	TRY(copy_submit(copy, NULL));
+	return stream_synchronize(NULL);
+}
+
+// locate returns the bytes at an address and cuts *size down to those that are
+// contiguous. If there are none, it faults the device.
+static char *locate(const struct op *op, uintptr_t address, size_t *size, bool writing, allowed_fn *allowed) {
+	const struct region *r = region_at(address);
+	if (!r || !allowed(r, op->context, writing)) {
+		device_fault(op->context->device, ILLEGAL_ADDRESS, "a copy or fill lost its memory", address);
+		return NULL;
+	}
+	*size = MIN(*size, region_end(r) - address);
+	return r->bytes + (address - r->range.base);
+}
+
+static char *locate_side(const struct op *op, const struct side *s, size_t row, size_t done, size_t *size) {
+	uintptr_t address = row_address(s, row, op->copy.height) + done;
+	return s->pageable ? (char *)address : locate(op, address, size, s == &op->copy.to, copyable);
+}
+
+void copy_run(struct op *op) {
+	const struct copy *c = &op->copy;
+	const int *fault = &op->context->device->fault;
+	for (size_t row = 0; row < c->height * c->depth && !*fault; row++) {
+		for (size_t done = 0, size; (size = c->width - done); done += size) {
+			char *to = locate_side(op, &c->to, row, done, &size), *from = locate_side(op, &c->from, row, done, &size);
+			if (*fault) break;
+			unlock();
+			memmove(to, from, size);
+			lock();
+		}
+	}
+	free(c->staged);
+}
+
+struct fill fill_linear(uintptr_t address, uint32_t value, size_t element, size_t count) {
+	return (struct fill){address, value, element, count, 1, 0};
+}
+
+// A fill is a kernel on a real device, so it needs a kernel's access.
+int fill_prepare(struct op *op, struct context *c, struct fill f) {
+	REQUIRE((f.element == 1 || f.element == 2 || f.element == 4) && f.address % f.element == 0, INVALID_VALUE);
+	unsigned __int128 row = (unsigned __int128)f.width * f.element;
+	REQUIRE(f.height && (f.height == 1 || (f.pitch >= row && f.pitch % f.element == 0)), INVALID_VALUE);
+	TRY(check_range(f.address, (unsigned __int128)(f.height - 1) * f.pitch + row, c, true, region_reachable));
+	*op = (struct op){.type = FILL, .context = c, .fill = f};
+	return OK;
+}
+
+int fill_submit(struct fill f, void *stream) {
+	struct stream *s;
+	struct op op;
+	TRY(stream_find(stream, &s));
+	TRY(fill_prepare(&op, s->context, f));
+	stream_submit(s, &op);
+	return OK;
+}
+
+void fill_run(struct op *op) {
+	const struct fill *f = &op->fill;
+	for (size_t row = 0; row < f->height && !op->context->device->fault; row++) {
+		for (size_t done = 0, size; (size = f->width * f->element - done); done += size) {
+			char *to = locate(op, f->address + row * f->pitch + done, &size, true, region_reachable);
+			if (!to) return;
+			unlock();
+			memcpy(to, &f->value, MIN(f->element, size));
+			for (size_t filled = f->element; filled < size; filled *= 2) memcpy(to + filled, to, MIN(filled, size - filled));
+			lock();
+		}
+	}
+}

@@ -1,0 +1,109 @@
+// Explicit graphs. A launch runs one node at a time. Nodes that do not depend on
+// each other run newest first, so that a missing dependency shows.
+#include "core.h"
+
+struct node {
+	struct object object;
+	struct graph *graph;
+	size_t index;
+	size_t depth; // the longest chain of dependencies before it
+	struct op op;
+	SLIST_ENTRY(node) next;
+};
+
+struct graph {
+	struct object object;
+	size_t count;
+	SLIST_HEAD(, node) nodes;
+};
+
+struct step {
+	size_t index, depth;
+	struct op op;
+};
+
+struct exec {
+	struct object object;
+	void *graph;
+	size_t count;
+	struct step steps[]; // in running order
+};
+
+static void graph_free(void *self) {
+	struct graph *g = self;
+	for (struct node *n; (n = SLIST_FIRST(&g->nodes)); object_destroy(n)) SLIST_REMOVE_HEAD(&g->nodes, next);
+	free(g);
+}
+
+int graph_create(void *out, unsigned flags) {
+	REQUIRE(out && !flags, INVALID_VALUE);
+	return object_give(out, object_new(sizeof(struct graph), A_GRAPH, NULL, graph_free));
+}
+
+int graph_add(void *out, void *graph, const void *dependencies, size_t count, const struct op *op) {
+	struct graph *g = object_use(graph, A_GRAPH);
+	REQUIRE(out && g && (dependencies || !count), INVALID_VALUE);
+	size_t depth = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct node *earlier = object_use(((void *const *)dependencies)[i], A_NODE);
+		REQUIRE(earlier && earlier->graph == g, INVALID_VALUE);
+		if (earlier->depth >= depth) depth = earlier->depth + 1;
+	}
+	struct node *n = object_new(sizeof *n, A_NODE, NULL, NULL);
+	n->graph = g;
+	n->index = g->count++;
+	n->depth = depth;
+	n->op = *op;
+	SLIST_INSERT_HEAD(&g->nodes, n, next);
+	return object_give(out, n);
+}
+
+static int running_order(const void *a, const void *b) {
+	const struct step *x = a, *y = b;
+	if (x->depth != y->depth) return x->depth < y->depth ? -1 : 1;
+	return (x->index < y->index) - (x->index > y->index);
+}
+
+int graph_instantiate(void *out, void *graph) {
+	struct graph *g = object_use(graph, A_GRAPH);
+	REQUIRE(out && g, INVALID_VALUE);
+	struct exec *e = object_new(sizeof *e + g->count * sizeof *e->steps, AN_EXEC, current, NULL);
+	struct node *n;
+	e->graph = graph;
+	SLIST_FOREACH(n, &g->nodes, next) e->steps[e->count++] = (struct step){n->index, n->depth, n->op};
+	qsort(e->steps, e->count, sizeof *e->steps, running_order);
+	return object_give(out, e);
+}
+
+// The node must still be in the graph that exec was made from.
+int graph_update(void *exec, void *node, const struct op *op) {
+	struct exec *e = object_use(exec, AN_EXEC);
+	struct node *n = object_use(node, A_NODE);
+	REQUIRE(e && n && n->graph->object.handle == e->graph, INVALID_VALUE);
+	struct step *step = bsearch(&(struct step){.index = n->index, .depth = n->depth}, e->steps, e->count, sizeof *step, running_order);
+	REQUIRE(step && step->op.type == op->type && step->op.context == op->context, INVALID_VALUE);
+	step->op = *op;
+	return OK;
+}
+
+int graph_upload(void *exec, void *stream) {
+	struct stream *s;
+	REQUIRE(object_use(exec, AN_EXEC), INVALID_VALUE);
+	return stream_find(stream, &s);
+}
+
+int graph_launch(void *exec, void *stream) {
+	struct exec *e = object_use(exec, AN_EXEC);
+	struct stream *s;
+	TRY(stream_find(stream, &s));
+	REQUIRE(e, INVALID_VALUE);
+	for (size_t i = 0; i < e->count; i++) stream_submit(s, &e->steps[i].op);
+	return OK;
+}
+
+int graph_destroy(void *handle, enum kind kind) {
+	void *object = object_use(handle, kind);
+	REQUIRE(object, INVALID_VALUE);
+	object_destroy(object);
+	return OK;
+}

@@ -1,0 +1,295 @@
+// Streams and events. A stream has a thread while it has work. Each op starts a
+// short, varying time after it was queued, so that a missing wait shows.
+#include "core.h"
+#include <signal.h>
+#include <time.h>
+
+enum { NON_BLOCKING = 1, DISABLE_TIMING = 2, INTERPROCESS = 4 };
+
+// A mark is a point in a stream that others can wait for.
+struct mark {
+	int references;
+	uint64_t reached_at; // 0 until then
+	pthread_cond_t reached;
+};
+
+struct event {
+	struct object object;
+	unsigned flags;
+	struct mark *mark; // of the latest record
+};
+
+static struct mark *mark_ref(struct mark *m) {
+	m->references++;
+	return m;
+}
+
+static void mark_unref(struct mark *m) {
+	if (!m || --m->references) return;
+	pthread_cond_destroy(&m->reached);
+	free(m);
+}
+
+static struct mark *mark_new(void) {
+	struct mark *m = zeroed(sizeof *m);
+	pthread_cond_init(&m->reached, NULL);
+	return mark_ref(m);
+}
+
+// mark_await waits for the mark and drops the caller's reference.
+static void mark_await(struct mark *m) {
+	while (!m->reached_at) pthread_cond_wait(&m->reached, &big_lock);
+	mark_unref(m);
+}
+
+static void run(struct op *op) {
+	if (op->not_before > clock_ns()) {
+		unlock();
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){op->not_before / 1000000000, op->not_before % 1000000000}, NULL);
+		lock();
+	}
+	switch (op->type) {
+	case COPY: copy_run(op); break;
+	case FILL: fill_run(op); break;
+	case LAUNCH: launch_run(op); break;
+	case NOTHING_TO_DO: break;
+	case WAIT: mark_await(op->mark); break;
+	case SIGNAL:
+		op->mark->reached_at = clock_ns();
+		pthread_cond_broadcast(&op->mark->reached);
+		mark_unref(op->mark);
+	}
+}
+
+// linger waits a while for more work, since starting a thread is slow.
+static bool linger(struct stream *s) {
+	struct timespec until;
+	clock_gettime(CLOCK_REALTIME, &until);
+	until.tv_sec++;
+	if (!s->destroyed) pthread_cond_timedwait(&s->wake, &big_lock, &until);
+	return !STAILQ_EMPTY(&s->ops);
+}
+
+static void *drain(void *stream) {
+	struct stream *s = stream;
+	lock();
+	do {
+		for (struct op *op; (op = STAILQ_FIRST(&s->ops)); free(op)) {
+			run(op);
+			STAILQ_REMOVE_HEAD(&s->ops, queue);
+		}
+		LIST_REMOVE(s, busy);
+	} while (linger(s));
+	s->has_thread = false;
+	if (s->destroyed) free(s);
+	unlock();
+	return NULL;
+}
+
+static void start(struct stream *s) {
+	// The thread blocks signals, so that the program's handlers never run on it.
+	sigset_t all, old;
+	pthread_t thread;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	int code = pthread_create(&thread, NULL, drain, s);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (code) die("pthread_create: %s", strerror(code));
+	pthread_detach(thread);
+	s->has_thread = true;
+}
+
+static void append(struct stream *s, struct op op) {
+	if (!s->has_thread) start(s);
+	if (STAILQ_EMPTY(&s->ops)) {
+		LIST_INSERT_HEAD(&s->context->busy_streams, s, busy);
+		pthread_cond_signal(&s->wake);
+	}
+	struct op *queued = zeroed(sizeof *queued);
+	*queued = op;
+	STAILQ_INSERT_TAIL(&s->ops, queued, queue);
+}
+
+// mark_end returns a mark after all the work that the stream has now.
+static struct mark *mark_end(struct stream *s) {
+	struct mark *m = mark_new();
+	append(s, (struct op){.type = SIGNAL, .mark = mark_ref(m)});
+	return m;
+}
+
+// The default stream and the blocking streams of a context wait for each other.
+static void order_with_default(struct stream *s) {
+	if (s->flags & NON_BLOCKING) return;
+	struct stream *other, *default_stream = s->context->default_stream;
+	LIST_FOREACH(other, &s->context->busy_streams, busy)
+		if (!(other->flags & NON_BLOCKING) && (s == default_stream) != (other == default_stream))
+			append(s, (struct op){.type = WAIT, .mark = mark_end(other)});
+}
+
+void stream_submit(struct stream *s, const struct op *op) {
+	static unsigned seed;
+	struct op late = *op;
+	late.not_before = clock_ns() + settings.lag_ns * (50 + rand_r(&seed) % 100) / 100;
+	order_with_default(s);
+	append(s, late);
+}
+
+// Work that is queued still runs after its stream is destroyed.
+static void stream_free(void *self) {
+	struct stream *s = self;
+	s->destroyed = true;
+	if (s->has_thread) pthread_cond_signal(&s->wake);
+	else free(s);
+}
+
+static struct stream *stream_init(struct stream *s, struct context *c, unsigned flags) {
+	s->context = c;
+	s->flags = flags;
+	pthread_cond_init(&s->wake, NULL);
+	STAILQ_INIT(&s->ops);
+	return s;
+}
+
+struct stream *stream_new_default(struct context *c) { return stream_init(zeroed(sizeof(struct stream)), c, 0); }
+
+int stream_create(void *out, unsigned flags) {
+	REQUIRE(out && flags <= NON_BLOCKING, INVALID_VALUE);
+	return object_give(out, stream_init(object_new(sizeof(struct stream), A_STREAM, current, stream_free), current, flags));
+}
+
+// usable admits a call on a stream or event of the context. Before CUDA 12 such
+// a call needs a current context all the same.
+static int usable(const struct context *c) {
+	REQUIRE(is_hip || since(12, 0) || current, INVALID_CONTEXT);
+	return result(c->device->fault);
+}
+
+int stream_find(void *handle, struct stream **s) {
+	enum { LEGACY = 1, PER_THREAD = 2 };
+	uintptr_t number = (uintptr_t)handle;
+	if (number == LEGACY && is_hip && before(6, 2)) return violation(INVALID_HANDLE, "hipStreamLegacy does not exist before ROCm 6.2");
+	if (number <= PER_THREAD) {
+		TRY(check_current());
+		*s = current->default_stream;
+		return OK;
+	}
+	REQUIRE(*s = object_use(handle, A_STREAM), is_hip ? CONTEXT_IS_DESTROYED : INVALID_HANDLE);
+	return usable((*s)->context);
+}
+
+int stream_destroy(void *handle) {
+	struct stream *s;
+	TRY(stream_find(handle, &s));
+	REQUIRE(s != s->context->default_stream, INVALID_HANDLE);
+	object_destroy(s);
+	return OK;
+}
+
+int stream_flags(void *handle, unsigned *flags) {
+	struct stream *s;
+	TRY(stream_find(handle, &s));
+	REQUIRE(flags, INVALID_VALUE);
+	*flags = s->flags;
+	return OK;
+}
+
+int stream_query(void *handle) {
+	struct stream *s;
+	TRY(stream_find(handle, &s));
+	REQUIRE(STAILQ_EMPTY(&s->ops), NOT_READY);
+	return OK;
+}
+
+int stream_synchronize(void *handle) {
+	struct stream *s;
+	TRY(stream_find(handle, &s));
+	struct device *d = s->context->device;
+	if (s == s->context->default_stream) order_with_default(s);
+	if (!STAILQ_EMPTY(&s->ops)) mark_await(mark_end(s));
+	return result(d->fault);
+}
+
+int context_synchronize(struct context *c) {
+	size_t count = 0;
+	struct stream *s;
+	LIST_FOREACH(s, &c->busy_streams, busy) count++;
+	struct mark **marks = zeroed(count * sizeof *marks), **next = marks;
+	LIST_FOREACH(s, &c->busy_streams, busy) *next++ = mark_end(s);
+	for (size_t i = 0; i < count; i++) mark_await(marks[i]);
+	free(marks);
+	return result(c->device->fault);
+}
+
+static void event_free(void *self) {
+	mark_unref(((struct event *)self)->mark);
+	free(self);
+}
+
+int event_create(void *out, unsigned flags) {
+	REQUIRE(out && (!(flags & INTERPROCESS) || flags & DISABLE_TIMING), INVALID_VALUE);
+	struct event *e = object_new(sizeof *e, AN_EVENT, current, event_free);
+	e->flags = flags;
+	return object_give(out, e);
+}
+
+static int event_find(void *handle, struct event **e) {
+	REQUIRE(*e = object_use(handle, AN_EVENT), INVALID_HANDLE);
+	return usable((*e)->object.context);
+}
+
+static bool pending(const struct event *e) { return e->mark && !e->mark->reached_at; }
+
+int event_destroy(void *handle) {
+	struct event *e;
+	TRY(event_find(handle, &e));
+	object_destroy(e);
+	return OK;
+}
+
+int event_record(void *handle, void *stream) {
+	struct event *e;
+	struct stream *s;
+	TRY(event_find(handle, &e));
+	TRY(stream_find(stream, &s));
+	REQUIRE(e->object.context == s->context, INVALID_HANDLE);
+	mark_unref(e->mark);
+	e->mark = mark_new();
+	stream_submit(s, &(struct op){.type = SIGNAL, .mark = mark_ref(e->mark)});
+	return OK;
+}
+
+int stream_wait(void *handle, void *event, unsigned flags) {
+	struct event *e;
+	struct stream *s;
+	TRY(stream_find(handle, &s));
+	TRY(event_find(event, &e));
+	REQUIRE(!flags, INVALID_VALUE);
+	if (pending(e)) stream_submit(s, &(struct op){.type = WAIT, .mark = mark_ref(e->mark)});
+	return OK;
+}
+
+int event_query(void *handle) {
+	struct event *e;
+	TRY(event_find(handle, &e));
+	REQUIRE(!pending(e), NOT_READY);
+	return OK;
+}
+
+int event_synchronize(void *handle) {
+	struct event *e;
+	TRY(event_find(handle, &e));
+	struct device *d = e->object.context->device;
+	if (pending(e)) mark_await(mark_ref(e->mark));
+	return result(d->fault);
+}
+
+int event_elapsed(float *ms, void *start, void *end) {
+	struct event *a, *b;
+	TRY(event_find(start, &a));
+	TRY(event_find(end, &b));
+	REQUIRE(ms, INVALID_VALUE);
+	REQUIRE(a->mark && b->mark && !((a->flags | b->flags) & DISABLE_TIMING) && a->object.context == b->object.context, INVALID_HANDLE);
+	REQUIRE(!pending(a) && !pending(b), NOT_READY);
+	*ms = (int64_t)(b->mark->reached_at - a->mark->reached_at) / 1e6;
+	return OK;
+}

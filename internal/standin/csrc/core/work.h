@@ -1,0 +1,175 @@
+// The part of core.h that concerns the work that a stream does.
+#pragma once
+
+// Where the caller says that one side of a copy is.
+enum place { ANYWHERE, ON_HOST, ON_DEVICE };
+
+struct side {
+	uintptr_t address;
+	enum place place;
+	size_t pitch, slice_pitch;
+	bool pageable; // set by copy_prepare
+};
+
+struct copy {
+	struct side to, from;
+	size_t width, height, depth;
+	void *staged; // the bytes of a pageable source, taken at submission
+};
+
+struct fill {
+	uintptr_t address;
+	uint32_t value;
+	size_t element, width, height, pitch; // width counts elements
+};
+
+enum { MAX_PARAMETERS = 8, MAX_ARGUMENT_BYTES = 128, MAX_GROUP = 1024 };
+
+struct shape {
+	unsigned groups[3], group[3], local_bytes;
+};
+
+struct launch {
+	const struct kernel *kernel;
+	void *module;
+	struct shape shape;
+	size_t size;
+	_Alignas(8) char arguments[MAX_ARGUMENT_BYTES];
+};
+
+struct op {
+	enum { COPY, FILL, LAUNCH, SIGNAL, WAIT, NOTHING_TO_DO } type;
+	struct context *context;
+	uint64_t not_before;
+	union {
+		struct copy copy;
+		struct fill fill;
+		struct launch launch;
+		struct mark *mark;
+	};
+	STAILQ_ENTRY(op) queue;
+};
+
+// stream.c: streams and events.
+
+struct stream {
+	struct object object;
+	struct context *context;
+	unsigned flags;
+	bool destroyed, has_thread;
+	pthread_cond_t wake;
+	STAILQ_HEAD(, op) ops;
+	LIST_ENTRY(stream) busy;
+};
+
+struct stream *stream_new_default(struct context *);
+int stream_create(void *out, unsigned flags);
+int stream_find(void *handle, struct stream **);
+int stream_destroy(void *handle);
+int stream_flags(void *handle, unsigned *flags);
+int stream_query(void *handle);
+int stream_synchronize(void *handle);
+int stream_wait(void *handle, void *event, unsigned flags);
+// stream_submit queues a copy of op.
+void stream_submit(struct stream *, const struct op *);
+int context_synchronize(struct context *);
+
+int event_create(void *out, unsigned flags);
+int event_destroy(void *handle);
+int event_record(void *handle, void *stream);
+int event_query(void *handle);
+int event_synchronize(void *handle);
+int event_elapsed(float *ms, void *start, void *end);
+
+// copy.c: copies and fills. A prepare function checks one and makes its op.
+
+struct copy copy_linear(uintptr_t to, enum place, uintptr_t from, enum place, size_t size);
+int copy_prepare(struct op *, struct context *, struct copy);
+int copy_submit(struct copy, void *stream);
+int copy_now(struct copy);
+void copy_run(struct op *);
+struct fill fill_linear(uintptr_t address, uint32_t value, size_t element, size_t count);
+int fill_prepare(struct op *, struct context *, struct fill);
+int fill_submit(struct fill, void *stream);
+void fill_run(struct op *);
+
+// image.c and ptx.c: the kernels and global variables in a program image.
+
+struct symbol {
+	char *name;
+	size_t size;   // 0 for a kernel
+	char *initial; // NULL for zeros
+};
+
+struct image {
+	const struct device *device;
+	struct symbol *symbols;
+	size_t count;
+	char log[160];
+};
+
+int image_read(struct image *, const void *data);
+int ptx_read(struct image *, const char *text, size_t size);
+struct symbol *image_add(struct image *, const char *name, size_t length);
+const struct symbol *image_symbol(const struct image *, const char *name, bool global);
+void image_free(struct image *);
+int image_reject(struct image *, int code, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+// execute.c: the host build of the test kernels.
+
+struct kernel {
+	const char *name;
+	void (*call)(const void *const *arguments);
+	size_t sizes[MAX_PARAMETERS + 1]; // 0 ends the list
+};
+
+const struct kernel *kernel_named(const char *name);
+size_t kernel_offset(const struct kernel *, size_t parameter);
+void launch_run(struct op *);
+
+// module.c: modules, functions and launches.
+
+static inline int default_local_bytes(void) { return (is_hip ? 64 : 48) << 10; }
+static inline int max_local_bytes(void) { return (is_hip ? 64 : 163) << 10; }
+static inline unsigned max_group_size(int axis) { return axis == 2 && !is_hip ? 64 : MAX_GROUP; }
+static inline unsigned max_groups(int axis) { return axis == 0 ? INT32_MAX : 65535; }
+
+// module_borrow makes a module of an image that outlives it, and returns its handle.
+void *module_borrow(struct context *, const struct image *);
+int module_load(void *out, const void *data, char *log, size_t log_size);
+int module_unload(void *handle);
+int module_function(void *out, void *handle, const char *name);
+int module_global(void *address, size_t *size, void *handle, const char *name);
+int function_attribute(int *value, int attribute, void *handle);
+int function_set_attribute(const void *handle, int attribute, int value);
+int function_parameter(void *handle, size_t index, size_t *offset, size_t *size);
+// launch_prepare also takes a library's kernel, which then runs in the context.
+int launch_prepare(struct op *, struct context *, void *function, struct shape, void **params, void **extra);
+int launch_submit(void *function, struct shape, void *stream, void **params, void **extra);
+
+// library.c: CUDA's programs for all contexts at once.
+
+int library_load(void *out, const void *data, char *log, size_t log_size);
+int library_unload(void *handle);
+int library_module(void *out, void *handle, struct context *);
+int library_kernel(void *out, void *handle, const char *name);
+int library_function(void *out, void *kernel, struct context *);
+
+// graph.c: explicit graphs.
+
+int graph_create(void *out, unsigned flags);
+int graph_add(void *out, void *graph, const void *dependencies, size_t count, const struct op *);
+int graph_instantiate(void *out, void *graph);
+int graph_update(void *exec, void *node, const struct op *);
+int graph_upload(void *exec, void *stream);
+int graph_launch(void *exec, void *stream);
+int graph_destroy(void *handle, enum kind);
+
+// The bodies of the faces' calls that add or update a node. prepare fills in op.
+#define WITH_OP(prepare, use) \
+	ENTER(DRIVER); \
+	struct op op; \
+	TRY(prepare); \
+	return use
+#define ADD_NODE(prepare) WITH_OP(prepare, graph_add(out, graph, after, count, &op))
+#define UPDATE_NODE(prepare) WITH_OP(prepare, graph_update(exec, node, &op))
