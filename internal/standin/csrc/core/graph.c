@@ -35,6 +35,11 @@ static void graph_free(void *self) {
 	free(g);
 }
 
+int empty_prepare(struct op *op) {
+	*op = (struct op){.type = NOTHING_TO_DO};
+	return OK;
+}
+
 int graph_create(void *out, unsigned flags) {
 	REQUIRE(out && !flags, INVALID_VALUE);
 	return object_give(out, object_new(sizeof(struct graph), A_GRAPH, NULL, graph_free));
@@ -64,9 +69,10 @@ static int running_order(const void *a, const void *b) {
 	return (x->index < y->index) - (x->index > y->index);
 }
 
-int graph_instantiate(void *out, void *graph) {
+int graph_instantiate(void *out, void *graph, uint64_t flags) {
 	struct graph *g = object_use(graph, A_GRAPH);
 	REQUIRE(out && g, INVALID_VALUE);
+	REQUIRE(!flags, NOT_SUPPORTED);
 	struct exec *e = object_new(sizeof *e + g->count * sizeof *e->steps, AN_EXEC, current, NULL);
 	struct node *n;
 	e->graph = graph;

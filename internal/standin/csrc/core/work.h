@@ -157,9 +157,10 @@ int library_function(void *out, void *kernel, struct context *);
 
 // graph.c: explicit graphs.
 
+int empty_prepare(struct op *);
 int graph_create(void *out, unsigned flags);
 int graph_add(void *out, void *graph, const void *dependencies, size_t count, const struct op *);
-int graph_instantiate(void *out, void *graph);
+int graph_instantiate(void *out, void *graph, uint64_t flags);
 int graph_update(void *exec, void *node, const struct op *);
 int graph_upload(void *exec, void *stream);
 int graph_launch(void *exec, void *stream);

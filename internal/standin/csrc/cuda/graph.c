@@ -40,8 +40,7 @@ CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) { ENTER(DRIVER); retur
 CUresult cuGraphUpload(CUgraphExec exec, CUstream stream) { ENTER(DRIVER); return graph_upload(exec, stream); }
 
 CUresult cuGraphAddEmptyNode(CUgraphNode *out, CUgraph graph, const CUgraphNode *after, size_t count) {
-	ENTER(DRIVER);
-	return graph_add(out, graph, after, count, &(struct op){.type = NOTHING_TO_DO});
+	ADD_NODE(empty_prepare(&op));
 }
 
 CUresult cuGraphAddKernelNode(CUgraphNode *out, CUgraph graph, const CUgraphNode *after, size_t count, const CUDA_KERNEL_NODE_PARAMS_v1 *p) {
@@ -63,13 +62,12 @@ CUresult cuGraphAddMemsetNode(CUgraphNode *out, CUgraph graph, const CUgraphNode
 CUresult cuGraphInstantiate_v2(CUgraphExec *out, CUgraph graph, CUgraphNode *bad_node, char *log, size_t log_size) {
 	ENTER(CONTEXT);
 	(void)bad_node, (void)log, (void)log_size; // nodes were checked when they were added
-	return graph_instantiate(out, graph);
+	return graph_instantiate(out, graph, 0);
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph graph, unsigned long long flags) {
 	ENTER(CONTEXT);
-	REQUIRE(!flags, NOT_SUPPORTED);
-	return graph_instantiate(out, graph);
+	return graph_instantiate(out, graph, flags);
 }
 
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v1 *p) { UPDATE_NODE(kernel_v1(&op, p)); }
