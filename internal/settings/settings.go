@@ -1,0 +1,89 @@
+// Package settings reads the URGO_* variables that the command line, the
+// conformance suite and the C library share.
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urgo-project/urgo/adapters/cuda"
+	"github.com/urgo-project/urgo/adapters/hip"
+	"github.com/urgo-project/urgo/adapters/null"
+	"github.com/urgo-project/urgo/internal/kernels/twins"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// The names of the adapters.
+const (
+	CUDA = "cuda"
+	HIP  = "hip"
+	Null = "null"
+)
+
+// AdapterNames lists the values that Selection.Adapter can have.
+func AdapterNames() []string { return []string{CUDA, HIP, Null} }
+
+// Selection chooses the devices to use. Its zero value means every real GPU.
+type Selection struct {
+	// Adapter is one of [AdapterNames], or empty.
+	Adapter string
+	// Topology is the file or preset of a simulated machine, or empty.
+	Topology string
+}
+
+// Resolve completes flags from URGO_ADAPTER and URGO_TOPOLOGY. A topology implies
+// the null adapter, and a variable that contradicts a flag is ignored.
+func Resolve(flags Selection) (Selection, error) {
+	s := flags
+	adapterSource, topologySource := "--adapter", "--topology"
+	if flags == (Selection{}) {
+		s.Adapter, adapterSource = os.Getenv("URGO_ADAPTER"), "URGO_ADAPTER"
+	}
+	s.Adapter = strings.ToLower(strings.TrimSpace(s.Adapter))
+	if s.Topology == "" && (flags.Adapter == "" || s.Adapter == Null) {
+		s.Topology, topologySource = os.Getenv("URGO_TOPOLOGY"), "URGO_TOPOLOGY"
+	}
+	if s.Adapter != "" && !slices.Contains(AdapterNames(), s.Adapter) {
+		return Selection{}, fmt.Errorf("%s is %q, but must be cuda, hip or null", adapterSource, s.Adapter)
+	}
+	if s.Topology != "" {
+		if s.Adapter = cmp.Or(s.Adapter, Null); s.Adapter != Null {
+			return Selection{}, fmt.Errorf("%s describes simulated devices, but %s is %s", topologySource, adapterSource, s.Adapter)
+		}
+	}
+	return s, nil
+}
+
+// Adapters returns new adapters for a selection that came from [Resolve]. A
+// simulated machine can run the kernels of package kernels, and takes the extra options.
+func (s Selection) Adapters(extra ...null.Option) []driver.Adapter {
+	switch s.Adapter {
+	case Null:
+		options := twins.Options()
+		if s.Topology != "" {
+			options = append(options, null.Topology(s.Topology))
+		}
+		return []driver.Adapter{null.New(append(options, extra...)...)}
+	case CUDA:
+		return []driver.Adapter{cuda.New()}
+	case HIP:
+		return []driver.Adapter{hip.New()}
+	}
+	return []driver.Adapter{cuda.New(), hip.New()}
+}
+
+// Tracer returns a tracer that writes a line to w for each call, or nil unless
+// URGO_TRACE is set to something other than 0, false, no or off.
+func Tracer(w io.Writer) ur.Tracer {
+	switch strings.ToLower(strings.TrimSpace(os.Getenv("URGO_TRACE"))) {
+	case "", "0", "false", "no", "off":
+		return nil
+	}
+	return ur.SlogTracer(slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: slog.LevelDebug})))
+}

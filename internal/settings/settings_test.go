@@ -1,0 +1,68 @@
+package settings
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/urgo-project/urgo/ur"
+)
+
+func TestResolve(t *testing.T) {
+	for _, c := range []struct {
+		name             string
+		flags, env, want Selection
+		refusal          string
+	}{
+		{name: "nothing set"},
+		{name: "variable", env: Selection{Adapter: " HIP "}, want: Selection{Adapter: HIP}},
+		{name: "flag over variable", flags: Selection{Adapter: "Cuda"}, env: Selection{Adapter: "bad"}, want: Selection{Adapter: CUDA}},
+		{name: "topology implies null", env: Selection{Topology: "single"}, want: Selection{Null, "single"}},
+		{name: "topology flag over both variables", flags: Selection{Topology: "a"}, env: Selection{CUDA, "b"}, want: Selection{Null, "a"}},
+		{name: "real adapter ignores the variable", flags: Selection{Adapter: CUDA}, env: Selection{Topology: "a"}, want: Selection{Adapter: CUDA}},
+		{name: "null takes the variable", flags: Selection{Adapter: Null}, env: Selection{Topology: "a"}, want: Selection{Null, "a"}},
+		{name: "unknown flag", flags: Selection{Adapter: "metal"}, refusal: `--adapter is "metal"`},
+		{name: "unknown variable", env: Selection{Adapter: "metal"}, refusal: `URGO_ADAPTER is "metal"`},
+		{name: "flags disagree", flags: Selection{CUDA, "a"}, refusal: "--topology describes simulated devices, but --adapter is cuda"},
+		{name: "variables disagree", env: Selection{HIP, "a"}, refusal: "URGO_TOPOLOGY describes simulated devices, but URGO_ADAPTER is hip"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Setenv("URGO_ADAPTER", c.env.Adapter)
+			t.Setenv("URGO_TOPOLOGY", c.env.Topology)
+			got, err := Resolve(c.flags)
+			if got != c.want || (err != nil) != (c.refusal != "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+				t.Errorf("got %+v, %v; want %+v, %q", got, err, c.want, c.refusal)
+			}
+		})
+	}
+}
+
+func TestNullIsNeverAFallback(t *testing.T) {
+	for adapter, want := range map[string][]string{"": {CUDA, HIP}, CUDA: {CUDA}, HIP: {HIP}, Null: {Null}} {
+		var got []string
+		for _, a := range (Selection{Adapter: adapter}).Adapters() {
+			got = append(got, a.Info().Name)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%q selects %v, want %v", adapter, got, want)
+		}
+	}
+}
+
+func TestTracer(t *testing.T) {
+	for value, want := range map[string]bool{"": false, "0": false, "Off": false, "1": true} {
+		t.Setenv("URGO_TRACE", value)
+		var log bytes.Buffer
+		rt, err := ur.Config{Tracer: Tracer(&log)}.Open(Selection{Adapter: Null}.Adapters()...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := rt.Close(); err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Contains(log.String(), "Runtime.Close"); got != want {
+			t.Errorf("URGO_TRACE=%q wrote %q", value, log.String())
+		}
+	}
+}
