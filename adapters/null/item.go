@@ -12,7 +12,7 @@ import (
 //
 // An Item and every [Ptr] are valid only until the kernel returns, and only on its goroutine.
 type Item struct {
-	launch *launch
+	launch *goLaunch
 	index  int // in the group
 	local  [3]int
 	yield  func(struct{}) bool // nil for the group's leader

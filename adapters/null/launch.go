@@ -7,21 +7,15 @@ import (
 	"iter"
 	"reflect"
 	"runtime/debug"
-	"slices"
-
-	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// A launch runs a Go kernel for each work-item, one at a time and group after group.
+// A goLaunch runs a Go kernel for each work-item, one at a time and group after group.
 //
 // Items are plain calls until one reaches a barrier. That item becomes the group's
 // leader: each time it waits, it drives the items after it, as coroutines, to their own
 // next barrier.
-type launch struct {
-	device *device
-	kernel *kernel
-	grid   driver.Grid
-	packed []byte
+type goLaunch struct {
+	*launch
 
 	ctx   context.Context
 	args  []reflect.Value
@@ -51,11 +45,7 @@ func must(err error) {
 	}
 }
 
-func newLaunch(d *device, k *kernel, grid driver.Grid, args []byte) *launch {
-	return &launch{device: d, kernel: k, grid: grid, packed: slices.Clone(args)}
-}
-
-func (l *launch) run(ctx context.Context) error {
+func (l *goLaunch) run(ctx context.Context) error {
 	l.ctx, l.args, l.leader = ctx, l.arguments(), Item{launch: l}
 	l.local = make([]uint64, (l.grid.LocalMemory+7)/8)
 	// A goroutine of its own, because a kernel can end it by calling testing.T.Fatal.
@@ -69,7 +59,7 @@ func (l *launch) run(ctx context.Context) error {
 	return l.fault
 }
 
-func (l *launch) runGroups() {
+func (l *goLaunch) runGroups() {
 	size := volume(l.grid.GroupSize)
 	for group := range volume(l.grid.Groups) {
 		l.group, l.following = position(group, l.grid.Groups), false
@@ -83,7 +73,7 @@ func (l *launch) runGroups() {
 	}
 }
 
-func (l *launch) call(w *Item) {
+func (l *goLaunch) call(w *Item) {
 	must(l.ctx.Err())
 	l.args[0] = reflect.ValueOf(w)
 	l.kernel.code.function.Call(l.args)
@@ -91,7 +81,7 @@ func (l *launch) call(w *Item) {
 
 // advance runs each item after the leader to its next barrier or its end, and reports
 // whether any is at a barrier.
-func (l *launch) advance() (waiting bool) {
+func (l *goLaunch) advance() (waiting bool) {
 	if l.followers == nil {
 		l.followers = make([]*follower, volume(l.grid.GroupSize))
 	}
@@ -110,7 +100,7 @@ func (l *launch) advance() (waiting bool) {
 	return waiting
 }
 
-func (l *launch) newFollower(index int) *follower {
+func (l *goLaunch) newFollower(index int) *follower {
 	f := &follower{item: Item{launch: l}}
 	f.item.moveTo(index)
 	f.resume, f.stop = iter.Pull(func(yield func(struct{}) bool) {
@@ -126,7 +116,7 @@ func (l *launch) newFollower(index int) *follower {
 	return f
 }
 
-func (l *launch) stopFollowers() {
+func (l *goLaunch) stopFollowers() {
 	for _, f := range l.followers {
 		if f != nil {
 			f.stop()
@@ -135,7 +125,7 @@ func (l *launch) stopFollowers() {
 }
 
 // guard runs kernel code, and blames w for any way out of it but a return.
-func (l *launch) guard(w *Item, code func()) {
+func (l *goLaunch) guard(w *Item, code func()) {
 	debug.SetPanicOnFault(true)
 	returned := false
 	defer func() {

@@ -20,11 +20,11 @@ type Ptr[T any] struct {
 
 // An origin is what the pointers derived from one address share.
 type origin struct {
-	launch *launch
+	launch *goLaunch
 	route  fabric.Route
 }
 
-func (l *launch) origin(addr uintptr) *origin {
+func (l *goLaunch) origin(addr uintptr) *origin {
 	return &origin{launch: l, route: l.device.machine.fabric.Route(l.device.index, addr)}
 }
 
@@ -36,7 +36,7 @@ func PtrAt[T any](w *Item, addr uintptr) Ptr[T] {
 
 func (Ptr[T]) element() reflect.Type { return reflect.TypeFor[T]() }
 
-func (Ptr[T]) at(l *launch, addr uintptr) any { return Ptr[T]{addr, l.origin(addr)} }
+func (Ptr[T]) at(l *goLaunch, addr uintptr) any { return Ptr[T]{addr, l.origin(addr)} }
 
 // Addr returns the address, which is 0 for a null pointer.
 func (p Ptr[T]) Addr() uintptr { return p.addr }
@@ -94,7 +94,7 @@ func AtomicLoad[T Word](p Ptr[T]) T {
 
 // AtomicStore sets *p. It works over a link without atomics.
 func AtomicStore[T Word](p Ptr[T], value T) {
-	update(p, fabric.Write, func(uint64) uint64 { return toBits(value) })
+	must(p.check(fabric.Write).StoreWord(p.origin.launch.ctx, p.addr, raw.SizeOf[T](), toBits(value)))
 }
 
 // AtomicAdd adds delta to *p, and returns the old value.

@@ -22,7 +22,7 @@ type goKernel struct {
 // anyPtr is a Ptr of any element type.
 type anyPtr interface {
 	element() reflect.Type
-	at(l *launch, addr uintptr) any
+	at(l *goLaunch, addr uintptr) any
 }
 
 func newGoKernel(function any) (*goKernel, error) {
@@ -68,11 +68,11 @@ func embeds(t reflect.Type) bool {
 }
 
 // arguments unpacks the arguments of a launch, after an empty place for the item.
-func (l *launch) arguments() []reflect.Value {
+func (l *goLaunch) arguments() []reflect.Value {
 	signature := l.kernel.code.function.Type()
 	values := make([]reflect.Value, signature.NumIn())
 	for i, param := range l.kernel.info.Params {
-		bytes := l.packed[param.Offset : param.Offset+param.Size]
+		bytes := l.argument(param)
 		value := reflect.New(signature.In(i + 1))
 		if p, ok := value.Interface().(anyPtr); ok {
 			values[i+1] = reflect.ValueOf(p.at(l, uintptr(binary.NativeEndian.Uint64(bytes))))

@@ -1,0 +1,128 @@
+package null
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"sync"
+
+	"github.com/urgo-project/urgo/adapters/null/internal/space"
+	"github.com/urgo-project/urgo/internal/image"
+	"github.com/urgo-project/urgo/internal/ptx/syntax"
+	"github.com/urgo-project/urgo/internal/ptx/vm"
+	"github.com/urgo-project/urgo/internal/raw"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// A ptxModule is PTX loaded on one device. Each variable is an allocation of its own,
+// so that an overrun is caught.
+type ptxModule struct {
+	*vm.Module
+	device      *device
+	allocations []*space.Allocation
+	unloaded    sync.Once
+}
+
+func loadPTX(d *device, index int, text []byte) (*ptxModule, error) {
+	source, err := syntax.Parse(bytes.Clone(text))
+	if err != nil {
+		return nil, damaged(index, err)
+	}
+	m := &ptxModule{device: d}
+	if m.Module, err = vm.Load(source, m.allocate); err != nil {
+		m.unload()
+		if refusal, ok := errors.AsType[*driver.Error](err); ok {
+			return nil, driver.Errorf(refusal.Result, "the variables do not fit: %s", refusal.Detail)
+		}
+		return nil, notBuilt(err)
+	}
+	return m, nil
+}
+
+func notBuilt(cause error) error {
+	return &driver.Error{Result: driver.ErrProgramBuildFailure, Detail: "the PTX does not compile", BuildLog: cause.Error()}
+}
+
+func (m *ptxModule) allocate(size int, managed bool) (uint64, []byte, error) {
+	if err := m.device.charge(size); err != nil {
+		return 0, nil, err
+	}
+	kind := driver.MemoryDevice
+	if managed {
+		kind = driver.MemoryShared
+	}
+	a, err := m.device.machine.space.Alloc(size, kind, m.device.index)
+	if err != nil {
+		m.device.refund(size)
+		return 0, nil, driver.Errorf(driver.ErrOutOfHostMemory, "%v", err)
+	}
+	m.allocations = append(m.allocations, a)
+	return uint64(a.Base), raw.Bytes(a.Base, size), nil
+}
+
+func (m *ptxModule) unload() {
+	m.unloaded.Do(func() {
+		for _, a := range m.allocations {
+			m.device.machine.space.Remove(space.Allocated, a.Base, a.Size)
+			m.device.refund(a.Size)
+		}
+	})
+}
+
+func (m *ptxModule) variable(name string) (driver.Span, error) {
+	addr, size, err := m.Variable(name)
+	switch {
+	case errors.Is(err, vm.ErrUnsupported):
+		return driver.Span{}, driver.Errorf(driver.ErrUnsupportedFeature, "%v", err)
+	case err != nil:
+		return driver.Span{}, driver.Errorf(driver.ErrInvalidValue, "%v", err)
+	}
+	return driver.Span{Addr: uintptr(addr), Size: size, Kind: m.device.machine.space.Find(uintptr(addr)).Kind}, nil
+}
+
+// decode makes k the PTX kernel of its name.
+func (k *kernel) decode(m *ptxModule, declared image.Kernel) (err error) {
+	switch k.ptx, err = m.Kernel(k.name); {
+	case errors.Is(err, vm.ErrUnsupported):
+		return driver.Errorf(driver.ErrUnsupportedFeature, "%v", err)
+	case errors.Is(err, vm.ErrLimit):
+		return driver.Errorf(driver.ErrOutOfResources, "%v", err)
+	case err != nil:
+		return notBuilt(err)
+	}
+	k.info.LocalMemorySize = k.ptx.SharedSize()
+	for _, p := range declared.Params {
+		param := driver.Param{Offset: p.Offset, Size: p.Size}
+		if p.Kind == image.KindValue { // PTX never promises a pointer
+			param.Kind = driver.ParamValue
+		}
+		k.info.Params = append(k.info.Params, param)
+	}
+	return nil
+}
+
+func (l *launch) runPTX(ctx context.Context) error {
+	launch := vm.Launch{
+		Grid:       l.grid.Groups,
+		Block:      l.grid.GroupSize,
+		SharedSize: l.grid.LocalMemory,
+		Memory:     func(ctx context.Context) vm.Memory { return &ptxMemory{ctx: ctx, device: l.device} },
+		Output:     standardOutput{},
+	}
+	for _, param := range l.kernel.info.Params {
+		launch.Args = append(launch.Args, l.argument(param))
+	}
+	err := l.kernel.ptx.Run(ctx, launch)
+	if fault, ok := errors.AsType[*vm.Fault](err); ok {
+		return l.device.fault(fault.Who(), fault.Cause)
+	} else if err != nil {
+		return l.device.fault("launch", err)
+	}
+	return nil
+}
+
+// standardOutput reads os.Stdout only if a kernel prints, since tests replace it.
+type standardOutput struct{}
+
+func (standardOutput) Write(text []byte) (int, error) { return os.Stdout.Write(text) }

@@ -1,0 +1,53 @@
+package vm
+
+import (
+	"math"
+
+	"github.com/urgo-project/urgo/internal/ptx/float"
+)
+
+// approximations holds the functions that PTX only bounds the error of. They are rounded
+// from float64, so they are within those bounds but differ from a GPU's in the last bits.
+var approximations = map[string]struct {
+	types string
+	value func(float64) float64
+}{
+	"rcp":   {floatTypes, func(x float64) float64 { return 1 / x }},
+	"rsqrt": {floatTypes, func(x float64) float64 { return 1 / math.Sqrt(x) }},
+	"sqrt":  {".f32", math.Sqrt},
+	"sin":   {".f32", math.Sin},
+	"cos":   {".f32", math.Cos},
+	"lg2":   {".f32", math.Log2},
+	"ex2":   {".f32 " + halfTypes, math.Exp2},
+	"tanh":  {".f32 " + halfTypes, math.Tanh},
+}
+
+func (d *decoder) approximation() {
+	if d.opcode == "div" {
+		d.approximateQuotient()
+		return
+	}
+	d.need(".approx")
+	function := approximations[d.opcode]
+	t := d.typ(function.types)
+	f, rules := t.format, floatRules{typ: t, flush: d.opcode != "tanh" && d.flag(".ftz")}
+	value := func(a, _, _ uint64) uint64 { return f.Round(function.value(f.Value(a)), float.Nearest) }
+	if t != f64 || !rules.flush {
+		d.underRules(rules, value, 1)
+		return
+	}
+	// This form reads and writes only the upper word.
+	const upper = 0xffffffff << 32
+	d.plain(func(a, _, _ uint64) uint64 { return f.Flush(value(f.Flush(a&upper), 0, 0)) & upper }, t, t)
+}
+
+func (d *decoder) approximateQuotient() {
+	fullRange, t := d.need(".approx .full") == ".full", d.typ(".f32")
+	f := t.format
+	d.underRules(floatRules{typ: t, flush: d.flushes(t)}, func(a, b, _ uint64) uint64 {
+		if !fullRange && math.Abs(f.Value(b)) > 0x1p126 { // the reciprocal underflows
+			return f.Mul(a, b&f.Sign(), float.Nearest)
+		}
+		return f.Div(a, b, float.Nearest)
+	}, 2)
+}

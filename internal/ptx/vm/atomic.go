@@ -1,0 +1,105 @@
+package vm
+
+import "github.com/urgo-project/urgo/internal/ptx/float"
+
+// combiner returns what an atomic or a reduction makes of an old integer and its operands.
+func combiner(operation string, t typ) formula {
+	e := t.extension()
+	switch operation {
+	case ".add":
+		return func(old, b, _ uint64) uint64 { return old + b }
+	case ".and":
+		return func(old, b, _ uint64) uint64 { return old & b }
+	case ".or":
+		return func(old, b, _ uint64) uint64 { return old | b }
+	case ".xor":
+		return func(old, b, _ uint64) uint64 { return old ^ b }
+	case ".min":
+		return func(old, b, _ uint64) uint64 { return min(e.key(old), e.key(b)) ^ e.sign }
+	case ".max":
+		return func(old, b, _ uint64) uint64 { return max(e.key(old), e.key(b)) ^ e.sign }
+	case ".inc":
+		return func(old, b, _ uint64) uint64 { return choose(e.of(old) >= e.of(b), 0, old+1) }
+	case ".dec":
+		return func(old, b, _ uint64) uint64 { return choose(e.of(old) == 0 || e.of(old) > e.of(b), b, old-1) }
+	case ".cas":
+		return func(old, b, c uint64) uint64 { return choose(e.of(old) == e.of(b), c, old) }
+	default:
+		return func(_, b, _ uint64) uint64 { return b }
+	}
+}
+
+func choose(first bool, a, b uint64) uint64 {
+	if first {
+		return a
+	}
+	return b
+}
+
+func (d *decoder) atomicOperation() (operation string, t typ) {
+	operations := ".add .and .or .xor .min .max .inc .dec"
+	if d.opcode == "atom" {
+		operations += " .cas .exch"
+	}
+	switch operation = d.need(operations); operation {
+	case ".add":
+		if d.flag(".noftz") {
+			return operation, d.typ(halfTypes)
+		}
+		return operation, d.typ(wordTypes + floatTypes)
+	case ".min", ".max":
+		return operation, d.typ(wordTypes)
+	case ".inc", ".dec":
+		return operation, d.typ(".u32")
+	case ".cas":
+		return operation, d.typ(bitTypes)
+	default:
+		return operation, d.typ(".b32 .b64")
+	}
+}
+
+// atomic decodes atom and red. Every one is sequentially consistent at system scope.
+func (d *decoder) atomic() {
+	in := d.space(".global .shared")
+	d.flag(".relaxed .acquire .release .acq_rel")
+	d.flag(scopes)
+	operation, t := d.atomicOperation()
+	inShared := combiner(operation, t)
+	inGlobal := inShared
+	if t.kind == floating {
+		add := func(old, b, _ uint64) uint64 { return t.format.Add(old, b, float.Nearest) }
+		inShared = floatRules{typ: t}.apply(add, 2)
+		inGlobal = floatRules{typ: t, flush: t == f32}.apply(add, 2)
+	}
+	out := d.temp()
+	if d.opcode == "atom" {
+		out = d.out(t)
+	}
+	r := d.reference(d.address(), in, Atomic, t.size())
+	second, third := d.in(t), d.constant(0)
+	if operation == ".cas" {
+		third = d.in(t)
+	}
+	d.emit(func(w *warp, active mask) {
+		w.resolve(r, active)
+		var b, c uint64
+		change := func(old uint64) uint64 { return inGlobal(old, b, c) }
+		for lane := range active.all() {
+			var old uint64
+			addr := w.block.addrs[lane]
+			b, c = w.at(second)[lane], w.at(third)[lane]
+			if own := w.own(r, lane, addr); own != nil { // no other goroutine runs this block
+				old = littleEndian(own)
+				putLittleEndian(own, inShared(old, b, c))
+			} else {
+				var err error
+				old, err = w.block.memory.Update(addr, r.size, change)
+				must(lane, err)
+			}
+			w.at(out)[lane] = old
+		}
+	})
+	if d.opcode == "atom" {
+		d.notePoll(out)
+	}
+}

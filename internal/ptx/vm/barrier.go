@@ -1,0 +1,176 @@
+package vm
+
+import (
+	"fmt"
+	"strings"
+)
+
+const barrierCount = 16
+
+// A barrier counts warps. A warp arrives once all its threads that have not ended do.
+type barrier struct {
+	expected       int // threads, or 0 for the whole block
+	arrived        int // warps
+	waiting        []*warp
+	voters, ballot int
+}
+
+// A barrierUse is one barrier instruction.
+type barrierUse struct {
+	id, count operand
+	arrive    bool // whether the warp goes on without waiting
+	vote, out operand
+	tally     func(voters, ballot int) uint64 // nil unless it reduces
+}
+
+func (d *decoder) barrier() {
+	if d.opcode == "bar" && d.flag(".warp") {
+		d.need(".sync")
+		d.collective(&collective{}, true)
+		return
+	}
+	d.flag(".cta")
+	use := &barrierUse{count: d.constant(0), vote: d.constant(0)}
+	mode, trailing := d.need(".sync .arrive .red"), 0
+	d.flag(".aligned") // a promise that the executor has no need of
+	if use.arrive = mode == ".arrive"; mode == ".red" {
+		trailing = 1
+		switch d.need(".popc .and .or") {
+		case ".popc":
+			use.out, use.tally = d.out(d.typ(".u32")), func(_, ballot int) uint64 { return uint64(ballot) }
+		case ".and":
+			use.out, use.tally = d.out(d.typ(".pred")), func(voters, ballot int) uint64 { return truth(ballot == voters) }
+		default:
+			use.out, use.tally = d.out(d.typ(".pred")), func(_, ballot int) uint64 { return truth(ballot > 0) }
+		}
+	}
+	use.id = d.in(u32)
+	if len(d.operands) > trailing || use.arrive {
+		use.count = d.in(u32)
+	}
+	if use.tally != nil {
+		use.vote = d.in(pred)
+	}
+	at := &wait{barrier: use}
+	d.emit(func(w *warp, active mask) {
+		x := w.deposit(active, use.id, use.count, use.vote)
+		for lane := range active.all() {
+			switch id, count := uint32(x.a[lane]), uint32(x.b[lane]); {
+			case id >= barrierCount:
+				w.fail(lane, "there is no barrier %d", id)
+			case count%warpSize != 0:
+				w.fail(lane, "barrier %d can never complete: %d threads are not whole warps", id, count)
+			}
+		}
+		w.split(w.path, active).wait = at
+	})
+}
+
+// arrive counts a blocked warp in, if all its threads are at one barrier.
+func (b *block) arrive(w *warp) {
+	x, lane, goesOn := w.exchange, w.live.first(), true
+	for i := range w.paths {
+		if w.path = &w.paths[i]; w.path.wait.barrier == nil {
+			return
+		}
+		goesOn = goesOn && w.path.wait.barrier.arrive
+	}
+	if matching(&x.a, x.a[lane], 32, w.live) != w.live {
+		return
+	}
+	id, expected := uint32(x.a[lane]), int(uint32(x.b[lane]))
+	bar := &b.barriers[id]
+	if bar.arrived > 0 && b.threadsAt(bar.expected) != b.threadsAt(expected) {
+		w.fail(w.path.lanes.first(), "barrier %d can never complete: this thread expects %d threads there, and another expects %d",
+			id, b.threadsAt(expected), b.threadsAt(bar.expected))
+	}
+	bar.expected = expected
+	bar.arrived++
+	bar.voters += w.live.count()
+	bar.ballot += (x.c.holding() & w.live).count()
+	if goesOn {
+		w.pass(bar)
+	} else {
+		bar.waiting = append(bar.waiting, w)
+	}
+	b.release(bar)
+}
+
+// threadsAt returns the threads that a barrier with this count is for.
+func (b *block) threadsAt(expected int) int {
+	if expected == 0 {
+		return len(b.warps) * warpSize
+	}
+	return expected
+}
+
+// needed counts the warps that complete a barrier. One for the whole block does not
+// wait for those that have ended.
+func (b *block) needed(bar *barrier) int {
+	if bar.expected == 0 {
+		return b.live
+	}
+	return bar.expected / warpSize
+}
+
+func (b *block) release(bar *barrier) {
+	if bar.arrived > 0 && bar.arrived >= b.needed(bar) {
+		for _, w := range bar.waiting {
+			w.pass(bar)
+		}
+		*bar = barrier{waiting: bar.waiting[:0]}
+	}
+}
+
+func (b *block) releaseBarriers() {
+	for i := range b.barriers {
+		b.release(&b.barriers[i])
+	}
+}
+
+func (w *warp) pass(bar *barrier) {
+	for i := range w.paths {
+		p := &w.paths[i]
+		if use := p.wait.barrier; use.tally != nil {
+			for lane := range p.lanes.all() {
+				p.frame.registers[use.out.register][lane] = use.tally(bar.voters, bar.ballot)
+			}
+		}
+		p.wait = nil
+	}
+	w.parked, w.impatience, w.block.progress = false, 0, true
+}
+
+// reportDeadlock fails a block in which every thread waits, and says what for.
+func (b *block) reportDeadlock() {
+	const mostListed = 8
+	var waits []string
+	var blamed *warp
+	threads := map[string]int{}
+	for _, w := range b.warps {
+		for i := 0; i < len(w.paths) && w.live != 0; i++ {
+			p := &w.paths[i]
+			what := w.describeWait(p)
+			if threads[what] == 0 && len(waits) < mostListed {
+				waits = append(waits, what)
+			}
+			if threads[what] += p.lanes.count(); blamed == nil {
+				blamed, w.path = w, p
+			}
+		}
+	}
+	for i, what := range waits {
+		waits[i] = fmt.Sprintf("%d at %s", threads[what], what)
+	}
+	b.running = blamed
+	blamed.fail(blamed.path.lanes.first(), "the barrier can never complete, since every thread of the block has ended or waits: %s",
+		strings.Join(waits, "; "))
+}
+
+func (w *warp) describeWait(p *path) string {
+	x, lane, place := w.exchange, p.lanes.first(), w.block.kernel.module.place(p.last())
+	if p.wait.barrier == nil {
+		return fmt.Sprintf("%s for the lanes %#x of their warp", place, uint32(x.members[lane]))
+	}
+	return fmt.Sprintf("%s for %d threads at barrier %d", place, w.block.threadsAt(int(uint32(x.b[lane]))), uint32(x.a[lane]))
+}

@@ -1,0 +1,169 @@
+package vm
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"time"
+)
+
+// A block that only spins, for this many rounds, may be waiting for a block that has not
+// started, so it has another goroutine hired. Later it also naps, to spare the host.
+const (
+	roundsToHire = 4
+	roundsToNap  = 64
+	nap          = 50 * time.Microsecond
+)
+
+// A block is the state of one goroutine. It serves one block of the grid after another.
+type block struct {
+	*run
+	memory   Memory
+	position [3]int
+	warps    []*warp
+	running  *warp
+	live     int // warps that have not ended
+	barriers [barrierCount]barrier
+	shared   []byte
+	spare    [][]*frame // by function
+	progress bool       // whether a thread has ended or passed a barrier in this round
+
+	// What one instruction works in.
+	result, addrs lanes
+	staging       [warpSize * maxAccessSize]byte
+}
+
+func newBlock(r *run) *block {
+	b := &block{
+		run:    r,
+		memory: r.Memory(r.ctx),
+		shared: make([]byte, r.kernel.shared.size+r.SharedSize),
+		spare:  make([][]*frame, len(r.kernel.functions)),
+	}
+	for i := range volume(r.Block) {
+		if i%warpSize == 0 {
+			b.warps = append(b.warps, &warp{block: b, index: len(b.warps)})
+		}
+		w := b.warps[i/warpSize]
+		w.threads |= 1 << (i % warpSize)
+		for axis, at := range point(i, r.Block) {
+			w.thread[axis][i%warpSize] = uint64(at)
+		}
+	}
+	return b
+}
+
+// A failure is the panic that unwinds a block.
+type failure struct {
+	lane  int
+	cause error
+}
+
+func (w *warp) fail(lane int, format string, args ...any) {
+	panic(failure{lane, fmt.Errorf(format, args...)})
+}
+
+func must(lane int, err error) {
+	if err != nil {
+		panic(failure{lane, err})
+	}
+}
+
+// work runs blocks until none is left.
+func (b *block) work() (err error) {
+	debug.SetPanicOnFault(true) // memory can be unmapped between a check and the access
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case failure:
+			err = b.running.fault(r.lane, r.cause)
+		default:
+			err = b.running.fault(b.running.path.lanes.first(), fmt.Errorf("%v", r))
+		}
+	}()
+	for n := b.next.Add(1) - 1; n < b.blocks && b.ctx.Err() == nil; n = b.next.Add(1) - 1 {
+		b.position, b.live, b.barriers = point(int(n), b.Grid), len(b.warps), [barrierCount]barrier{}
+		for _, w := range b.warps {
+			w.reset()
+		}
+		b.finish()
+	}
+	return nil
+}
+
+func (w *warp) fault(lane int, cause error) *Fault {
+	k := w.block.kernel
+	return &Fault{
+		Kernel: k.entry.source.Name,
+		Block:  w.block.position,
+		Thread: point(w.index*warpSize+lane, w.block.Block),
+		Place:  k.module.place(w.path.last()),
+		Cause:  cause,
+	}
+}
+
+// finish gives the warps turns until all have ended.
+func (b *block) finish() {
+	for spins, hired := 0, false; b.live > 0; {
+		b.progress = false
+		spinning := false
+		for _, w := range b.warps {
+			if w.live == 0 || w.parked {
+				continue
+			}
+			if b.ctx.Err() != nil {
+				return
+			}
+			b.running = w
+			switch w.takeTurn() {
+			case ended:
+				b.live--
+				b.progress = true
+				b.releaseBarriers()
+			case blocked:
+				w.parked = true
+				b.arrive(w)
+			case spun:
+				spinning = true
+			case preempted:
+				b.progress = true
+			}
+		}
+		switch {
+		case b.progress:
+			spins = 0
+		case !spinning:
+			b.reportDeadlock()
+		case spins >= roundsToNap:
+			time.Sleep(nap)
+		default:
+			if spins++; spins >= roundsToHire && !hired {
+				hired = true
+				b.hire()
+			}
+			runtime.Gosched()
+		}
+	}
+}
+
+// newFrame returns a frame for the given lanes. Its contents are those of its last use.
+func (b *block) newFrame(f *function, users mask) *frame {
+	var fr *frame
+	if spare := b.spare[f.index]; len(spare) > 0 {
+		fr, b.spare[f.index] = spare[len(spare)-1], spare[:len(spare)-1]
+	} else {
+		if b.working.Add(int64(warpSize*(8*f.registers+f.locals.size))) > MaxWorkingSize {
+			b.running.fail(users.first(), "the registers and local memory of the running blocks are over the limit of %d bytes", MaxWorkingSize)
+		}
+		fr = &frame{function: f, registers: make([]lanes, f.registers), memory: make([]byte, warpSize*f.locals.size)}
+	}
+	fr.users = users
+	return fr
+}
+
+// leave takes lanes out of a frame, and keeps it for reuse once it is empty.
+func (b *block) leave(fr *frame, users mask) {
+	if fr.users &^= users; fr.users == 0 {
+		b.spare[fr.function.index] = append(b.spare[fr.function.index], fr)
+	}
+}

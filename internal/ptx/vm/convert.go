@@ -1,0 +1,121 @@
+package vm
+
+import (
+	"math"
+
+	"github.com/urgo-project/urgo/internal/ptx/float"
+)
+
+const (
+	convertibleTypes = ".u8 .s8 .f16 .bf16 " + integerTypes + floatTypes
+	wholeRoundings   = ".rni .rzi .rmi .rpi"
+)
+
+// convert decodes cvt. An integer result is extended, since its register may be wider.
+func (d *decoder) convert() {
+	to, from := d.typ(convertibleTypes+halfTypes), d.typ(convertibleTypes)
+	switch {
+	case from.kind == floating && to.kind == floating:
+		d.floatToFloat(to, from)
+	case from.kind == floating:
+		d.floatToInteger(to, from)
+	case to.packed:
+		d.invalid("only floating-point numbers can be packed")
+	case to.kind == floating:
+		r, e := parseRounding(d.need(roundings)), from.extension()
+		rules := floatRules{typ: to, flush: to == f32 && d.flag(".ftz"), saturate: d.flag(".sat")}
+		d.plain(func(a, _, _ uint64) uint64 {
+			negative := a&e.sign != 0
+			return rules.finish(to.format.FromInteger(negative, choose(negative, -e.of(a), e.of(a)), r))
+		}, to, from)
+	case d.flag(".sat"):
+		e := from.extension()
+		least, most := to.limits()
+		d.plain(func(a, _, _ uint64) uint64 {
+			if a&e.sign != 0 {
+				return uint64(max(int64(e.of(a)), least))
+			}
+			return min(e.of(a), most)
+		}, to, from)
+	default:
+		outer, inner := to.extension(), from.extension()
+		d.plainAll(func(d, a, b, c *lanes) {
+			each(d, a, b, c, func(a, _, _ uint64) uint64 { return outer.of(inner.of(a)) })
+		}, to, from)
+	}
+}
+
+// limits returns the range of an integer type.
+func (t typ) limits() (least int64, most uint64) {
+	e := t.extension()
+	return -int64(e.sign), e.mask - e.sign
+}
+
+func (d *decoder) floatToInteger(to, from typ) {
+	f, r, flush := from.format, parseRounding(d.need(wholeRoundings)), from == f32 && d.flag(".ftz")
+	d.flag(".sat") // it always saturates
+	least, most := to.limits()
+	var notANumber uint64
+	if from == f64 || to.bits == 64 {
+		notANumber = to.extension().of(1 << (to.bits - 1))
+	}
+	d.plain(func(a, _, _ uint64) uint64 {
+		switch x := r.Integral(f.Value(choose(flush, f.Flush(a), a))); {
+		case math.IsNaN(x):
+			return notANumber
+		case x <= float64(least):
+			return uint64(least)
+		case x >= float64(most):
+			return most
+		case x < 0:
+			return uint64(int64(x))
+		default:
+			return uint64(x)
+		}
+	}, to, from)
+}
+
+func (d *decoder) floatToFloat(to, from typ) {
+	var whole bool
+	var r float.Rounding
+	switch {
+	case to.format == from.format:
+		modifier := d.choice(wholeRoundings)
+		whole, r = modifier != "", parseRounding(modifier)
+	case to.bits < from.bits:
+		r = parseRounding(d.need(roundings))
+	default:
+		r = parseRounding(d.choice(roundings))
+	}
+	flush := (to == f32 || from == f32) && d.flag(".ftz")
+	rules := floatRules{typ: to, flush: flush && to == f32, saturate: d.flag(".sat"), relu: to.bits == 16 && d.flag(".relu")}
+	finite := to.bits == 16 && d.flag(".satfinite")
+	element := func(a uint64) uint64 {
+		a = choose(flush && from == f32, from.format.Flush(a), a)
+		x := to.format.Round(from.format.Value(a), r)
+		switch {
+		case from.format.IsNaN(a):
+			x = convertNaN(to, from, a)
+		case whole:
+			x = to.format.Round(r.Integral(from.format.Value(a)), r)
+		case finite && to.format.IsInf(x):
+			x--
+		}
+		return rules.finish(x)
+	}
+	if to.packed {
+		d.plain(func(a, b, _ uint64) uint64 { return element(a)<<16 | element(b) }, to, from, from)
+	} else {
+		d.plain(func(a, _, _ uint64) uint64 { return element(a) }, to, from)
+	}
+}
+
+// convertNaN keeps the sign and what fits of the payload if either type is a double.
+func convertNaN(to, from typ, a uint64) uint64 {
+	t, f := to.format, from.format
+	if to != f64 && from != f64 {
+		return t.NaN()
+	}
+	payload := a << (64 - f.Fraction()) >> (64 - t.Fraction())
+	return t.Sign()*truth(f.IsNegative(a)) | t.Inf() | 1<<(t.Fraction()-1) | payload
+}

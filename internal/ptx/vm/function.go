@@ -1,0 +1,249 @@
+package vm
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/urgo-project/urgo/internal/ptx/syntax"
+)
+
+// A function is decoded code, and the shape of its frames.
+type function struct {
+	source          *syntax.Function
+	index           int // among the kernel's
+	broken          error
+	code            []instruction
+	registers       int
+	locals          layout
+	params, results []slot
+}
+
+// A step does something in the active lanes of a warp.
+type step func(w *warp, active mask)
+
+type instruction struct {
+	run     step
+	guard   operand
+	guarded bool
+	invert  mask // all lanes if the guard is negated
+	// leader marks where threads that took different ways can meet. Of two such places,
+	// the threads at the lower rank run first.
+	leader bool
+	rank   int
+	*origin
+}
+
+// An origin is what an error says of an instruction.
+type origin struct {
+	line   int
+	name   string
+	source syntax.Position
+}
+
+func (m *Module) place(o *origin) string {
+	place := fmt.Sprintf("%s (%s)", atLine(o.line), o.name)
+	if file := m.source.Files[o.source.File]; file != "" && o.source.Line > 0 {
+		place += fmt.Sprintf(", %s:%d", file, o.source.Line)
+	}
+	return place
+}
+
+// An operand is a register of the running frame, or a constant.
+type operand struct {
+	register int
+	constant *lanes
+}
+
+// A slot is where a frame keeps an argument or a result.
+type slot struct {
+	operand
+	inMemory     bool
+	offset, size int
+}
+
+// A symbol is what a name means.
+type symbol struct {
+	*syntax.Variable
+	registers map[int]operand // those in use, by their number in a "%r<n>"
+	segment   segment         // of a parameter or a local variable
+	kernelArg int             // 1 + the index of a kernel's parameter
+	passing   bool            // whether it is a call's argument or result, which has no address
+}
+
+// A label is a place in the code, or a list of them.
+type label struct {
+	*syntax.Label
+	pc int
+}
+
+type scope struct {
+	outer   *scope
+	symbols map[string]*symbol
+	ranges  map[string]*symbol // by the prefix of "%r<n>"
+	labels  map[string]*label
+}
+
+// A compiler decodes one function.
+type compiler struct {
+	*linker
+	*function
+	scope   *scope
+	passing int // bytes of call parameters in the open scopes
+	scratch []operand
+	carry   operand
+	flow    []exits // by instruction
+}
+
+func compile(l *linker, f *function) {
+	c := &compiler{linker: l, function: f}
+	body := f.source.Body()
+	for _, directive := range f.source.Directives {
+		if !listed(directive, ".maxntid .reqntid .minnctapersm .maxnctapersm .maxnreg .noreturn") {
+			refuse(ErrUnsupported, atLine(f.source.Line), "the directive %s", directive)
+		}
+	}
+	f.locals.size = passingSize(body.Statements)
+	c.checkLocals(f.source.Line)
+	c.carry = c.newRegister(f.source.Line)
+	c.enter()
+	f.results, f.params = c.declareSlots(f.source.Results), c.declareSlots(f.source.Params)
+	c.block(body)
+	c.instruction(&syntax.Instruction{Line: f.source.Line, Opcode: "ret"})
+	rank(f.code, c.flow)
+}
+
+// passingSize returns the room that the parameters of calls need. Scopes take turns in it.
+func passingSize(statements []syntax.Statement) int {
+	own, inner := 0, 0
+	for _, s := range statements {
+		switch s := s.(type) {
+		case *syntax.Variable:
+			if s.Space == ".param" {
+				own += alignUp(s.Size, 16)
+			}
+		case *syntax.Block:
+			inner = max(inner, passingSize(s.Statements))
+		}
+	}
+	return own + inner
+}
+
+func (c *compiler) enter() {
+	c.scope = &scope{c.scope, map[string]*symbol{}, map[string]*symbol{}, map[string]*label{}}
+}
+
+func (c *compiler) block(b *syntax.Block) {
+	outer, passing := c.scope, c.passing
+	c.enter()
+	for _, s := range b.Statements {
+		if l, ok := s.(*syntax.Label); ok {
+			if c.scope.labels[l.Name] != nil {
+				refuse(ErrInvalid, atLine(l.Line), "%s is defined twice", l.Name)
+			}
+			c.scope.labels[l.Name] = &label{Label: l}
+		}
+	}
+	for _, s := range b.Statements {
+		switch s := s.(type) {
+		case *syntax.Variable:
+			c.declare(s, false)
+		case *syntax.Label:
+			c.scope.labels[s.Name].pc = len(c.code)
+		case *syntax.Block:
+			c.block(s)
+		case *syntax.Instruction:
+			c.instruction(s)
+		}
+	}
+	c.scope, c.passing = outer, passing
+}
+
+func (c *compiler) declareSlots(variables []*syntax.Variable) (slots []slot) {
+	for _, v := range variables {
+		switch s := c.declare(v, true); {
+		case v.Space == ".param":
+			slots = append(slots, slot{inMemory: true, offset: s.segment.offset, size: v.Size})
+		case v.Space == ".reg" && !c.source.Entry && v.Size <= 8:
+			slots = append(slots, slot{operand: c.register(s, 0), size: v.Size})
+		default:
+			refuse(ErrUnsupported, atLine(v.Line), "the parameter %s in %s", v.Name, v.Space)
+		}
+	}
+	return slots
+}
+
+func (c *compiler) declare(v *syntax.Variable, isParam bool) *symbol {
+	s, names := &symbol{Variable: v}, c.scope.symbols
+	if v.Count > 0 {
+		names = c.scope.ranges
+	}
+	switch {
+	case names[v.Name] != nil:
+		refuse(ErrInvalid, atLine(v.Line), "%s is defined twice", v.Name)
+	case v.Init != nil:
+		refuse(ErrUnsupported, atLine(v.Line), "an initial value for %s inside a function", v.Name)
+	case v.Space == ".reg":
+		s.registers = map[int]operand{}
+	case v.Count > 0, v.Space == ".global", v.Space == ".const":
+		refuse(ErrUnsupported, atLine(v.Line), "this declaration of %s inside a function", v.Name)
+	case v.Space == ".shared": // placed when it is used
+	case v.Space == ".param" && !isParam:
+		s.segment, s.passing = segment{offset: c.passing, size: v.Size}, true
+		c.passing += alignUp(v.Size, 16)
+	case v.Space == ".param" && c.source.Entry:
+		s.segment = c.arguments.add(v.Name, v.Size, v.Align)
+		s.kernelArg = len(c.arguments.segments)
+		if c.arguments.end >= 1<<spaceShift {
+			refuse(ErrLimit, atLine(v.Line), "the parameters are too large")
+		}
+	case v.Align > gap:
+		refuse(ErrLimit, atLine(v.Line), "%s is aligned to more than %d bytes", v.Name, gap)
+	default:
+		s.segment = c.locals.add(v.Name, v.Size, v.Align)
+		c.checkLocals(v.Line)
+	}
+	names[v.Name] = s
+	return s
+}
+
+func (c *compiler) checkLocals(line int) {
+	if c.locals.size > MaxLocalSize || c.locals.end >= 1<<spaceShift {
+		refuse(ErrLimit, atLine(line), "the local memory of %s takes more than %d bytes", c.source.Name, MaxLocalSize)
+	}
+}
+
+// lookUp finds a name of the function's, and its number if a "%r<n>" declares it.
+func (c *compiler) lookUp(name string) (*symbol, int) {
+	digits := len(strings.TrimRight(name, "0123456789"))
+	for in := c.scope; in != nil; in = in.outer {
+		if s := in.symbols[name]; s != nil {
+			return s, 0
+		}
+		for cut := max(digits, len(name)-10); cut < len(name); cut++ {
+			if s := in.ranges[name[:cut]]; s != nil {
+				if n, _ := strconv.Atoi(name[cut:]); n < s.Count {
+					return s, n
+				}
+			}
+		}
+	}
+	return nil, 0
+}
+
+// register gives a register its place when it is first used.
+func (c *compiler) register(s *symbol, number int) operand {
+	r, ok := s.registers[number]
+	if !ok {
+		r = c.newRegister(s.Line)
+		s.registers[number] = r
+	}
+	return r
+}
+
+func (c *compiler) newRegister(line int) operand {
+	if c.registers++; c.registers > MaxRegisters {
+		refuse(ErrLimit, atLine(line), "%s uses more than %d registers", c.source.Name, MaxRegisters)
+	}
+	return operand{register: c.registers - 1}
+}

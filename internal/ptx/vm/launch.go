@@ -1,0 +1,105 @@
+package vm
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+const maxBlockSize = 1024
+
+// Launch is what a kernel runs with.
+type Launch struct {
+	// Grid counts the blocks, and Block the threads of each.
+	Grid, Block [3]int
+	// SharedSize is each block's dynamic shared memory in bytes.
+	SharedSize int
+	// Args holds the bytes of each parameter.
+	Args [][]byte
+	// Memory is called once by each goroutine of the launch, with a context that ends
+	// when the launch does.
+	Memory func(context.Context) Memory
+	// Output takes the text of each printf in one Write. Launches may write at the same time.
+	Output io.Writer
+}
+
+// A run is a launch under way. Each of its goroutines runs one block at a time, and
+// takes them in order, as a GPU does.
+type run struct {
+	Launch
+	kernel       *Kernel
+	id           uint64
+	blocks       int64
+	sharedLayout layout
+
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	workers sync.WaitGroup
+	hired   atomic.Int64
+	working atomic.Int64 // bytes in frames
+
+	_    [64]byte // next is written all the time, so it has a cache line to itself
+	next atomic.Int64
+	_    [64]byte
+}
+
+var launches atomic.Uint64
+
+// Run executes a launch. It returns a [*Fault], or the cause of the end of ctx, only
+// after every thread has stopped.
+func (k *Kernel) Run(ctx context.Context, launch Launch) error {
+	if err := k.check(launch); err != nil {
+		return fmt.Errorf("kernel %q: %w", k.entry.source.Name, err)
+	}
+	r := &run{Launch: launch, kernel: k, id: launches.Add(1), blocks: int64(volume(launch.Grid)), sharedLayout: k.shared}
+	r.sharedLayout.segments = slices.Clone(k.shared.segments)
+	dynamic := &r.sharedLayout.segments[0]
+	dynamic.offset, dynamic.size = k.shared.size, launch.SharedSize
+	r.ctx, r.stop = context.WithCancelCause(ctx)
+	defer r.stop(nil)
+	for range min(int64(runtime.GOMAXPROCS(0)), r.blocks) {
+		r.hire()
+	}
+	r.workers.Wait()
+	return context.Cause(r.ctx)
+}
+
+func (k *Kernel) check(l Launch) error {
+	for axis, most := range [3]int{1<<31 - 1, 65535, 65535} {
+		if l.Grid[axis] < 1 || l.Grid[axis] > most || l.Block[axis] < 1 || l.Block[axis] > maxBlockSize {
+			return fmt.Errorf("no grid has %v blocks of %v threads", l.Grid, l.Block)
+		}
+	}
+	switch {
+	case volume(l.Block) > maxBlockSize:
+		return fmt.Errorf("a block of %v has more than %d threads", l.Block, maxBlockSize)
+	case l.SharedSize < 0 || l.SharedSize > maxDynamicShared:
+		return fmt.Errorf("no block has %d bytes of dynamic shared memory", l.SharedSize)
+	case !slices.EqualFunc(l.Args, k.arguments.segments, func(arg []byte, s segment) bool { return len(arg) == s.size }):
+		return fmt.Errorf("the arguments do not match the sizes of its %d parameters", len(k.arguments.segments))
+	}
+	return nil
+}
+
+// hire starts one more goroutine, if there are blocks and room for it.
+func (r *run) hire() {
+	if r.next.Load() < r.blocks && r.working.Load() < MaxWorkingSize/2 && r.hired.Add(1) <= MaxRunningBlocks {
+		r.workers.Go(func() {
+			if err := newBlock(r).work(); err != nil {
+				r.stop(err)
+			}
+		})
+	}
+}
+
+// volume counts the points of a box.
+func volume(box [3]int) int { return box[0] * box[1] * box[2] }
+
+// point returns the nth point of a box, with x running fastest.
+func point(n int, box [3]int) [3]int {
+	return [3]int{n % box[0], n / box[0] % box[1], n / box[0] / box[1]}
+}

@@ -1,0 +1,102 @@
+package vm
+
+import (
+	"slices"
+
+	"github.com/urgo-project/urgo/internal/ptx/syntax"
+)
+
+// Kernel is an entry point, decoded. Any number of launches may run it at once.
+type Kernel struct {
+	module    *Module
+	entry     *function
+	functions map[int]*function // by index in the module
+	arguments layout
+	shared    layout // the dynamic part comes first
+}
+
+// SharedSize returns the bytes of shared memory that the kernel declares.
+func (k *Kernel) SharedSize() int { return k.shared.size }
+
+// A linker decodes the functions that one kernel can reach.
+type linker struct {
+	*Kernel
+	pending   []*function
+	constants map[uint64]*lanes
+	placed    map[*syntax.Variable]uint64 // the addresses of shared variables
+	indirect  bool                        // whether anything calls through a pointer
+}
+
+func link(m *Module, entry int) (*Kernel, error) {
+	l := &linker{
+		Kernel:    &Kernel{module: m, functions: map[int]*function{}},
+		constants: map[uint64]*lanes{},
+		placed:    map[*syntax.Variable]uint64{},
+	}
+	l.shared.add("of dynamic size", 0, maxDynamicShared)
+	l.shared.end += maxDynamicShared
+	l.entry = l.reach(entry)
+	if err := l.decodePending(); err != nil {
+		return nil, err
+	}
+	if l.indirect {
+		// A pointer may come from another kernel, so any function can be its target.
+		// One that cannot be decoded fails only the launch that calls it.
+		for i, f := range m.source.Functions {
+			if !f.Entry && f.Defined() {
+				l.reach(i)
+			}
+		}
+		for len(l.pending) > 0 {
+			_ = l.decodePending()
+		}
+	}
+	return l.Kernel, nil
+}
+
+// reach returns a function, which may be yet to decode.
+func (l *linker) reach(index int) *function {
+	f := l.functions[index]
+	if f == nil {
+		f = &function{source: l.module.source.Functions[index], index: len(l.functions)}
+		l.functions[index] = f
+		l.pending = append(l.pending, f)
+	}
+	return f
+}
+
+// decodePending stops at the first function that fails.
+func (l *linker) decodePending() error {
+	for len(l.pending) > 0 {
+		f := l.pending[0]
+		l.pending = l.pending[1:]
+		if f.broken = catching(func() { compile(l, f) }); f.broken != nil {
+			return f.broken
+		}
+	}
+	return nil
+}
+
+func (l *linker) constant(value uint64) operand {
+	if l.constants[value] == nil {
+		l.constants[value] = new(lanes)
+		l.constants[value].fill(value)
+	}
+	return operand{constant: l.constants[value]}
+}
+
+func (l *linker) sharedAddress(v *syntax.Variable) uint64 {
+	if v.Extern {
+		return shared.base() + l.shared.segments[0].addr
+	}
+	if _, ok := l.placed[v]; !ok {
+		grown := l.shared
+		grown.segments = slices.Clip(grown.segments)
+		s := grown.add(v.Name, v.Size, v.Align)
+		if grown.size > MaxSharedSize || grown.end >= 1<<spaceShift {
+			refuse(ErrLimit, atLine(v.Line), "with %s, shared memory takes more than %d bytes", v.Name, MaxSharedSize)
+		}
+		l.shared, l.placed[v] = grown, shared.base()+s.addr
+	}
+	return l.placed[v]
+}

@@ -1,0 +1,225 @@
+package vm
+
+import (
+	"github.com/urgo-project/urgo/internal/ptx/syntax"
+)
+
+const (
+	scopes    = ".cta .gpu .sys"
+	evictions = ".L1::evict_normal .L1::evict_unchanged .L1::evict_first .L1::evict_last .L1::no_allocate"
+)
+
+// space takes a state space from a list, if there is one.
+func (d *decoder) space(list string) space {
+	switch {
+	case listed(".shared", list) && d.flag(".shared::cta"):
+		return shared
+	case listed(".param", list) && d.flag(".param::entry .param::func"):
+		return param
+	default:
+		return parseSpace(d.choice(list))
+	}
+}
+
+// address takes "[name+offset]", and returns what is in the brackets.
+func (d *decoder) address() syntax.Operand {
+	o := d.next()
+	if o.Kind != syntax.Address || len(o.Elements) != 1 || o.Elements[0].Kind > syntax.Integer || o.Elements[0].Negated {
+		d.invalid("an operand is not an address")
+	}
+	return o.Elements[0]
+}
+
+func (d *decoder) reference(address syntax.Operand, in space, access Access, size int) *reference {
+	r := &reference{space: in, base: d.constant(0), offset: address.Bits, access: access, size: size}
+	if address.Kind == syntax.Name {
+		width := b64
+		if in > global {
+			width = b32
+		}
+		var of space
+		if r.base, of = d.named(address.Name, width); in == generic && of > global {
+			r.offset += window
+		}
+	}
+	return r
+}
+
+// fixed finds the memory of an access that names a parameter or a local variable, and
+// that can be seen to be right without running it.
+func (d *decoder) fixed(address syntax.Operand, in space, access Access, size int) func(*warp) view {
+	s, _ := d.lookUp(address.Name)
+	if s == nil || in != param && in != local || in != parseSpace(s.Space) || size > s.Size ||
+		address.Bits > uint64(s.Size-size) || !s.passing && (s.segment.addr+address.Bits)%uint64(size) != 0 {
+		return nil
+	}
+	if s.kernelArg == 0 {
+		offset := s.segment.offset + int(address.Bits)
+		return func(w *warp) view {
+			fr := w.path.frame
+			return view{data: fr.memory[offset:], stride: uint64(fr.function.locals.size)}
+		}
+	}
+	if access != Read {
+		return nil
+	}
+	return func(w *warp) view { return view{data: w.block.Args[s.kernelArg-1][address.Bits:]} }
+}
+
+// shape takes the type of an access, and the number of its elements.
+func (d *decoder) shape() (t typ, n int) {
+	t, n = d.typ(memoryTypes), 1
+	if vector := d.choice(".v2 .v4 .v8"); vector != "" {
+		n = int(vector[2] - '0')
+	}
+	if n*t.size() > maxAccessSize {
+		d.unsupported("an access of %d bytes", n*t.size())
+	}
+	return t, n
+}
+
+// ordering takes the modifiers that say how other threads see an access, and reports
+// whether they ask for more than a plain one gives.
+func (d *decoder) ordering(strong string) bool {
+	if d.flag(".relaxed " + strong) {
+		d.need(scopes)
+		return true
+	}
+	return !d.flag(".weak") && d.flag(".volatile")
+}
+
+func (d *decoder) load() {
+	in, ordered := d.space(".global .shared .param .const .local"), d.ordering(".acquire")
+	pastCache := listed(d.choice(".ca .cg .cs .lu .cv"), ".cg .cv")
+	// These only steer caches.
+	d.flag(".nc")
+	d.flag(evictions)
+	d.flag(".L2::64B .L2::128B .L2::256B")
+	t, n := d.shape()
+	var outs []operand
+	for _, o := range d.elements(n) {
+		outs = append(outs, d.destination(o, t))
+	}
+	gather, _ := t.movers()
+	size := uint64(t.size())
+	read := func(w *warp, v view, addrs *lanes, active mask) {
+		for i, out := range outs {
+			gather(w.at(out), v, addrs, uint64(i)*size, active)
+		}
+	}
+	address := d.address()
+	if find := d.fixed(address, in, Read, n*t.size()); find != nil {
+		d.emit(func(w *warp, active mask) {
+			v := find(w)
+			if v.stride != 0 || active != allLanes {
+				read(w, v, &noAddresses, active)
+				return
+			}
+			read(w, v, &noAddresses, 1) // a kernel's argument is the same for all
+			for _, out := range outs {
+				w.at(out).fill(w.at(out)[0])
+			}
+		})
+		return
+	}
+	r := d.reference(address, in, Read, n*t.size())
+	d.emit(func(w *warp, active mask) {
+		b := w.block
+		if v, ok := w.resolve(r, active); ok {
+			read(w, v, &b.addrs, active)
+			return
+		}
+		for lane := range active.all() {
+			w.loadOne(r, lane, b.addrs[lane], b.staged(lane, r.size))
+		}
+		read(w, b.stage(), &noAddresses, active)
+	})
+	if ordered {
+		d.emit(fence)
+	}
+	if ordered || pastCache {
+		d.notePoll(outs[0])
+	}
+}
+
+// notePoll follows an access whose result a thread may be waiting to see change.
+func (d *decoder) notePoll(result operand) {
+	d.emit(func(w *warp, active mask) {
+		lane := active.first()
+		w.poll(w.block.addrs[lane]*0x9e3779b97f4a7c15 + w.at(result)[lane])
+	})
+}
+
+func (d *decoder) store() {
+	in, ordered := d.space(".global .shared .param .local"), d.ordering(".release")
+	// These only steer caches.
+	d.flag(".wb .cg .cs .wt")
+	d.flag(evictions)
+	t, n := d.shape()
+	address := d.address()
+	var values []operand
+	for _, o := range d.elements(n) {
+		values = append(values, d.sourceOf(o, t))
+	}
+	_, scatter := t.movers()
+	size := uint64(t.size())
+	write := func(w *warp, v view, addrs *lanes, active mask) {
+		for i, value := range values {
+			scatter(w.at(value), v, addrs, uint64(i)*size, active)
+		}
+	}
+	if find := d.fixed(address, in, Write, n*t.size()); find != nil {
+		d.emit(func(w *warp, active mask) { write(w, find(w), &noAddresses, active) })
+		return
+	}
+	r := d.reference(address, in, Write, n*t.size())
+	if ordered {
+		d.emit(fence)
+	}
+	d.emit(func(w *warp, active mask) {
+		b := w.block
+		if v, ok := w.resolve(r, active); ok {
+			write(w, v, &b.addrs, active)
+			return
+		}
+		write(w, b.stage(), &noAddresses, active)
+		for lane := range active.all() {
+			w.storeOne(r, lane, b.addrs[lane], b.staged(lane, r.size))
+		}
+	})
+}
+
+// prefetch only steers caches, and is harmless at any address.
+func (d *decoder) prefetch() {
+	in := d.space(".global .local")
+	d.need(".L1 .L2 .L2::evict_last .L2::evict_normal")
+	d.reference(d.address(), in, Read, 1)
+}
+
+func (d *decoder) fence() {
+	if d.opcode == "membar" {
+		d.need(".cta .gl .sys")
+	} else {
+		d.flag(".sc .acq_rel .acquire .release")
+		d.need(scopes)
+	}
+	d.emit(fence)
+	d.emit(func(w *warp, _ mask) { w.impatience++ }) // it makes a loop of plain loads poll
+}
+
+func (d *decoder) addressConversion() {
+	in := d.space(".global .shared .param .const .local")
+	if in == generic {
+		d.invalid("it names no state space")
+	}
+	if d.opcode == "isspacep" {
+		d.plain(func(a, _, _ uint64) uint64 { return truth(spaceOf(a) == in) }, pred, b64)
+		return
+	}
+	shift := window * truth(in != global)
+	if d.flag(".to") {
+		shift = -shift
+	}
+	t := d.typ(".u64")
+	d.computeAll(addAll, d.out(t), d.in(t), d.constant(shift))
+}

@@ -1,0 +1,178 @@
+package vm
+
+import (
+	"slices"
+
+	"github.com/urgo-project/urgo/internal/ptx/syntax"
+)
+
+// next takes an operand.
+func (d *decoder) next() syntax.Operand {
+	if len(d.operands) == 0 {
+		d.invalid("an operand is missing")
+	}
+	o := d.operands[0]
+	d.operands = d.operands[1:]
+	return o
+}
+
+// in takes a source.
+func (d *decoder) in(t typ) operand { return d.sourceOf(d.next(), t) }
+
+// out takes a destination.
+func (d *decoder) out(t typ) operand { return d.destination(d.next(), t) }
+
+// outPair takes "d|p", or a lone destination and a predicate that nothing reads.
+func (d *decoder) outPair(t typ) (value, flag operand, paired bool) {
+	o := d.next()
+	if o.Kind != syntax.Pair {
+		return d.destination(o, t), d.temp(), false
+	}
+	return d.destination(o.Elements[0], t), d.destination(o.Elements[1], pred), true
+}
+
+// elements takes a vector of n operands. One alone needs no braces.
+func (d *decoder) elements(n int) []syntax.Operand {
+	o := d.next()
+	if o.Kind != syntax.Vector {
+		o.Elements = []syntax.Operand{o}
+	}
+	if len(o.Elements) != n {
+		d.unsupported("%d operands in place of a vector of %d", len(o.Elements), n)
+	}
+	return o.Elements
+}
+
+// temp returns a register that lasts for this instruction.
+func (d *decoder) temp() operand {
+	if d.temps == len(d.scratch) {
+		d.scratch = append(d.scratch, d.newRegister(d.origin.line))
+	}
+	d.temps++
+	return d.scratch[d.temps-1]
+}
+
+func (d *decoder) destination(o syntax.Operand, t typ) operand {
+	switch {
+	case o.Kind != syntax.Name || o.Negated || o.Bits != 0:
+		d.invalid("a destination is not a register")
+	case o.Name == "_":
+		return d.temp()
+	}
+	return d.namedRegister(o.Name, t)
+}
+
+func (d *decoder) namedRegister(name string, t typ) operand {
+	s, number := d.lookUp(name)
+	if s == nil || s.registers == nil {
+		d.invalid("%s is not a register", name)
+	}
+	switch declared := parseType(s.Type); {
+	case s.Vector > 1 || s.Size > 8:
+		d.unsupported("the register %s of %d bytes", name, s.Size)
+	case (declared == pred) != (t == pred) || declared.width() < t.width():
+		d.invalid("the register %s has type %s", name, s.Type)
+	}
+	return d.register(s, number)
+}
+
+func (d *decoder) sourceOf(o syntax.Operand, t typ) operand {
+	if value, ok := literal(o, t); ok {
+		return d.constant(value)
+	}
+	if o.Kind != syntax.Name || o.Negated && t != pred {
+		d.invalid("an operand does not suit the instruction's type")
+	}
+	value, _ := d.named(o.Name, t)
+	switch {
+	case o.Negated:
+		return d.derive(func(a, _, _ uint64) uint64 { return ^a }, value)
+	case o.Bits != 0:
+		return d.derive(func(a, b, _ uint64) uint64 { return a + b }, value, d.constant(o.Bits))
+	default:
+		return value
+	}
+}
+
+// named returns the value of a register, or else a name's address and its space.
+func (d *decoder) named(name string, t typ) (operand, space) {
+	s, _ := d.lookUp(name)
+	switch {
+	case s == nil:
+		return d.outerName(name)
+	case s.registers != nil:
+		return d.namedRegister(name, t), generic
+	case s.passing:
+		d.invalid("%s belongs to a call, so it has no address and must be accessed within its bounds", name)
+	case s.Space == ".shared":
+		return d.constant(d.sharedAddress(s.Variable)), shared
+	case s.kernelArg > 0:
+		return d.constant(param.base() + s.segment.addr), param
+	}
+	return d.uniform(func(w *warp) uint64 { return w.path.frame.base + s.segment.addr }), local
+}
+
+func (d *decoder) outerName(name string) (operand, space) {
+	v := d.module.variables[name]
+	switch {
+	case v == nil:
+	case v.undefined != nil:
+		d.unsupported("%s: %v", name, v.undefined)
+	case v.Space == ".shared":
+		return d.constant(d.sharedAddress(v.Variable)), shared
+	default:
+		return d.constant(v.addr), parseSpace(v.Space)
+	}
+	if addr, ok := d.module.addressOf(name, true); ok {
+		return d.constant(addr), generic
+	}
+	return d.special(name), generic
+}
+
+// uniform returns a temporary that holds one value in every lane.
+func (d *decoder) uniform(value func(w *warp) uint64) operand {
+	out := d.temp()
+	d.emit(func(w *warp, _ mask) { w.at(out).fill(value(w)) })
+	return out
+}
+
+// label finds a label that has one of the directives. A place in the code has "".
+func (d *decoder) label(name string, directives ...string) *label {
+	for in := d.scope; in != nil; in = in.outer {
+		if l := in.labels[name]; l != nil && slices.Contains(directives, l.Directive) {
+			return l
+		}
+	}
+	d.invalid("there is no such label as %q", name)
+	return nil
+}
+
+// mov copies, packs or unpacks.
+func (d *decoder) mov() {
+	t := d.typ(".pred " + plainTypes)
+	part := func(vector syntax.Operand) typ {
+		n := uint64(len(vector.Elements))
+		if t.kind != untyped || n != 2 && n != 4 || t.bits/n < 8 {
+			d.invalid("%d elements do not make up the type", n)
+		}
+		return typ{kind: untyped, bits: t.bits / n}
+	}
+	switch to, from := d.next(), d.next(); {
+	case to.Kind == syntax.Vector:
+		whole, element := d.temp(), part(to)
+		d.move(whole, d.sourceOf(from, t))
+		for i, o := range to.Elements {
+			shift := uint64(i) * element.bits
+			d.compute(func(a, _, _ uint64) uint64 { return a >> shift }, d.destination(o, element), whole)
+		}
+	case from.Kind == syntax.Vector:
+		whole, element := d.constant(0), part(from)
+		for i, o := range from.Elements {
+			shift := uint64(i) * element.bits
+			whole = d.derive(func(a, b, _ uint64) uint64 { return a&ones(shift) | b<<shift }, whole, d.sourceOf(o, element))
+		}
+		d.move(d.destination(to, t), whole)
+	default:
+		d.move(d.destination(to, t), d.sourceOf(from, t))
+	}
+}

@@ -1,0 +1,83 @@
+package vm
+
+import (
+	"strings"
+	"time"
+)
+
+// epoch keeps the clocks steady when the host's is set.
+var epoch = time.Now()
+
+// special returns the value of a special register.
+func (d *decoder) special(name string) operand {
+	if register, component, _ := strings.Cut(name, "."); len(component) == 1 && strings.Contains("xyz", component) {
+		axis := int(component[0] - 'x')
+		switch register {
+		case "%tid":
+			out := d.temp()
+			d.emit(func(w *warp, _ mask) { *w.at(out) = w.thread[axis] })
+			return out
+		case "%ntid":
+			return d.uniform(func(w *warp) uint64 { return uint64(w.block.Block[axis]) })
+		case "%ctaid":
+			return d.uniform(func(w *warp) uint64 { return uint64(w.block.position[axis]) })
+		case "%nctaid":
+			return d.uniform(func(w *warp) uint64 { return uint64(w.block.Grid[axis]) })
+		}
+	}
+	switch name {
+	case "WARP_SZ":
+		return d.constant(warpSize)
+	case "%laneid":
+		return byLane(func(lane uint64) uint64 { return lane })
+	case "%lanemask_eq":
+		return byLane(func(lane uint64) uint64 { return 1 << lane })
+	case "%lanemask_lt":
+		return byLane(ones)
+	case "%lanemask_le":
+		return byLane(func(lane uint64) uint64 { return ones(lane + 1) })
+	case "%lanemask_gt":
+		return byLane(func(lane uint64) uint64 { return ^ones(lane + 1) })
+	case "%lanemask_ge":
+		return byLane(func(lane uint64) uint64 { return ^ones(lane) })
+	case "%warpid":
+		return d.uniform(func(w *warp) uint64 { return uint64(w.index) })
+	case "%nwarpid":
+		return d.constant(maxBlockSize / warpSize)
+	case "%smid":
+		return d.constant(0)
+	case "%nsmid":
+		return d.constant(1)
+	case "%envreg1", "%envreg2": // set only by a cooperative launch
+		return d.constant(0)
+	case "%gridid":
+		return d.uniform(func(w *warp) uint64 { return w.block.id })
+	case "%dynamic_smem_size":
+		return d.uniform(func(w *warp) uint64 { return uint64(w.block.SharedSize) })
+	case "%total_smem_size":
+		return d.uniform(func(w *warp) uint64 { return uint64(len(w.block.shared)) })
+	case "%clock", "%clock64", "%globaltimer", "%globaltimer_lo":
+		return d.uniform((*warp).now)
+	case "%clock_hi", "%globaltimer_hi":
+		return d.uniform(func(w *warp) uint64 { return w.now() >> 32 })
+	}
+	if strings.HasPrefix(name, "%") {
+		d.unsupported("the register %s, which is not declared", name)
+	}
+	d.invalid("%s is not declared", name)
+	return operand{}
+}
+
+func byLane(value func(lane uint64) uint64) operand {
+	var l lanes
+	for i := range l {
+		l[i] = value(uint64(i))
+	}
+	return operand{constant: &l}
+}
+
+// now returns nanoseconds, which also serve as cycles. A thread that keeps asking is waiting.
+func (w *warp) now() uint64 {
+	w.poll(0)
+	return uint64(epoch.UnixNano() + int64(time.Since(epoch)))
+}

@@ -1,0 +1,234 @@
+package vm
+
+import "slices"
+
+const (
+	// turnLength is how many times a warp picks a path before the next warp runs.
+	turnLength = 8192
+	// patience is how much polling makes a loop a wait. A poll that sees what a recent
+	// one saw counts for repeatWeight, and any other for 1.
+	patience     = 2048
+	repeatWeight = 256
+)
+
+// A warp is 32 threads. Those at the same place form a path and run together.
+type warp struct {
+	block   *block
+	index   int
+	thread  [3]lanes // the place of each in the block
+	threads mask     // those that exist
+	live    mask     // those that have not ended
+	parked  bool     // whether it can do nothing until a barrier completes
+
+	paths     []path // never more than the capacity, so pointers to them hold
+	path      *path
+	registers []lanes // of the path's frame
+	switching bool    // whether to pick a path after this instruction
+
+	exchange   *exchange
+	recent     [8]uint64 // what the last polls saw
+	polls      int
+	impatience int
+}
+
+type path struct {
+	lanes   mask
+	frame   *frame
+	pc      int   // of the next instruction
+	wait    *wait // what it is blocked at, if anything
+	resting bool  // whether it spins, and lets the others run first
+}
+
+// A wait is an instruction that needs other threads.
+type wait struct {
+	barrier    *barrierUse
+	collective *collective
+}
+
+// A frame is one call of a function by some lanes.
+type frame struct {
+	function  *function
+	registers []lanes
+	memory    []byte // the local variables of each lane in turn
+	users     mask
+
+	caller   *frame
+	site     *callSite
+	returnPC int
+	depth    int
+	base     uint64 // of its local addresses
+}
+
+// last returns the instruction that the path is in, or has just run.
+func (p *path) last() *origin { return p.frame.function.code[max(p.pc-1, 0)].origin }
+
+func (p *path) rank() int { return p.frame.function.code[p.pc].rank }
+
+func (w *warp) at(o operand) *lanes {
+	if o.constant != nil {
+		return o.constant
+	}
+	return &w.registers[o.register]
+}
+
+// target returns where to write all lanes of a result that commit then moves to out.
+func (w *warp) target(out operand, active mask) *lanes {
+	if active == w.path.frame.users {
+		return &w.registers[out.register] // no other thread has a value there
+	}
+	return &w.block.result
+}
+
+func (w *warp) commit(out operand, active mask) {
+	if active != w.path.frame.users {
+		blend(&w.registers[out.register], &w.block.result, active)
+	}
+}
+
+func blend(to, from *lanes, active mask) {
+	for i := range active.all() {
+		to[i] = from[i]
+	}
+}
+
+func (w *warp) reset() {
+	w.live, w.parked, w.impatience, w.paths = w.threads, false, 0, w.paths[:0]
+}
+
+// start is put off until the first turn, so that warps which run to their end in one
+// turn all use the same registers.
+func (w *warp) start() {
+	if w.paths == nil {
+		w.paths = make([]path, 0, warpSize)
+	}
+	entry := w.block.kernel.entry
+	w.paths = append(w.paths, path{lanes: w.live, frame: &frame{function: entry}})
+	w.path = &w.paths[0]
+	fr := w.block.newFrame(entry, w.live)
+	fr.base, w.path.frame = local.base(), fr
+}
+
+// An outcome is why a warp's turn is over.
+type outcome int
+
+const (
+	ended outcome = iota
+	blocked
+	spun
+	preempted
+)
+
+func (w *warp) takeTurn() outcome {
+	if len(w.paths) == 0 {
+		w.start()
+	}
+	for range turnLength {
+		if w.live == 0 {
+			return ended
+		}
+		if w.path = w.pick(); w.path == nil {
+			return w.pause()
+		}
+		w.follow(w.path)
+	}
+	if w.live == 0 {
+		return ended
+	}
+	return preempted
+}
+
+func (w *warp) pause() outcome {
+	why := blocked
+	for i := range w.paths {
+		if p := &w.paths[i]; p.resting {
+			p.resting, why = false, spun
+		}
+	}
+	return why
+}
+
+// pick returns the path that is furthest behind, joined with any at the same place.
+func (w *warp) pick() (best *path) {
+	if len(w.paths) > 1 {
+		w.paths = slices.DeleteFunc(w.paths, func(p path) bool { return p.lanes == 0 })
+	}
+	for i := range w.paths {
+		switch p := &w.paths[i]; {
+		case p.wait != nil || p.resting:
+		case best != nil && p.frame == best.frame && p.pc == best.pc:
+			best.lanes, p.lanes = best.lanes|p.lanes, 0
+		case best == nil, p.frame.depth > best.frame.depth, p.frame.depth == best.frame.depth && p.rank() < best.rank():
+			best = p
+		}
+	}
+	return best
+}
+
+// follow runs a path until it jumps, waits, or comes to where another may join it.
+func (w *warp) follow(p *path) {
+	code := p.frame.function.code
+	w.registers, w.switching = p.frame.registers, false
+	for {
+		in, active := &code[p.pc], p.lanes
+		p.pc++
+		if in.guarded {
+			active &= w.at(in.guard).holding() ^ in.invert
+		}
+		if active != 0 {
+			in.run(w, active)
+		}
+		if w.switching || p.lanes != w.live && code[p.pc].leader {
+			return
+		}
+	}
+}
+
+// split returns a path of just these lanes of p.
+func (w *warp) split(p *path, some mask) *path {
+	w.switching = true
+	if some == p.lanes {
+		return p
+	}
+	p.lanes &^= some
+	i := slices.IndexFunc(w.paths, func(q path) bool { return q.lanes == 0 })
+	if i < 0 {
+		i = len(w.paths)
+		w.paths = w.paths[:i+1]
+	}
+	w.paths[i] = *p
+	w.paths[i].lanes = some
+	return &w.paths[i]
+}
+
+// jump moves lanes of the running path. A loop that has been polling rests, because the
+// thread that it waits for may be on another path, in another warp or in another block.
+func (w *warp) jump(some mask, pc int) {
+	p := w.split(w.path, some)
+	code := p.frame.function.code
+	if w.impatience >= patience && code[pc].rank <= code[p.pc-1].rank {
+		w.impatience, p.resting = 0, true
+	}
+	p.pc = pc
+}
+
+// poll notes a look at something that other threads change. seen is a digest of it.
+func (w *warp) poll(seen uint64) {
+	if slices.Contains(w.recent[:], seen) {
+		w.impatience += repeatWeight
+		return
+	}
+	w.impatience++
+	w.polls++
+	w.recent[w.polls%len(w.recent)] = seen
+}
+
+// exit ends lanes of the running path.
+func (w *warp) exit(some mask) {
+	for fr := w.path.frame; fr != nil; fr = fr.caller {
+		w.block.leave(fr, some)
+	}
+	w.path.lanes &^= some
+	w.live &^= some
+	w.switching, w.block.progress = true, true
+	w.completeCollectives()
+}
