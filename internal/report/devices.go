@@ -1,0 +1,141 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urgo-project/urgo/internal/sysfs"
+)
+
+const unknown = "unknown"
+
+// WriteText writes the result of `urgo devices`.
+func (m Machine) WriteText(w io.Writer) {
+	fmt.Fprintln(w, "Adapters")
+	var rows [][]string
+	for _, a := range m.Adapters {
+		rows = append(rows, []string{a.Name, printable(a.Status())})
+	}
+	Table(w, rows)
+	for _, d := range m.Devices {
+		d.write(w)
+	}
+}
+
+func (d Device) write(w io.Writer, more ...[]string) {
+	fmt.Fprintf(w, "\nDevice %d: %s\n", d.Index, printable(d.Name))
+	Table(w, append([][]string{
+		{"adapter", d.Adapter},
+		{"architecture", cmp.Or(d.Architecture, unknown)},
+		{"UUID", d.UUID.String()},
+		{"PCI address", cmp.Or(d.PCIAddress, unknown)},
+		{"memory", FormatSize(d.Memory)},
+		{"capabilities", cmp.Or(strings.Join(d.Capabilities, ", "), "none")},
+	}, more...))
+}
+
+// Doctor is the document of `urgo doctor`.
+type Doctor struct {
+	Machine
+	// Suspects lists the facts that can break or slow some link.
+	Suspects []string `json:"suspects"`
+	// Error says why there is no device.
+	Error string `json:"error,omitempty"`
+}
+
+// Diagnose examines a machine on which [Machine.ReadPCI] was called.
+func Diagnose(m Machine) Doctor {
+	doc := Doctor{Machine: m, Suspects: []string{}}
+	if err := m.Err(); err != nil {
+		doc.Error = err.Error()
+	}
+	for _, p := range m.Paths() {
+		for _, suspect := range m.Suspects(p) {
+			if !slices.Contains(doc.Suspects, suspect) {
+				doc.Suspects = append(doc.Suspects, suspect)
+			}
+		}
+	}
+	return doc
+}
+
+// WriteText writes the result of `urgo doctor`.
+func (doc Doctor) WriteText(w io.Writer) {
+	for i, a := range doc.Adapters {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintln(w, "Adapter", a.Name)
+		Table(w, slices.Concat(
+			listRows("status", "available", a.Error),
+			listRows("library", "none", a.Library),
+			listRows("version", unknown, a.Version),
+			listRows("looked at", "nothing", a.Searched...),
+			listRows("quirks", "none", a.Quirks...),
+		))
+	}
+	known := 0
+	for _, d := range doc.Devices {
+		var missing []string
+		for _, name := range slices.Sorted(maps.Keys(d.Unsupported)) {
+			missing = append(missing, name+": "+d.Unsupported[name])
+		}
+		rows := listRows("missing", "nothing", missing...)
+		if d.PCI != nil {
+			known++
+			rows = append(rows, pciRows(d.PCI)...)
+		}
+		d.write(w, rows...)
+	}
+	switch {
+	case len(doc.Devices) == 0:
+	case doc.Simulated:
+		fmt.Fprintln(w, "\nSimulated devices have no IOMMU, ACS, NUMA or BAR facts.")
+	case len(doc.Suspects) > 0:
+		fmt.Fprintln(w, "\nThese can break or slow a link, though many healthy machines have them. 'urgo p2p' tells.")
+		for _, suspect := range doc.Suspects {
+			bullet(w, suspect)
+		}
+	case known < len(doc.Devices):
+		fmt.Fprintf(w, "\nIOMMU, ACS, NUMA and BAR facts are unknown for %s that sysfs does not list.\n", Count(len(doc.Devices)-known, "device"))
+	default:
+		fmt.Fprintln(w, "\nNothing in sysfs suggests a bad link. 'urgo p2p' tells for sure.")
+	}
+}
+
+// listRows gives each item a row and the first of them a label.
+func listRows(label, ifEmpty string, items ...string) [][]string {
+	if len(items) == 0 || items[0] == "" {
+		items = []string{ifEmpty}
+	}
+	var rows [][]string
+	for _, item := range items {
+		rows = append(rows, []string{label, printable(item)})
+		label = ""
+	}
+	return rows
+}
+
+func pciRows(f *sysfs.Facts) [][]string {
+	node, bar, lanes := unknown, unknown, unknown
+	if f.NUMANode != nil {
+		node = strconv.Itoa(*f.NUMANode)
+	}
+	if f.BAR > 0 {
+		bar = FormatSize(f.BAR)
+	}
+	if f.Lanes > 0 {
+		lanes = fmt.Sprintf("%d of %d", f.Lanes, f.MaxLanes)
+	}
+	var bridges []string
+	for _, b := range f.Bridges {
+		bridges = append(bridges, fmt.Sprintf("%s, ACS %s", b.Address, b.ACS))
+	}
+	return append([][]string{{"IOMMU", string(f.IOMMU)}, {"NUMA node", node}, {"largest BAR", bar}, {"PCIe lanes", lanes}},
+		listRows("bridges", "none", bridges...)...)
+}

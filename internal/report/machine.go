@@ -1,0 +1,141 @@
+// Package report holds the documents that the command line prints, and writes
+// them as text, HTML and Prometheus metrics. Scripts depend on the JSON names.
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/urgo-project/urgo/internal/sysfs"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// Schema is the version of the JSON documents. Adding a field does not change it.
+const Schema = 1
+
+// Machine is the part that every document has.
+type Machine struct {
+	Schema    int       `json:"schema"`
+	Simulated bool      `json:"simulated"`
+	Adapters  []Adapter `json:"adapters"`
+	Devices   []Device  `json:"devices"`
+}
+
+// NewMachine returns a machine on which nothing has been found yet.
+func NewMachine() Machine {
+	return Machine{Schema: Schema, Adapters: []Adapter{}, Devices: []Device{}}
+}
+
+// Adapter is a vendor's driver as it was found.
+type Adapter struct {
+	Name      string   `json:"name"`
+	Available bool     `json:"available"`
+	Error     string   `json:"error,omitempty"`
+	Library   string   `json:"library,omitempty"`
+	Version   string   `json:"version,omitempty"`
+	Searched  []string `json:"searched,omitempty"`
+	Quirks    []string `json:"quirks,omitempty"`
+}
+
+// Device is one GPU.
+type Device struct {
+	Index        int         `json:"index"`
+	Name         string      `json:"name"`
+	Adapter      string      `json:"adapter"`
+	Vendor       string      `json:"vendor"`
+	Architecture string      `json:"architecture"`
+	UUID         driver.UUID `json:"uuid"`
+	PCIAddress   string      `json:"pci_address"`
+	Memory       int         `json:"memory_bytes"`
+	Capabilities []string    `json:"capabilities"`
+	// Unsupported says why each other capability is missing.
+	Unsupported map[string]string `json:"unsupported,omitempty"`
+	// PCI is set by [Machine.ReadPCI].
+	PCI *sysfs.Facts `json:"pci,omitempty"`
+}
+
+// Status says what driver the adapter found and, if it is of no use, why.
+func (a Adapter) Status() string {
+	status := "available"
+	if !a.Available {
+		status = "unavailable: " + a.Error
+	}
+	var found []string
+	if a.Version != "" {
+		found = append(found, "driver version "+a.Version)
+	}
+	if a.Library != "" {
+		found = append(found, "library "+a.Library)
+	}
+	if len(found) > 0 {
+		status += " (" + strings.Join(found, ", ") + ")"
+	}
+	return status
+}
+
+// Err says why the machine has no device, and is nil if it has one.
+func (m Machine) Err() error {
+	switch {
+	case len(m.Devices) > 0:
+		return nil
+	case m.Simulated:
+		return fmt.Errorf("cannot simulate this machine: %s", m.Adapters[0].Error)
+	}
+	var text strings.Builder
+	text.WriteString("no GPU was found\n")
+	for _, a := range m.Adapters {
+		fmt.Fprintf(&text, "  %s: %s\n", a.Name, a.Status())
+	}
+	text.WriteString("To try urgo on simulated devices, use --adapter null.")
+	return errors.New(text.String())
+}
+
+// Device returns the device with that index, or the zero Device.
+func (m Machine) Device(e Endpoint) Device {
+	if i := slices.IndexFunc(m.Devices, func(d Device) bool { return d.Index == int(e) }); i >= 0 {
+		return m.Devices[i]
+	}
+	return Device{}
+}
+
+// ReadPCI adds what sys, the tree at /sys, says of each device. A simulated
+// device's address is made up, and may well be that of real hardware.
+func (m Machine) ReadPCI(sys fs.FS) {
+	if m.Simulated {
+		return
+	}
+	for i, d := range m.Devices {
+		m.Devices[i].PCI = sysfs.Read(sys, d.PCIAddress)
+	}
+}
+
+// Suspects lists the facts of [Machine.ReadPCI] that can break or slow a link.
+func (m Machine) Suspects(p Path) []string {
+	gpu := func(e Endpoint) sysfs.GPU {
+		d := m.Device(e)
+		return sysfs.GPU{Index: d.Index, Memory: d.Memory, Facts: d.PCI}
+	}
+	if p.IsHostLink() {
+		return sysfs.HostSuspects(gpu(p.Devices()[0]))
+	}
+	return sysfs.PeerSuspects(gpu(p.From), gpu(p.To))
+}
+
+// Paths lists every link of the machine: first the host links, each device's download
+// before its upload, and then each ordered pair.
+func (m Machine) Paths() []Path {
+	var host, peer []Path
+	for _, d := range m.Devices {
+		from := Endpoint(d.Index)
+		host = append(host, Path{from, Host}, Path{Host, from})
+		for _, other := range m.Devices {
+			if other.Index != d.Index {
+				peer = append(peer, Path{from, Endpoint(other.Index)})
+			}
+		}
+	}
+	return append(host, peer...)
+}

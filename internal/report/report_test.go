@@ -1,0 +1,196 @@
+package report
+
+import (
+	"encoding/json"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/urgo-project/urgo/internal/sysfs"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+const oddName = `<script>alert("x")</script> \ & 'GPU'`
+
+// troubled has three devices, and one link with each thing that a reader must be told.
+func troubled() *P2P {
+	r := &P2P{Machine: NewMachine(), Size: 64 << 20, Repeats: 3, Time: time.Unix(1700000000, 0).UTC()}
+	r.Devices = []Device{{Index: 0, Name: oddName}, {Index: 1, Name: "two\nlines \x1b[2J"}, {Index: 4, Name: "plain"}}
+	for _, p := range r.Paths() {
+		speed := NewStat([]float64{19, 20, 21})
+		l := Link{Path: p, Access: true, Route: driver.RouteDirect, Finding: Finding{Verdict: OK}, GBPerS: 20,
+			Speeds: Speeds{Bandwidth: speed, BothWays: speed, Staged: speed, Latency: NewStat([]float64{8})}}
+		switch p {
+		case Path{0, 1}:
+			l.OneWay = true
+		case Path{1, 0}:
+			l.Access, l.Route, l.BothWays = false, driver.RouteStaged, nil
+		case Path{1, 4}:
+			l.Finding = Finding{Verdict: Corrupt, FirstBadOffset: new(4096), Detail: "wrong data"}
+			l.GBPerS, l.Speeds, l.LikelyCauses = 0, Speeds{}, []string{"An IOMMU."}
+			l.Checks = []Check{{Copy, Plain, Finding{Verdict: OK}}, {Copy, Pooled, l.Finding}, {Copy, Virtual, Finding{Verdict: Skipped, Detail: "it has none"}}}
+		}
+		r.Add(l)
+	}
+	r.Baseline = &Comparison{Changes: []Change{{Path: Path{4, 0}, Kind: Slower, Detail: "50% slower"}}}
+	return r
+}
+
+func contains(t *testing.T, text string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in:\n%s", want, text)
+		}
+	}
+}
+
+func text(r *P2P, colour bool) string {
+	var out strings.Builder
+	r.WriteText(&out, colour)
+	return out.String()
+}
+
+func TestText(t *testing.T) {
+	got := text(troubled(), false)
+	contains(t, got, `"two\nlines \x1b[2J"`, `
+One way, in GB/s
+          to 0       to 1       to 4
+  from 0  -          20.0> ±2%  20.0 ±2%
+  from 1  20.0* ±2%  -          CORRUPT
+  from 4  20.0! ±2%  20.0 ±2%   -
+`, `
+1 -> 4 corrupt: wrong data.
+        plain  pooled           virtual
+  copy  ok     corrupt at 4096  skipped
+`, "- 1 -> 4: An IOMMU.\n", "- 4 -> 0: 50% slower.\n", "- 0 -> 1: Peer access is one-way", "- 1 -> 4: Some checks were skipped, as it has none.")
+	if want := "\n1 of 12 links failed: 1 -> 4. 1 link changed since the baseline.\n"; !strings.HasSuffix(got, want) {
+		t.Errorf("the text does not end with %q", want)
+	}
+}
+
+func TestColourChangesNothingElse(t *testing.T) {
+	coloured := text(troubled(), true)
+	contains(t, coloured, "\x1b[31mCORRUPT\x1b[0m")
+	if stripped := regexp.MustCompile("\x1b\\[\\d+m").ReplaceAllString(coloured, ""); stripped != text(troubled(), false) {
+		t.Errorf("without its colours, the text is:\n%s", stripped)
+	}
+}
+
+func TestInterruptedText(t *testing.T) {
+	r := troubled()
+	r.Interrupted, r.Links, r.Baseline = true, r.Links[:1], nil
+	contains(t, text(r, false), "  from 4  ?     ?          -\n", "Interrupted after 7 of 12 links. No link failed so far.")
+	if r.Passed() {
+		t.Error("an interrupted run passed")
+	}
+}
+
+func TestHTMLKeepsNamesAsTextAndNeedsNoOtherFile(t *testing.T) {
+	var out strings.Builder
+	if err := troubled().WriteHTML(&out); err != nil {
+		t.Fatal(err)
+	}
+	page := out.String()
+	contains(t, page, "&lt;script&gt;alert(&#34;x&#34;)&lt;/script&gt;", `class="bad s0" title="1 -&gt; 4: wrong data">CORRUPT<`, `class="good s8"`)
+	if found := regexp.MustCompile(`<script|<link|src=|href=|url\(|@import|ZgotmplZ`).FindString(page); found != "" {
+		t.Errorf("the page has %q", found)
+	}
+}
+
+func TestShadesFollowTheValue(t *testing.T) {
+	g := grid{Rows: []gridRow{{Cells: []cell{{Value: 10}, {Value: 78}, {Value: 80}, {}}}}}
+	for _, c := range []struct {
+		metric
+		want []int
+	}{{bandwidth, []int{1, 8, 8, 0}}, {latency, []int{8, 2, 1, 0}}} {
+		for i, want := range c.want {
+			if got := newHeatGrid(g, c.metric).Shade(g.Rows[0].Cells[i]); got != want {
+				t.Errorf("%s: cell %d has shade %d, want %d", c.title, i, got, want)
+			}
+		}
+	}
+}
+
+func TestPrometheus(t *testing.T) {
+	var out strings.Builder
+	if err := troubled().WritePrometheus(&out); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, out.String(),
+		"# TYPE urgo_p2p_success gauge\nurgo_p2p_success 0\n",
+		"urgo_p2p_last_run_timestamp_seconds 1700000000\n",
+		`name="<script>alert(\"x\")</script> \\ & 'GPU'"`, `name="two\nlines`,
+		`urgo_p2p_link_ok{from="1",to="4"} 0`+"\n", `urgo_p2p_link_ok{from="host",to="4"} 1`+"\n",
+		`urgo_p2p_link_direct{from="1",to="0"} 0`+"\n", `urgo_p2p_link_changed{from="4",to="0"} 1`+"\n",
+		`urgo_p2p_link_bytes_per_second{from="0",to="1"} 20000000000`+"\n",
+		`urgo_p2p_link_latency_seconds{from="0",to="1"} 0.000008`+"\n",
+		`urgo_p2p_link_failure_info{from="1",to="4",verdict="corrupt"} 1`+"\n")
+	if strings.Contains(out.String(), `second{from="1",to="4"}`) {
+		t.Error("a corrupt link has a speed")
+	}
+}
+
+func TestJSONRoundTrip(t *testing.T) {
+	data, err := json.Marshal(troubled())
+	if err != nil {
+		t.Fatal(err)
+	}
+	contains(t, string(data), `{"from":"host","to":4,`)
+	var got P2P
+	if err := json.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(&got, troubled()) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestOneOutlierMovesNeitherMedianNorSpread(t *testing.T) {
+	if got, want := NewStat([]float64{104, 1, 100, 96, 105}), (Stat{Median: 100, Spread: 4, Min: 1, Max: 105, Samples: 5}); *got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestNumber(t *testing.T) {
+	for x, want := range map[float64]string{0: "0", 0.0012345: "0.00123", 2: "2.00", 9.999: "10.0", 55.44: "55.4", 2096: "2100"} {
+		if got := Number(x); got != want {
+			t.Errorf("%v is written %s, want %s", x, got, want)
+		}
+	}
+}
+
+func TestParseSize(t *testing.T) {
+	for text, want := range map[string]int{
+		"4096": 4096, "80MB": 80e6, " 80 mib ": 80 << 20, "1.5GiB": 3 << 29,
+		"": 0, "1,5GB": 0, "-1": 0, "MiB": 0, "4 pages": 0, "9EiB": 0,
+	} {
+		if got, err := ParseSize(text); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q is read as %d, %v", text, got, err)
+		}
+	}
+}
+
+func TestDoctor(t *testing.T) {
+	m := NewMachine()
+	m.Adapters = []Adapter{{Name: "hip", Available: true, Library: "/lib/b.so", Version: "6.3", Searched: []string{"a.so", "/lib/b.so"}, Quirks: []string{"a quirk"}}}
+	facts := &sysfs.Facts{IOMMU: sysfs.IOMMUTranslating, NUMANode: new(1), BAR: 256 << 20, Bridges: []sysfs.Bridge{{Address: "0000:00:01.0", ACS: sysfs.ACSOff}}}
+	m.Devices = []Device{{PCI: facts, Unsupported: map[string]string{"ipc": "the library lacks it"}}, {Index: 1, PCI: &sysfs.Facts{}}, {Index: 2, PCI: &sysfs.Facts{}}}
+	var out strings.Builder
+	Diagnose(m).WriteText(&out)
+	contains(t, out.String(), "library    /lib/b.so\n  version    6.3\n  looked at  a.so\n             /lib/b.so\n  quirks     a quirk\n",
+		"ipc: the library lacks it", "IOMMU         translating", "NUMA node     1", "largest BAR   256 MiB", "0000:00:01.0, ACS off")
+	if got := strings.Count(out.String(), "The IOMMU translates"); got != 1 {
+		t.Errorf("the suspect is named %d times", got)
+	}
+}
+
+func TestASimulatedDeviceTakesNoFactsOfRealHardware(t *testing.T) {
+	for _, simulated := range []bool{false, true} {
+		m := Machine{Simulated: simulated, Devices: []Device{{PCIAddress: "0000:01:00.0"}}}
+		m.ReadPCI(fstest.MapFS{"bus/pci/devices/0000:01:00.0/numa_node": {Data: []byte("0\n")}})
+		if got := m.Devices[0].PCI; (got == nil) != simulated {
+			t.Errorf("simulated is %v, and the facts are %+v", simulated, got)
+		}
+	}
+}

@@ -1,0 +1,35 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// MinCopySize is the smallest timed copy, which is one word each way.
+const MinCopySize = 16
+
+// CheckCopySize returns an error unless size can be that of a run's timed copies.
+func CheckCopySize(size int) error {
+	if size < MinCopySize || int64(size) > 4<<30 {
+		return fmt.Errorf("the size of a copy must be from %d bytes to 4 GiB", MinCopySize)
+	}
+	return nil
+}
+
+// ParseSize reads a number of bytes such as 4096, 80GB or "1.5 GiB".
+func ParseSize(text string) (int, error) {
+	n, err := humanize.ParseBytes(strings.TrimSpace(text))
+	// The library drops commas, which would make 15 GB of "1,5 GB".
+	if err != nil || n > math.MaxInt || strings.Contains(text, ",") {
+		return 0, fmt.Errorf("%q is not a size such as 64MiB, 1.5 GB or a number of bytes", text)
+	}
+	return int(n), nil
+}
+
+// FormatSize writes a number of bytes in binary units.
+func FormatSize(bytes int) string {
+	return strings.Replace(humanize.IBytes(uint64(bytes)), ".0 ", " ", 1)
+}
