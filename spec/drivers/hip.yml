@@ -9,7 +9,7 @@ types:
     names: [hipError_t, hipDevice_t, hipDeviceAttribute_t, hipDeviceP2PAttr, hipFunction_attribute, hipMemcpyKind,
       hipMemoryAdvise, enum hipMemoryType, hipMemAccessFlags, hipMemAllocationType, hipMemAllocationGranularity_flags,
       hipMemAllocationHandleType, hipMemLocationType, hipMemRangeHandleType,
-      hipFlushGPUDirectRDMAWritesTarget, hipFlushGPUDirectRDMAWritesScope]
+      enum hipFlushGPUDirectRDMAWritesTarget, enum hipFlushGPUDirectRDMAWritesScope]
   - abi: uintptr
     names: [hipDeviceptr_t, hipEvent_t, hipFunction_t, hipModule_t, hipStream_t,
       hipGraph_t, hipGraphExec_t, hipGraphNode_t, hipMemGenericAllocationHandle_t]
@@ -174,7 +174,7 @@ functions:
     name: hipDeviceFlushGPUDirectRDMAWrites
     probed: true
     capability: RDMAFlush
-    params: [hipFlushGPUDirectRDMAWritesTarget target, hipFlushGPUDirectRDMAWritesScope scope]
+    params: [enum hipFlushGPUDirectRDMAWritesTarget target, enum hipFlushGPUDirectRDMAWritesScope scope]
   - role: RangeExport
     name: hipMemGetHandleForAddressRange
     since: 7.0

@@ -76,7 +76,7 @@ func (l *Library) describe(ordinal int32) (*device, error) {
 		s.note(l.DeviceUUID(on, unsafe.Pointer(&uuid), handle))
 	}
 	local, rdma := s.number(l.AttrLocalMemory), s.rdma()
-	d := &device{lib: l, handle: handle, maxPitch: cmp.Or(s.number(l.AttrMaxPitch), math.MaxInt), info: driver.DeviceInfo{
+	d := &device{lib: l, handle: handle, maxPitch: cmp.Or(s.number(l.AttrMaxPitch), math.MaxInt32), info: driver.DeviceInfo{
 		Name:            s.text(l.DeviceName),
 		Vendor:          l.vendor.Maker,
 		UUID:            uuid.Bytes,

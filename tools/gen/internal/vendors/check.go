@@ -59,7 +59,7 @@ func checkDriver(problems *yamlfile.Problems, d *Driver, spec *api.Spec) {
 		if f.Capability == "" {
 			continue
 		}
-		if f.Optional = true; !defines(spec.Capabilities(), f.Capability) {
+		if f.Optional = true; !respell(&f.Capability, spec.Capabilities()) {
 			problems.Add(f.At("capability"), "unknown capability %q", f.Capability)
 		}
 	}
@@ -77,13 +77,19 @@ func checkDriver(problems *yamlfile.Problems, d *Driver, spec *api.Spec) {
 	checkEntries(problems, d, d.Structs)
 }
 
-func defines(all []*api.Enumerator, name string) bool {
-	return slices.ContainsFunc(all, func(e *api.Enumerator) bool { return e.Name == name })
+// respell gives a name in any letter case its declared spelling, if it is declared.
+func respell(name *string, all []*api.Enumerator) bool {
+	i := slices.IndexFunc(all, func(e *api.Enumerator) bool { return strings.EqualFold(e.Name, *name) })
+	if i >= 0 {
+		*name = all[i].Name
+	}
+	return i >= 0
 }
 
 func checkTypes(problems *yamlfile.Problems, d *Driver) map[string]string {
 	abis := maps.Clone(builtins)
 	for _, t := range d.Types {
+		t.ABI = strings.ToLower(t.ABI)
 		abi := t.ABI
 		if abiSizes[abi] == 0 {
 			problems.Add(t.At("abi"), "unknown abi %q (known: %s)", abi, strings.Join(slices.Sorted(maps.Keys(abiSizes)), ", "))
@@ -107,7 +113,7 @@ func checkCodes(problems *yamlfile.Problems, d *Driver, spec *api.Spec) {
 		if !token.IsIdentifier(c.Name) || c.Value <= 0 || c.Value > math.MaxInt32 {
 			problems.Add(c.Pos, "a code needs a C name and a positive value")
 		}
-		if !defines(spec.Results(), c.Result) {
+		if !respell(&c.Result, spec.Results()) {
 			problems.Add(c.At("result"), "unknown result %q", c.Result)
 		}
 		for _, first := range d.Codes[:i] {

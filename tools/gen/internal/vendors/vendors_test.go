@@ -59,9 +59,9 @@ func loadSample(t *testing.T, from, to string) ([]*Driver, error) {
 	return Load(dir, projectAPI(t))
 }
 
-func render(t *testing.T) map[string]string {
+func render(t *testing.T, from, to string) map[string]string {
 	t.Helper()
-	drivers, err := loadSample(t, "", "")
+	drivers, err := loadSample(t, from, to)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,7 +77,7 @@ func render(t *testing.T) map[string]string {
 }
 
 func TestBindings(t *testing.T) {
-	files := render(t)
+	files := render(t, "", "")
 	for path, wanted := range map[string][]string{
 		"adapters/internal/gpu/table_gen.go": {
 			"Count(on ffi.Caller) (count int32, status ffi.Status)",
@@ -103,8 +103,16 @@ func TestBindings(t *testing.T) {
 			}
 		}
 	}
-	if !reflect.DeepEqual(files, render(t)) {
+	if !reflect.DeepEqual(files, render(t, "", "")) {
 		t.Error("two runs differ")
+	}
+}
+
+func TestValuesInAnyLetterCase(t *testing.T) {
+	for from, to := range map[string]string{"EventTiming": "eventtiming", "InvalidValue": "INVALIDVALUE", "abi: int32": "abi: Int32"} {
+		if !reflect.DeepEqual(render(t, from, to), render(t, "", "")) {
+			t.Errorf("%q changes the output", to)
+		}
 	}
 }
 

@@ -1,0 +1,195 @@
+package hip
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/urgo-project/urgo/adapters/internal/gpu"
+	"github.com/urgo-project/urgo/internal/standin"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// The quirks of threads, pointers and links are tested for both vendors, in adapters/internal/gpu.
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// release returns a stand-in's version for any release, so that both sides of each change can be played.
+func release(major, minor int) standin.Version {
+	return standin.Version{Vendor: standin.HIP, Name: fmt.Sprintf("%d.%d", major, minor), Major: major, Minor: minor}
+}
+
+func open(t *testing.T, lib *standin.Library) (driver.Device, driver.AdapterInfo) {
+	t.Helper()
+	adapter := New(Library(lib.Path))
+	d := must(adapter.Open())[0].Devices()[0]
+	if err := d.Retain(); err != nil {
+		t.Fatal(err)
+	}
+	return d, adapter.Info()
+}
+
+func play(t *testing.T, v standin.Version) driver.Device {
+	t.Helper()
+	d, _ := open(t, standin.Build(t, standin.Config{Version: v}))
+	return d
+}
+
+func TestVersionNumbers(t *testing.T) {
+	for number, want := range map[int]string{
+		50221153: "5.2", 50731921: "5.7", 60342134: "6.3", 70051831: "7.0", 70099999: "7.0", 70100000: "7.1", 71500000: "7.15",
+	} {
+		if got := vendor.Decode(number).String(); got != want {
+			t.Errorf("%d is %s, want %s", number, got, want)
+		}
+	}
+}
+
+func TestEveryQuirkIsListedForSomeReleasesOnly(t *testing.T) {
+	listed := map[string]int{}
+	versions := standin.Versions(standin.HIP)
+	for _, v := range versions {
+		_, info := open(t, standin.Build(t, standin.Config{Version: v}))
+		for _, rule := range info.Quirks {
+			listed[rule]++
+		}
+	}
+	for _, q := range quirks() {
+		if listed[q.rule] == 0 || listed[q.rule] == len(versions) {
+			t.Errorf("%d of %d releases list %q", listed[q.rule], len(versions), q.rule)
+		}
+	}
+}
+
+func TestBothLayoutsOfDeviceProperties(t *testing.T) {
+	for _, v := range []standin.Version{standin.ROCm52, standin.ROCm571, standin.ROCm60, standin.ROCm10} {
+		d, _ := open(t, standin.Build(t, standin.Config{Version: v, Archs: []string{"gfx942"}, Memory: 192 << 30}))
+		if info := d.Info(); info.Architecture != "gfx942:sramecc+:xnack-" || info.MemorySize != 192<<30 {
+			t.Errorf("%v: %s with %d bytes", v, info.Architecture, info.MemorySize)
+		}
+	}
+}
+
+func TestADeviceWithoutUUIDHasTheZeroOne(t *testing.T) {
+	for _, none := range []bool{false, true} {
+		d, _ := open(t, standin.Build(t, standin.Config{Version: standin.ROCm63, NoUUID: none}))
+		if uuid := d.Info().UUID; (uuid == driver.UUID{}) != none {
+			t.Errorf("NoUUID %v gives %v", none, uuid)
+		}
+	}
+}
+
+func TestFeaturesBeginWithTheReleaseInWhichTheyWork(t *testing.T) {
+	for capability, first := range map[driver.Capability]standin.Version{
+		driver.CapabilityGraphs:          release(5, 6),
+		driver.CapabilityVirtualMemory:   release(6, 1),
+		driver.CapabilityPhysicalSharing: release(6, 2),
+	} {
+		if reason := play(t, release(first.Major, first.Minor-1)).Info().Unsupported[capability]; !strings.Contains(reason, "from HIP "+first.Name) {
+			t.Errorf("just before %v, %v is missing because %q", first, capability, reason)
+		}
+		if info := play(t, first).Info(); !slices.Contains(info.Capabilities, capability) {
+			t.Errorf("%v lacks %v: %s", first, capability, info.Unsupported[capability])
+		}
+	}
+}
+
+// shareWithItself exports physical memory, imports it and opens it to the device.
+func shareWithItself(d driver.Device) error {
+	virtual, sharing := d.(driver.VirtualDevice), d.(driver.SharingDevice)
+	size := must(virtual.Granularity()).Minimum
+	file := must(sharing.ExportPhysicalMemory(must(virtual.NewPhysicalMemory(size))))
+	imported, err := sharing.ImportPhysicalMemory(int(file.Fd()), size)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	at := driver.Span{Addr: must(virtual.Reserve(size, size)), Size: size}
+	return errors.Join(imported.Map(at), virtual.SetAccess(at, driver.AccessReadWrite), imported.Unmap(at), imported.Close())
+}
+
+// A stand-in refuses the convention of another release, so this fails if the
+// switch goes, or moves by one release either way. 7.14 also needs the descriptor
+// after the import.
+func TestImportPassesAnAddressBefore71AndANumberFromThen(t *testing.T) {
+	for _, v := range []standin.Version{release(6, 2), release(6, 4), standin.ROCm70, standin.ROCm71, standin.ROCm72, release(7, 14), standin.ROCm10} {
+		if err := shareWithItself(play(t, v)); err != nil {
+			t.Errorf("%v: %v", v, err)
+		}
+	}
+}
+
+func TestTheOtherImportConventionFails(t *testing.T) {
+	for _, v := range []standin.Version{standin.ROCm70, standin.ROCm71} {
+		lib := standin.Build(t, standin.Config{Version: v})
+		mistaken := &gpu.Vendor{Decode: vendor.Decode, NewBackend: func(l *gpu.Library) gpu.Backend { return swapped{&backend{lib: l}} }}
+		d := must(gpu.New(mistaken, []Option{Library(lib.Path)}).Open())[0].Devices()[0]
+		if err := errors.Join(d.Retain(), shareWithItself(d)); err == nil || len(lib.Violations()) == 0 {
+			t.Errorf("%v takes either convention: %v", v, err)
+		}
+	}
+}
+
+// swapped is a backend that passes descriptors the wrong way.
+type swapped struct{ *backend }
+
+func (s swapped) Rules() gpu.Rules {
+	rules := s.backend.Rules()
+	rules.DescriptorByAddress = !rules.DescriptorByAddress
+	return rules
+}
+
+// A stand-in refuses the other flag and a handle that is not passed by value.
+func TestIPCHandlesOpenOnBothSidesOf60(t *testing.T) {
+	const size, variable = 12288, "URGO_TEST_IPC"
+	var path string
+	var token []byte
+	if n, _ := fmt.Sscanf(os.Getenv(variable), "%q %x", &path, &token); n == 2 {
+		d, _ := open(t, standin.Open(path))
+		if opened := must(d.(driver.IPCDevice).OpenMemory(token)); opened.Size != size {
+			t.Errorf("opened %+v", opened)
+		}
+		return
+	}
+	for _, v := range []standin.Version{standin.ROCm571, standin.ROCm60} {
+		lib := standin.Build(t, standin.Config{Version: v})
+		d, _ := open(t, lib)
+		addr := must(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: size}))
+		token := must(d.(driver.IPCDevice).ExportMemory(driver.Span{Addr: addr, Size: size, Kind: driver.MemoryDevice}))
+		importer := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		importer.Env = append(os.Environ(), fmt.Sprintf("%s=%q %x", variable, lib.Path, token))
+		if output, err := importer.CombinedOutput(); err != nil {
+			t.Errorf("%v: %v\n%s", v, err, output)
+		}
+	}
+}
+
+func TestTheSearchFindsAnInstallation(t *testing.T) {
+	const variable = "URGO_TEST_INSTALLED"
+	if want := os.Getenv(variable); want != "" {
+		adapter := New()
+		if _, err := adapter.Open(); err != nil || adapter.Info().Library != want {
+			t.Errorf("got %v after %q, want %s", err, adapter.Info().Searched, want)
+		}
+		return
+	}
+	root := t.TempDir()
+	path := root + "/lib/libamdhip64.so.6"
+	if err := errors.Join(os.Mkdir(root+"/lib", 0o700), os.Symlink(standin.Build(t, standin.Config{Version: standin.ROCm63}).Path, path)); err != nil {
+		t.Fatal(err)
+	}
+	// In a process of its own, because a library that is loaded already comes first.
+	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), variable+"="+path, "URGO_HIP_LIBRARY=", "HIP_PATH=", "ROCM_PATH="+root)
+	if output, err := child.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
