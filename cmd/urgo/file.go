@@ -1,0 +1,91 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// An outputFile is a file that a flag asks for. Its path is empty if the flag is not given.
+type outputFile struct{ flag, path string }
+
+// check finds a mistake before a long run rather than after it. The file must be none of the others.
+func (f outputFile) check(others ...string) error {
+	if f.path == "" {
+		return nil
+	}
+	info, _ := os.Stat(f.path)
+	for _, other := range others {
+		otherInfo, _ := os.Stat(other)
+		if other != "" && filepath.Clean(other) == filepath.Clean(f.path) || os.SameFile(info, otherInfo) {
+			return f.failed(errors.New("another flag names the same file"))
+		}
+	}
+	switch {
+	case info != nil && info.IsDir():
+		return f.failed(errors.New("it is a directory"))
+	case info != nil && !info.Mode().IsRegular():
+		return nil
+	}
+	temporary, err := createBeside(followLinks(f.path))
+	if err != nil {
+		return f.failed(err)
+	}
+	return f.failed(errors.Join(temporary.Close(), os.Remove(temporary.Name())))
+}
+
+// write replaces the file in one step, so that a reader sees the old one or the new.
+func (f outputFile) write(content func(io.Writer) error) error {
+	if f.path == "" {
+		return nil
+	}
+	var data bytes.Buffer
+	if err := content(&data); err != nil {
+		return f.failed(err)
+	}
+	mode := fs.FileMode(0o644) // collectors and web servers run as other users
+	if info, err := os.Stat(f.path); err == nil {
+		if mode = info.Mode(); !mode.IsRegular() { // such as a pipe, which must not be replaced
+			return f.failed(os.WriteFile(f.path, data.Bytes(), 0))
+		}
+	}
+	path := followLinks(f.path)
+	temporary, err := createBeside(path)
+	if err != nil {
+		return f.failed(err)
+	}
+	defer os.Remove(temporary.Name())
+	_, err = data.WriteTo(temporary)
+	if err = cmp.Or(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close()); err == nil {
+		err = os.Rename(temporary.Name(), path)
+	}
+	return f.failed(err)
+}
+
+// createBeside picks a name that a collector of *.prom files does not read.
+func createBeside(path string) (*os.File, error) {
+	return os.CreateTemp(filepath.Dir(path), ".urgo-*.tmp")
+}
+
+func followLinks(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// failed returns nil for nil.
+func (f outputFile) failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // the name of a temporary file would only puzzle
+	}
+	return fmt.Errorf("%s: cannot write %s: %w", f.flag, f.path, err)
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urgo-project/urgo/internal/report"
+)
+
+// sizeFlag is the length of a copy, or 0 if it is not given.
+type sizeFlag int
+
+func (s *sizeFlag) Type() string   { return "size" }
+func (s *sizeFlag) String() string { return strconv.Itoa(int(*s)) }
+
+func (s *sizeFlag) Set(text string) error {
+	size, err := report.ParseSize(text)
+	if err != nil {
+		return err
+	}
+	*s = sizeFlag(size)
+	return report.CheckCopySize(size)
+}
+
+// percentFlag is written as 20 or 20%.
+type percentFlag float64
+
+func (p *percentFlag) Type() string   { return "percent" }
+func (p *percentFlag) String() string { return fmt.Sprint(float64(*p)) }
+
+func (p *percentFlag) Set(text string) error {
+	number, marked := strings.CutSuffix(strings.TrimSpace(text), "%")
+	x, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	switch inRange := x >= 0 && x < 100; {
+	case err != nil || !inRange:
+		return errors.New("it must be a percentage from 0 to below 100, such as 20%")
+	case !marked && x > 0 && x < 1:
+		return fmt.Errorf("write %g%% or %.4g%%, whichever you mean", x, x*100)
+	}
+	*p = percentFlag(x)
+	return nil
+}
+
+// devicesFlag holds ranges of indices, written as 0,2,4-7.
+type devicesFlag [][2]int
+
+func (d *devicesFlag) Type() string   { return "list" }
+func (d *devicesFlag) String() string { return "" }
+
+func (d *devicesFlag) Set(text string) error {
+	for part := range strings.SplitSeq(text, ",") {
+		low, high, isRange := strings.Cut(part, "-")
+		if !isRange {
+			high = low
+		}
+		first, firstErr := strconv.Atoi(strings.TrimSpace(low))
+		last, lastErr := strconv.Atoi(strings.TrimSpace(high))
+		if firstErr != nil || lastErr != nil || last < first {
+			return fmt.Errorf("%q is neither an index nor a range such as 4-7", part)
+		}
+		*d = append(*d, [2]int{first, last})
+	}
+	return nil
+}
+
+// choose returns the devices that the flag names, or all if it is not given.
+func (d *devicesFlag) choose(all []report.Device) ([]report.Device, error) {
+	for _, span := range *d {
+		if span[1] >= len(all) {
+			return nil, fmt.Errorf("--devices: there is no device %d; the last is %d", span[1], len(all)-1)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(device report.Device) bool {
+		return len(*d) > 0 && !slices.ContainsFunc(*d, func(span [2]int) bool { return span[0] <= device.Index && device.Index <= span[1] })
+	}), nil
+}

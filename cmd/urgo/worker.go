@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/urgo-project/urgo/internal/linkcheck"
+	"github.com/urgo-project/urgo/internal/yamlfile"
+)
+
+const workerName = "p2p-worker"
+
+// workerCommand is what `urgo p2p` runs in its child processes.
+func (a *app) workerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    workerName,
+		Hidden: true,
+		Args:   noArguments,
+		RunE: func(*cobra.Command, []string) error {
+			selection, err := a.resolve()
+			if err != nil {
+				return err
+			}
+			return linkcheck.Serve(a.config(), selection.Adapters()...)
+		},
+	}
+}
+
+// withChecker is withRuntime for a command that leaves the drivers to workers.
+func (a *app) withChecker(ctx context.Context, startTime time.Duration, use func(*linkcheck.Checker) error) error {
+	selection, err := a.resolve()
+	if err != nil {
+		return err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	topology := selection.Topology
+	if isStream(topology) {
+		dir, err := os.MkdirTemp("", "urgo-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		topology = filepath.Join(dir, filepath.Base(topology))
+		if err := saveStream(topology, selection.Topology); err != nil {
+			return err
+		}
+	}
+	checker, err := linkcheck.Open(ctx, func() *exec.Cmd {
+		cmd := exec.Command(program, workerName, "--adapter="+selection.Adapter, "--topology="+topology)
+		cmd.Stderr = a.stderr
+		return cmd
+	}, startTime)
+	if err != nil {
+		return err
+	}
+	defer checker.Close()
+	a.machine = checker.Machine
+	for i := range a.machine.Adapters { // a mistake names the file as the user did
+		a.machine.Adapters[i].Error = strings.ReplaceAll(a.machine.Adapters[i].Error, topology, selection.Topology)
+	}
+	if err := a.machine.Err(); err != nil {
+		return err
+	}
+	return use(checker)
+}
+
+// isStream reports whether a file is one that workers cannot each read for themselves.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && (!info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/"))
+}
+
+// saveStream keeps one byte more than a topology may have, so that the limit still shows.
+func saveStream(to, from string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	data, err := io.ReadAll(io.LimitReader(in, yamlfile.MaxSize+1))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, data, 0o600)
+}

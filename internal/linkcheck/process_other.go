@@ -1,0 +1,13 @@
+//go:build !linux
+
+package linkcheck
+
+import (
+	"os"
+	"os/exec"
+)
+
+func detach(*exec.Cmd) {}
+
+// takeStdout has nothing to guard against, as no driver runs here.
+func takeStdout() (*os.File, error) { return os.Stdout, nil }

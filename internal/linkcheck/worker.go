@@ -1,0 +1,124 @@
+package linkcheck
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/urgo-project/urgo/internal/inventory"
+	"github.com/urgo-project/urgo/internal/kernels"
+	"github.com/urgo-project/urgo/internal/report"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// Serve makes this process a worker, until its standard input ends. The process
+// must then exit, which is what releases the devices, whatever state they are in.
+func Serve(config ur.Config, adapters ...driver.Adapter) error {
+	// A scheduler signals every process of a job. The checker decides what follows.
+	signal.Ignore(os.Interrupt, syscall.SIGTERM)
+	// A crash inside a driver is a verdict, and Go's stacks would bury it.
+	debug.SetTraceback("none")
+	stdout, err := takeStdout()
+	if err != nil {
+		return err
+	}
+	var (
+		w       = &worker{config: config, adapters: adapters}
+		in, out = json.NewDecoder(os.Stdin), json.NewEncoder(stdout)
+		writing sync.Mutex
+	)
+	for {
+		var req request
+		if err := in.Decode(&req); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		go func() {
+			answer := w.answer(req)
+			writing.Lock()
+			defer writing.Unlock()
+			_ = out.Encode(answer) // if the checker has gone, the input ends too
+		}()
+	}
+}
+
+// A worker sets no time limits. It is killed when it takes too long.
+type worker struct {
+	config   ur.Config
+	adapters []driver.Adapter
+	rt       atomic.Pointer[ur.Runtime]
+	link     atomic.Pointer[connection]
+}
+
+func (w *worker) answer(req request) reply {
+	var r reply
+	judged := judge(w.do(req, &r))
+	r.ID, r.Finding, r.Symptom = req.ID, judged.Finding, judged.Symptom
+	return r
+}
+
+func (w *worker) do(req request, r *reply) (err error) {
+	switch req.Step {
+	case describe:
+		rt, machine, err := inventory.Open(w.config, w.adapters...)
+		w.rt.Store(rt)
+		r.Machine = &machine
+		return err
+	case start:
+		r.Free, err = startDevice(w.rt.Load(), w.device(req.Path.From))
+	case claim:
+		r.Claim, err = claimOf(w.device(req.Path.From), w.device(req.Path.To))
+	case connect:
+		link := &connection{from: side{device: w.device(req.Path.From)}, to: side{device: w.device(req.Path.To)}, route: req.Route}
+		w.link.Store(link)
+		err = link.open(w.rt.Load())
+		r.Route = link.route
+	case verify:
+		err = w.link.Load().verify(req.Mechanism, req.Memory, req.Size)
+	case measure:
+		r.Speeds, err = w.link.Load().measure(req.Size, newStopwatch(req.Repeats, req.Time))
+	case disconnect:
+		err = w.link.Load().undo.run()
+	default:
+		err = fmt.Errorf("unknown step %q", req.Step)
+	}
+	return err
+}
+
+// device returns nil for the host.
+func (w *worker) device(e report.Endpoint) *ur.Device {
+	if e == report.Host {
+		return nil
+	}
+	return w.rt.Load().Devices()[e]
+}
+
+// startDevice pays the costs of a device's first use. Its context stays open, so
+// that the driver does not stop the device between two links.
+func startDevice(rt *ur.Runtime, d *ur.Device) (free int, err error) {
+	c, err := rt.NewContext(d)
+	if err != nil {
+		return 0, err
+	}
+	if len(rt.Devices()) > 1 {
+		// This starts the driver's compiler. The kernel checks report any failure.
+		_, _ = c.LoadProgram(kernels.Images()...)
+	}
+	return d.FreeMemory()
+}
+
+func claimOf(from, to *ur.Device) (ur.PeerInfo, error) {
+	if !from.Supports(ur.CapabilityUSMP2P) {
+		return ur.PeerInfo{}, nil
+	}
+	return from.PeerInfo(to)
+}
