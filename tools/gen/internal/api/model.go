@@ -181,6 +181,13 @@ func byID(all []*Enumerator) []*Enumerator {
 // Objects returns those of every topic.
 func (s *Spec) Objects() []*Object { return gather(s, func(t *Topic) []*Object { return t.Objects }) }
 
+// Checked reports whether any call takes the object, as its receiver or as a parameter.
+func (s *Spec) Checked(o *Object) bool {
+	return slices.ContainsFunc(s.Calls(), func(call *Call) bool {
+		return call.Object == o || slices.ContainsFunc(call.Params, func(p *Value) bool { return p.Type.Object == o })
+	})
+}
+
 // Enums returns those of every topic.
 func (s *Spec) Enums() []*Enum { return gather(s, func(t *Topic) []*Enum { return t.Enums }) }
 

@@ -1,0 +1,136 @@
+package ur
+
+import (
+	"unsafe"
+
+	"github.com/urgo-project/urgo/internal/raw"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// PointerInfo describes the allocation that holds an address. It is zero for memory
+// that no driver knows.
+type PointerInfo struct {
+	// Kind follows the owner: pinned host memory is host memory, whoever can see it.
+	Kind MemoryKind
+	// Device is the owner. It is nil for host memory.
+	Device *Device
+	// Base is the first byte.
+	Base uintptr
+	// Size is the length in bytes.
+	Size int
+}
+
+func (c *Context) memoryAt(addr uintptr, size int) (Memory, error) {
+	a, _ := c.locate(addr)
+	if a == nil {
+		return Memory{}, argumentf("addr", ErrInvalidMemObject, "%#x is in no allocation of the context", addr)
+	}
+	offset := int(addr - a.addr)
+	if size > a.size-offset {
+		return Memory{}, errPastEnd(size, a.size-offset)
+	}
+	return Memory{a, offset, size}, nil
+}
+
+func errPastEnd(size, left int) error {
+	return argumentf("size", ErrInvalidSize, "is %d, but the allocation ends after %d bytes", size, left)
+}
+
+func (c *Context) pointerInfo(addr uintptr) (PointerInfo, error) {
+	// The driver sees only the segments of a pool, so the runtime's contexts answer first.
+	if info, ok := c.describeOwn(addr); ok {
+		return info, nil
+	}
+	for _, m := range c.scope.runtime.contexts.members() {
+		if other := m.child.where().context; other != c && other.platform == c.platform {
+			if info, ok := other.describeOwn(addr); ok {
+				return info, nil
+			}
+		}
+	}
+	if addr == 0 || !c.devices[0].Supports(CapabilityPointerQueries) {
+		return PointerInfo{}, nil
+	}
+	impl, err := extension[driver.PointerDevice](c.devices[0].impl)
+	if err != nil {
+		return PointerInfo{}, err
+	}
+	p, err := impl.PointerInfo(addr)
+	if err != nil || p.Kind == MemoryUnknown {
+		return PointerInfo{}, err
+	}
+	info := PointerInfo{Kind: p.Kind, Base: p.Base, Size: p.Size}
+	if p.Kind != MemoryHost {
+		info.Device = c.platform.find(func(d *Device) bool { return d.impl == p.Device })
+	}
+	return info, nil
+}
+
+// describeOwn answers for the context's own memory. What it adopted is the driver's
+// to describe, because the context knows only a part of it.
+func (c *Context) describeOwn(addr uintptr) (PointerInfo, bool) {
+	a, pooled := c.locate(addr)
+	if a == nil || a.origin != nil && a.origin.borrowed && a.origin.whole.Size > 0 {
+		return PointerInfo{}, pooled
+	}
+	return PointerInfo{a.kind, Memory{a, int(addr - a.addr), 0}.Device(), a.addr, a.size}, true
+}
+
+func (p *Platform) find(match func(*Device) bool) *Device {
+	for _, d := range p.devices {
+		if match(d) {
+			return d
+		}
+	}
+	return nil
+}
+
+func (c *Context) adoptMemory(addr uintptr, size int) (Memory, error) {
+	info, err := c.pointerInfo(addr)
+	switch left := info.Size - int(addr-info.Base); {
+	case err != nil:
+		return Memory{}, err
+	case info.Kind == MemoryUnknown, info.Kind == MemoryDevice && info.Device == nil:
+		return Memory{}, argumentf("addr", ErrInvalidMemObject, "%#x is in no allocation that the driver knows", addr)
+	case size > left:
+		return Memory{}, errPastEnd(size, left)
+	}
+	home, err := c.homeOn(info.Device)
+	if err != nil {
+		return Memory{}, err
+	}
+	whole := driver.Span{Addr: info.Base, Size: info.Size, Kind: info.Kind}
+	return (&allocation{home: home, addr: addr, size: size, kind: info.Kind, origin: &origin{whole: whole, borrowed: true}}).publish()
+}
+
+// homeOn returns the arena for borrowed memory of any device of the platform, or of the host.
+func (c *Context) homeOn(d *Device) (*arena, error) {
+	if d == nil {
+		return c.host, nil
+	}
+	if home := c.arena(d); home != nil {
+		return home, nil
+	}
+	return &arena{scope: c.on(d), device: d}, d.retain()
+}
+
+func (c *Context) registerHost(data []byte) (Memory, error) {
+	span := driver.Span{Addr: uintptr(unsafe.Pointer(&data[0])), Size: len(data), Kind: MemoryHost}
+	if raw.InGoHeap(span.Addr) {
+		return Memory{}, argumentf("data", ErrInvalidValue, "is Go memory, which no driver may hold; use AllocHost")
+	}
+	if err := c.scope.require(CapabilityHostRegistration); err != nil {
+		return Memory{}, err
+	}
+	impl, err := extension[driver.RegisterDevice](c.devices[0].impl)
+	if err != nil {
+		return Memory{}, err
+	}
+	addr, err := impl.Register(span)
+	if err != nil {
+		return Memory{}, err
+	}
+	// Keeping data also moves a caller's stack slice to the heap, where the test above sees it.
+	source := &origin{host: data, release: func() error { return impl.Unregister(span) }}
+	return (&allocation{home: c.host, addr: addr, size: len(data), kind: MemoryHost, origin: source}).publish()
+}

@@ -1,0 +1,117 @@
+package ur
+
+import (
+	"context"
+	"math"
+	"reflect"
+	"unsafe"
+
+	"github.com/urgo-project/urgo/internal/raw"
+)
+
+// USM is a view of memory as values of T, a type without Go pointers. The methods
+// that it takes from Memory still count in bytes.
+type USM[T any] struct{ Memory }
+
+// Len returns the number of values.
+func (u USM[T]) Len() int { return u.size / max(raw.SizeOf[T](), 1) }
+
+// Slice returns the view of values i up to j. If that is out of range, every call
+// refuses the view with [ErrInvalidSize].
+func (u USM[T]) Slice(i, j int) USM[T] {
+	if i < 0 || j < i || j > u.Len() {
+		return USM[T]{u.Memory.Slice(-1, -1)}
+	}
+	return USM[T]{u.Memory.Slice(i*raw.SizeOf[T](), j*raw.SizeOf[T]())}
+}
+
+// Host returns host or shared memory as a slice, which must not be used after Free.
+func (u USM[T]) Host() ([]T, error) {
+	if _, err := View[T](u.Memory); err != nil {
+		return nil, err
+	}
+	data, err := u.Memory.Host()
+	if err != nil {
+		return nil, err
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), u.Len()), nil
+}
+
+// View treats memory as values of T. Its size and address must suit T.
+func View[T any](m Memory) (USM[T], error) {
+	if err := checkElement[T](); err != nil {
+		return USM[T]{}, err
+	}
+	if fault := m.acquire(m.where()); fault != healthy {
+		return USM[T]{}, fault.explain("memory", ErrInvalidMemObject)
+	}
+	m.release()
+	switch t := reflect.TypeFor[T](); {
+	case m.size%int(t.Size()) != 0:
+		return USM[T]{}, argumentf("memory", ErrInvalidSize, "has %d bytes, which is no whole number of %v", m.size, t)
+	case m.Addr()%uintptr(t.Align()) != 0:
+		return USM[T]{}, argumentf("memory", ErrInvalidValue, "at %#x is not aligned for %v", m.Addr(), t)
+	}
+	return USM[T]{m}, nil
+}
+
+func checkElement[T any]() error {
+	if err := raw.Plain(reflect.TypeFor[T]()); err != nil {
+		return failf(ErrInvalidValue, "%v", err)
+	}
+	return nil
+}
+
+// AllocHost is [Context.AllocHost] for n values.
+func AllocHost[T any](c *Context, n int, flags ...AllocFlags) (USM[T], error) {
+	return allocTyped[T](CallContextAllocHost, c, n, func(size int) (Memory, error) { return c.AllocHost(size, flags...) })
+}
+
+// AllocDevice is [Context.AllocDevice] for n values.
+func AllocDevice[T any](c *Context, device *Device, n int, flags ...AllocFlags) (USM[T], error) {
+	return allocTyped[T](CallContextAllocDevice, c, n, func(size int) (Memory, error) { return c.AllocDevice(device, size, flags...) })
+}
+
+// AllocShared is [Context.AllocShared] for n values.
+func AllocShared[T any](c *Context, device *Device, n int, flags ...AllocFlags) (USM[T], error) {
+	return allocTyped[T](CallContextAllocShared, c, n, func(size int) (Memory, error) { return c.AllocShared(device, size, flags...) })
+}
+
+func allocTyped[T any](call Call, c *Context, n int, allocate func(size int) (Memory, error)) (USM[T], error) {
+	err := checkElement[T]()
+	if err == nil && (n < 1 || n > math.MaxInt/raw.SizeOf[T]()) {
+		err = argumentf("n", ErrInvalidUSMSize, "is %d, but must be from 1 to %d", n, math.MaxInt/raw.SizeOf[T]())
+	}
+	if err != nil {
+		return USM[T]{}, invocation{call, c.where()}.failed(err)
+	}
+	m, err := allocate(n * raw.SizeOf[T]())
+	return USM[T]{m}, err
+}
+
+// Write is [Queue.Write] for values.
+func Write[T any](q *Queue, dst USM[T], src []T) error {
+	if err := checkElement[T](); err != nil {
+		return invocation{CallQueueWrite, q.where()}.failed(err)
+	}
+	return q.Write(dst.Memory, raw.BytesOf(src))
+}
+
+// Read is [Queue.Read] for values.
+func Read[T any](ctx context.Context, q *Queue, dst []T, src USM[T]) error {
+	if err := checkElement[T](); err != nil {
+		return invocation{CallQueueRead, q.where()}.failed(err)
+	}
+	return q.Read(ctx, raw.BytesOf(dst), src.Memory)
+}
+
+// Copy is [Queue.Copy] for values.
+func Copy[T any](q *Queue, dst, src USM[T]) error { return q.Copy(dst.Memory, src.Memory) }
+
+// Fill is [Queue.Fill] with a value for its pattern.
+func Fill[T any](q *Queue, dst USM[T], value T) error {
+	if err := checkElement[T](); err != nil {
+		return invocation{CallQueueFill, q.where()}.failed(err)
+	}
+	return q.Fill(dst.Memory, raw.BytesOf([]T{value}))
+}
