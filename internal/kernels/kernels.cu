@@ -5,6 +5,9 @@
 // unless their contract says otherwise. Run build.sh after any change.
 #include "portable.h"
 
+// primes is a variable of the program, with one copy on each device.
+VARIABLE u32 primes[4] = {2, 3, 5, 7};
+
 // nop does nothing and touches no memory. It has scale's parameters, so that it
 // measures a typical launch.
 KERNEL nop(float *x, float f, int n) {

@@ -22,6 +22,7 @@ typedef struct {
 #if defined(__NVPTX__) || defined(__AMDGCN__)
 
 #define KERNEL extern "C" __attribute__((global)) void
+#define VARIABLE __attribute__((device))
 #define HELPER static inline __attribute__((device, always_inline))
 #define LOCAL_WORDS(name) extern __attribute__((shared)) u32 name[]
 #define AXIS(axis, prefix) ((axis) == X ? prefix##x() : (axis) == Y ? prefix##y() : prefix##z())
@@ -95,6 +96,7 @@ static u32 *local_words(void);
 static void *host_address(const void *p, u64 size, int writing);
 
 #define KERNEL static void
+#define VARIABLE static __attribute__((unused))
 #define HELPER static inline
 #define LOCAL_WORDS(name) u32 *name = local_words()
 #define load(p) (*(__typeof__(p))host_address(p, sizeof *(p), 0))
