@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 	"unsafe"
@@ -209,7 +210,7 @@ func (d driver) hold(stream uintptr) (release func()) {
 	d.t.Helper()
 	flags := d.pinned(3)
 	d.launch(d.kernel("spin"), stream, 1, address(flags), uintptr(time.Minute))
-	release = func() { flags[0] = 1 }
+	release = func() { atomic.StoreUint32(&flags[0], 1) }
 	d.t.Cleanup(release)
 	return release
 }

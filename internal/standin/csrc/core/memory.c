@@ -1,6 +1,5 @@
 // Allocations, and who may reach them.
 #include "core.h"
-#include <stddef.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -83,11 +83,13 @@ CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute which, CUd
 CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address) { ENTER(CONTEXT); return ipc_export(handle, address); }
 CUresult cuIpcCloseMemHandle(CUdeviceptr address) { ENTER(CONTEXT); return ipc_close(address); }
 
-CUresult cuIpcOpenMemHandle_v2(CUdeviceptr *out, CUipcMemHandle handle, unsigned flags) {
-	ENTER(CONTEXT);
+static int open_handle(CUdeviceptr *out, const CUipcMemHandle *handle, unsigned flags) {
 	REQUIRE(flags == CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, INVALID_VALUE);
-	return ipc_open(out, &handle);
+	return ipc_open(out, handle);
 }
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr *out, CUipcMemHandle handle, unsigned flags) { ENTER(CONTEXT); return open_handle(out, &handle, flags); }
+CUresult cuIpcOpenMemHandle_v2(CUdeviceptr *out, CUipcMemHandle handle, unsigned flags) { ENTER(CONTEXT); return open_handle(out, &handle, flags); }
 
 static struct properties properties(const CUmemAllocationProp *p) {
 	if (!p || p->win32HandleMetaData) return (struct properties){0};

@@ -12,7 +12,6 @@
 #define hipDeviceFlushGPUDirectRDMAWrites declared_4
 #define __HIP_PLATFORM_AMD__
 #include <hip/hip_runtime_api.h>
-#include <stddef.h>
 #undef hipGetDeviceProperties
 #undef hipGetDevicePropertiesR0600
 #undef hipStreamGetDevice
