@@ -2,6 +2,7 @@ package emit
 
 import (
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -18,9 +19,12 @@ type trial struct {
 	Argument   string
 	Problem    string
 	Result     string
-	Statement  string // Go that makes the call with samples s and sets err
+	Expression string // Go that makes the call with samples s and yields its error
 	TwoDevices bool
 }
+
+// Topic names the file that has the call, from which the spec gets its labels.
+func (t trial) Topic() string { return strings.TrimSuffix(filepath.Base(t.Call.File), ".yml") }
 
 // invalidCalls breaks each check of each call in turn.
 func invalidCalls(spec *api.Spec) (trials []trial) {
@@ -63,7 +67,7 @@ func invalidCalls(spec *api.Spec) (trials []trial) {
 // gatedCalls makes each call that needs a capability, with valid arguments.
 func gatedCalls(spec *api.Spec) (trials []trial) {
 	for _, call := range spec.Calls() {
-		if call.Needs != nil && !call.Needs.ByHand {
+		if call.Needs != nil {
 			trials = append(trials, newTrial(method{call}, "", ""))
 		}
 	}
@@ -86,7 +90,9 @@ func newTrial(m method, name, value string) trial {
 	t := trial{Call: m.Call}
 	for _, p := range m.Params {
 		arg := sample(p)
-		if p.Name == name {
+		if better, ok := gatedSamples[p.Type.Name]; ok && name == "" {
+			arg = better
+		} else if p.Name == name {
 			arg, reached = value, true
 		} else if !reached && findCheck(p, api.RuleDiffers) != nil {
 			arg, t.TwoDevices = "s.other"+p.Type.Name+"()", p.Type.Name == "Device"
@@ -98,7 +104,10 @@ func newTrial(m method, name, value string) trial {
 			args = append(args, arg)
 		}
 	}
-	t.Statement = fmt.Sprintf("%serr = %s.%s(%s)", strings.Repeat("_, ", len(m.Returns)), receiver, m.Method, strings.Join(args, ", "))
+	t.Expression = fmt.Sprintf("%s.%s(%s)", receiver, m.Method, strings.Join(args, ", "))
+	if len(m.Returns) > 0 {
+		t.Expression = "outcome(" + t.Expression + ")"
+	}
 	return t
 }
 
@@ -132,8 +141,11 @@ func findCheck(p *api.Value, rule string) *api.Check {
 
 var builtinSamples = map[string]string{
 	"address": "1", "bool": "false", "bytes": fmt.Sprintf("make([]byte, %d)", sampleSize), "dims": "[3]int{1, 1, 1}",
-	"duration": "1", "file": "s.file()", "int": strconv.Itoa(sampleSize), "native": "1", "string": `"sample"`, "uint32": "1", "uuid": "ur.UUID{}",
+	"duration": "1", "file": "s.file()", "int": strconv.Itoa(sampleSize), "native": "s.stream()", "string": `"sample"`, "uint32": "1", "uuid": "ur.UUID{}",
 }
+
+// gatedSamples pass the hand-written checks too, which come before that of the capability.
+var gatedSamples = map[string]string{"bytes": "s.pages()", "IPCHandle": "s.ipcHandle()"}
 
 // sample is a value, or for a list one element, that passes the checks of p.
 func sample(p *api.Value) string {

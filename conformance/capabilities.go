@@ -1,0 +1,54 @@
+package conformance
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/ur"
+)
+
+// gatedCall is a well-formed call that needs a capability.
+type gatedCall struct {
+	topic      string
+	call       ur.Call
+	needs      ur.Capability
+	twoDevices bool
+	run        func(*samples) error
+}
+
+func capabilitySpecs(t *topic) {
+	t.it("are each declared, or missing for a stated reason", func(r *rig) {
+		for _, d := range r.rt.Devices() {
+			info := d.Info()
+			Expect(ur.CapabilityValues()).To(ContainElements(info.Capabilities))
+			for _, capability := range ur.CapabilityValues() {
+				declared := slices.Contains(info.Capabilities, capability)
+				Expect(d.Supports(capability)).To(Equal(declared), "%v on %v", capability, d)
+				Expect(info.Unsupported[capability] == "").To(Equal(declared), "whether %v has no reason to lack %v", d, capability)
+			}
+		}
+	})
+
+	for _, c := range gatedCalls() {
+		t.it(fmt.Sprintf("make %v unsupported exactly where %v is not declared", c.call, c.needs), func(r *rig) {
+			for _, d := range testedDevices(r.rt) {
+				// The runtime is closed over whatever the call makes, so it skips the leak check.
+				l := r.twin()
+				s := newSamples(l.on(l.device(d)), nil)
+				if c.twoDevices {
+					s.other = l.device(r.neighbor(d))
+				}
+				err := c.run(s)
+				Expect(l.rt.Close()).To(Succeed())
+				if d.Supports(c.needs) {
+					Expect(errors.Is(err, ur.ErrUnsupportedFeature)).To(BeFalse(), "%v", err)
+				} else {
+					Expect(err).To(MatchError(ur.ErrUnsupportedFeature), "on %v", d)
+				}
+			}
+		}, callLabels(c.topic, c.twoDevices)...)
+	}
+}

@@ -1,0 +1,29 @@
+package conformance_test
+
+import (
+	"os"
+	"testing"
+
+	_ "github.com/onsi/ginkgo/v2" // The ginkgo command knows a suite by this import.
+
+	"github.com/urgo-project/urgo/conformance"
+	"github.com/urgo-project/urgo/conformance/internal/nulltest"
+	"github.com/urgo-project/urgo/internal/settings"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// TestConformance runs the suite on the adapter that URGO_ADAPTER names, or on null.
+func TestConformance(t *testing.T) {
+	selection, err := settings.Resolve(settings.Selection{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if selection.Adapter == "" {
+		selection.Adapter = settings.Null
+	}
+	conformance.Run(t, conformance.Config{
+		Adapter: func() driver.Adapter { return selection.Adapters()[0] },
+		Leaks:   nulltest.Leaks,
+		Tracer:  settings.Tracer(os.Stderr),
+	})
+}

@@ -1,0 +1,77 @@
+package conformance
+
+import (
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// This file shows the adapter to a runtime as another process or an older driver would.
+
+// seeing opens a runtime that sees the first platform's devices as pick arranges them.
+func (l *lease) seeing(pick func([]driver.Device) []driver.Device) *lease {
+	GinkgoHelper()
+	return l.another(ur.Config{}, arrangedAdapter{l.adapter, pick})
+}
+
+type arrangedAdapter struct {
+	driver.Adapter
+	pick func([]driver.Device) []driver.Device
+}
+
+func (a arrangedAdapter) Open() ([]driver.Platform, error) {
+	platforms, err := a.Adapter.Open()
+	if err != nil {
+		return nil, err
+	}
+	return []driver.Platform{arrangedPlatform{platforms[0], a.pick(slices.Clone(platforms[0].Devices()))}}, nil
+}
+
+type arrangedPlatform struct {
+	driver.Platform
+	devices []driver.Device
+}
+
+func (p arrangedPlatform) Devices() []driver.Device { return p.devices }
+
+type renamedAdapter struct {
+	driver.Adapter
+	name string
+}
+
+func (a renamedAdapter) Info() driver.AdapterInfo {
+	info := a.Adapter.Info()
+	info.Name = a.name
+	return info
+}
+
+// basic makes a rig whose first device has no more than kernels and shared memory,
+// and does not claim to check access.
+func (r *rig) basic() *rig {
+	GinkgoHelper()
+	r.need(ur.CapabilityKernels)
+	l := r.seeing(func(devices []driver.Device) []driver.Device {
+		return []driver.Device{basicDevice{devices[0].(driver.ProgramDevice)}}
+	})
+	return l.on(l.device(r.d))
+}
+
+type basicDevice struct{ driver.ProgramDevice }
+
+func (d basicDevice) Info() driver.DeviceInfo {
+	info := d.ProgramDevice.Info()
+	info.ChecksAccess = false
+	info.Capabilities = slices.DeleteFunc(slices.Clone(info.Capabilities), func(c driver.Capability) bool {
+		return c != driver.CapabilityKernels && c != driver.CapabilityUSMShared
+	})
+	info.Unsupported = map[driver.Capability]string{}
+	for _, c := range driver.CapabilityValues() {
+		if !slices.Contains(info.Capabilities, c) {
+			info.Unsupported[c] = "hidden by the conformance suite"
+		}
+	}
+	return info
+}

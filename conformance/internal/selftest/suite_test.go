@@ -1,0 +1,168 @@
+//go:build linux
+
+package selftest
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/onsi/ginkgo/v2/types"
+	"go.uber.org/goleak"
+
+	"github.com/urgo-project/urgo/adapters/null"
+	"github.com/urgo-project/urgo/conformance"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// TestDefaultTopology runs every spec in random order. It goes through the wrappers of
+// the wrong adapters, with no flaw, to show that those fail by their flaws alone.
+func TestDefaultTopology(t *testing.T) {
+	t.Parallel()
+	r := isolate(t, func() {
+		var made callSet
+		config := flaw{}.config()
+		config.Tracer = made.note
+		conformance.Run(t, config)
+		made.check(t)
+		goleak.VerifyNone(t, goleak.IgnoreAnyFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2"))
+	}, "-ginkgo.randomize-all", "-ginkgo.seed=1")
+	r.mustPass(t)
+
+	for _, spec := range r.specs.WithState(types.SpecStateSkipped) {
+		if hasLabel(spec, "multi-gpu") || !strings.Contains(spec.Failure.Message, "lacks native-handles") {
+			t.Errorf("%q is skipped: %s", spec.FullText(), spec.Failure.Message)
+		}
+	}
+	for _, label := range []string{"multi-gpu", "p2p", "ipc", "virtual-memory", "rdma"} {
+		count := 0
+		for _, spec := range r.specs.WithState(types.SpecStatePassed) {
+			if hasLabel(spec, label) {
+				count++
+			}
+		}
+		if count == 0 {
+			t.Errorf("no spec has the label %s", label)
+		}
+	}
+}
+
+// callSet holds the calls that got past their argument checks, which the generated
+// specs of bad arguments do not.
+type callSet struct{ sync.Map }
+
+func (s *callSet) note(trace *ur.Trace) {
+	// Null has no native handles.
+	native := errors.Is(trace.Err, ur.ErrUnsupportedFeature) && (strings.HasSuffix(trace.Call.String(), ".Native") || trace.Call == ur.CallContextAdoptQueue)
+	if trace.Err == nil || native {
+		s.Store(trace.Call, true)
+	}
+}
+
+func (s *callSet) check(t *testing.T) {
+	for _, call := range ur.CallValues() {
+		if _, made := s.Load(call); !made {
+			t.Errorf("the suite never makes a successful call of %v", call)
+		}
+	}
+}
+
+func TestOneDevice(t *testing.T) {
+	t.Parallel()
+	r := runSuite(t, onNull(null.Devices(1)))
+	r.mustPass(t)
+	for _, spec := range r.specs {
+		skipped := spec.State == types.SpecStateSkipped && strings.Contains(spec.Failure.Message, "needs two devices")
+		if skipped != hasLabel(spec, "multi-gpu") {
+			t.Errorf("%q with labels %v is %v: %s", spec.FullText(), spec.Labels(), spec.State, spec.Failure.Message)
+		}
+	}
+}
+
+func TestNoCapabilities(t *testing.T) {
+	t.Parallel()
+	r := runSuite(t, onNull(null.Devices(2), null.MemorySize(64<<20), null.Without(driver.CapabilityValues()...)))
+	r.mustPass(t)
+	reason := regexp.MustCompile(`^null:\d lacks [a-z0-9-]+: .`)
+	for _, spec := range r.specs.WithState(types.SpecStateSkipped) {
+		if !reason.MatchString(spec.Failure.Message) {
+			t.Errorf("%q is skipped for no capability: %s", spec.FullText(), spec.Failure.Message)
+		}
+	}
+}
+
+func TestHealthyTopologies(t *testing.T) {
+	t.Parallel()
+	for name, options := range map[string][]null.Option{
+		"no peer access": {null.Topology("no-peer")},
+		"one way links and a peer limit": {
+			null.Devices(3), null.NoAccess(0, 1), null.NoAccess(2, 0), null.NoAtomics(1, 2), null.MaxPeers(1),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			runSuite(t, onNull(options...), labeled("multi-gpu")).mustPass(t)
+		})
+	}
+}
+
+func TestBrokenLinks(t *testing.T) {
+	t.Parallel()
+	for _, fault := range []null.Fault{null.Corrupt, null.Drop} {
+		t.Run(fault.String(), func(t *testing.T) {
+			t.Parallel()
+			r := runSuite(t, onNull(null.Devices(2), null.LinkFault(1, 0, fault)), labeled("p2p"))
+			r.mustFail(t, "null:1 on the memory of null:0")
+			mustBreak := regexp.MustCompile(`^Peer (copies on the direct route|kernels (read|write|count))`)
+			for _, spec := range r.specs {
+				if mustBreak.MatchString(spec.FullText()) && spec.State != types.SpecStateFailed {
+					t.Errorf("%q is %v", spec.FullText(), spec.State)
+				}
+				if strings.Contains(spec.FullText(), "on the staged route") && spec.State != types.SpecStatePassed {
+					t.Errorf("%q uses no link, but is %v", spec.FullText(), spec.State)
+				}
+			}
+		})
+	}
+}
+
+func TestKnownFailures(t *testing.T) {
+	t.Parallel()
+	const spec = "Peer copies on the direct route read a peer"
+	listing := func(name string, options ...null.Option) conformance.Config {
+		config := onNull(options...)
+		config.KnownFailures = map[string]string{name: "the cable is loose"}
+		return config
+	}
+	t.Run("that fail are skipped", func(t *testing.T) {
+		r := runSuite(t, listing(spec, null.LinkFault(0, 1, null.Corrupt)), focus(spec+"|Queues start idle"), "-ginkgo.v")
+		r.mustPass(t)
+		if !strings.Contains(r.output, "known failure: the cable is loose") {
+			t.Errorf("the reason is missing:\n%s", r.output)
+		}
+	})
+	t.Run("that pass fail the run", func(t *testing.T) {
+		runSuite(t, listing(spec), focus(spec)).mustFail(t, "passes, but is listed as a known failure: the cable is loose")
+	})
+	t.Run("that name no spec fail the run", func(t *testing.T) {
+		runSuite(t, listing("Peer copies fly"), focus(spec)).mustFail(t, `"Peer copies fly" matches no spec`)
+	})
+}
+
+func TestBadConfig(t *testing.T) {
+	t.Parallel()
+	t.Run("no adapter", func(t *testing.T) { runSuite(t, conformance.Config{}).mustFail(t, "Config.Adapter is nil") })
+	t.Run("no device", func(t *testing.T) { runSuite(t, onNull(null.Devices(0))).mustFail(t, "1 to 256 devices") })
+}
+
+func TestLeakCheck(t *testing.T) {
+	t.Parallel()
+	config := onNull()
+	config.Patience = time.Second
+	config.Leaks = func(driver.Adapter) error { return errors.New("a stream is left") }
+	runSuite(t, config, focus("Queues start idle")).mustFail(t, "a stream is left")
+}

@@ -1,0 +1,91 @@
+//go:build linux
+
+package selftest
+
+import (
+	"testing"
+
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/urgo-project/urgo/adapters/null"
+)
+
+// TestWrongAdapters has the suite catch each adapter, among the specs of one topic.
+func TestWrongAdapters(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name  string
+		flaw  flaw
+		focus string
+	}{
+		{"devices share a UUID", inDevice[sameUUID](), "Info"},
+		{"a missing capability has no reason", inDevice[noReason](), "Capabilities are each"},
+		{"allocations are misaligned", inDevice[misaligned](), "Memory of kind"},
+		{"free frees nothing", inDevice[idleFree](), "Memory of kind"},
+		{"release releases nothing", inDevice[idleRelease](), "Lifetimes"},
+		{"out of memory has the wrong code", inDevice[vagueAlloc](), "Memory runs out"},
+		{"a failed build has the wrong code", inDevice[vagueBuild](), "Programs"},
+
+		{"enable does nothing", inDevice[idleEnable](), "Peer kernels"},
+		{"enable has its direction swapped", inDevice[swappedEnable](), "Peer kernels"},
+		{"enable opens both directions", inDevice[twoWayEnable](), "Peer kernels have no access"},
+		{"disable revokes nothing", inDevice[idleDisable](), "Peer kernels have no access"},
+		{"enable hides the access of other code", inDevice[quietEnable](), "Peer access"},
+		{"peer info has its direction swapped", inDevice[swappedInfo](null.NoAccess(0, 1)), "Peer access"},
+		{"atomics are claimed on every link", inDevice[boastedAtomics](null.NoAtomics(0, 1)), "Peer kernels count"},
+
+		{"a copy is one byte short", inQueue[shortCopy](), "Copies"},
+		{"a copy waits for the queue", inQueue[blockingCopy](), "Queues hold"},
+		{"a 2D copy drops its last row", inQueue[shortRows](), "Copies"},
+		{"a 2D copy writes the gaps", inQueue[gaplessRows](), "Copies"},
+		{"a fill swaps its bytes", inQueue[swappedFill](), "Fills"},
+		{"a prefetch loses the contents", inQueue[lossyPrefetch](), "Memory keeps"},
+		{"a launch has one axis", inQueue[flatLaunch](), "Launches"},
+		{"a launch has no local memory", inQueue[noLocalMemory](), "Launches"},
+		{"a launch cuts its last argument", inQueue[cutArguments](), "Launches"},
+		{"finish returns early", inQueue[earlyFinish](), "Queues"},
+		{"finish ignores its context", inQueue[deafFinish](), "Queues"},
+		{"finish waits for every queue", inQueue[globalFinish](), "Queues run independently"},
+		{"a queue is always idle", inQueue[alwaysIdle](), "Queues"},
+		{"cancel does nothing", inQueue[idleCancel](), "Queues drop"},
+		{"a queue ignores the event it should wait for", inQueue[idleWaitFor](), "Events"},
+		{"the host waits in place of the queue", inQueue[blockingWaitFor](), "Events"},
+		{"an event is always done", inEvent[alwaysDone](), "Events"},
+		{"the wait for an event returns early", inEvent[earlyWait](), "Events"},
+		{"times are in the wrong unit", inEvent[wrongUnit](), "Events measure"},
+		{"events are never released", inEvent[immortalEvent](), "Events"},
+
+		{"managed memory is called host", inDevice[managedAsHost](), "Pointers"},
+		{"an interior pointer is its own base", inDevice[interiorBase](), "Pointers"},
+		{"every pointer is the first device's", inDevice[ownPointers](), "Pointers"},
+		{"an unknown pointer is an error", inDevice[strictPointers](), "Pointers"},
+		{"registration rounds down to a page", inDevice[roundedRegistration](), "Pointers"},
+		{"unregister does nothing", inDevice[idleUnregister](), "Pointers"},
+		{"an IPC offset is dropped", inDevice[droppedOffset](), "IPC"},
+		{"IPC opens a private copy", inDevice[copiedIPC](), "IPC"},
+		{"IPC memory is never closed", inDevice[idleCloseMemory](), "IPC"},
+		{"a mapping is always writable", inDevice[alwaysWritable](), "Virtual memory"},
+		{"unmap does nothing", inPhysical[idleUnmap](), "Virtual memory"},
+		{"an exported descriptor is inherited", inDevice[inheritedExport](), "Sharing"},
+		{"an import leaks a descriptor", inDevice[leakyImport](), "Sharing"},
+		{"an import refuses descriptor 0", inDevice[noDescriptorZero](), "Sharing imports"},
+		{"an import gives new memory", inDevice[blankImport](), "Sharing"},
+		{"a flush waits for the queue", inDevice[blockingFlush](), "RDMA"},
+		{"a flush is claimed without a host path", inDevice[boastedFlush](), "RDMA"},
+		{"a dma buf has only the first page", inDevice[shortDMABuf](), "RDMA"},
+		{"a graph runs backwards", inDevice[reversedGraph](), "Command buffers as graphs"},
+		{"a graph ignores updates", inGraph[idleUpdate](), "Command buffers as graphs"},
+		{"a graph updates its first command", inGraph[misplacedUpdate](), "Command buffers as graphs"},
+		{"a graph passes the queue by", inQueue[impatientGraph](), "Command buffers as graphs"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			r := runSuite(t, c.flaw.config(), focus(c.focus), "-ginkgo.fail-fast")
+			failed := r.specs.WithState(types.SpecStateFailed)
+			if r.passed || len(failed) == 0 {
+				t.Fatalf("no spec fails:\n%s", r.output)
+			}
+			t.Logf("caught by %q: %.300s", failed[0].FullText(), failed[0].Failure.Message)
+		})
+	}
+}
