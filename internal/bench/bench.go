@@ -1,0 +1,151 @@
+// Package bench measures urgo's overhead, alone or in turns with a C program that
+// makes the same driver calls.
+package bench
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/urgo-project/urgo/internal/report"
+	"github.com/urgo-project/urgo/ur"
+)
+
+// Options says what to measure.
+type Options struct {
+	// Size is the largest transfer in bytes.
+	Size int
+	// Rounds is the number of timed batches of each case.
+	Rounds int
+	// Only selects cases by name. Nil selects all.
+	Only *regexp.Regexp
+	// Reference is the built C program, or empty.
+	Reference string
+	// Progress is told the name of each case before it runs.
+	Progress func(name string)
+}
+
+// Result is the outcome of one case.
+type Result struct {
+	Name string `json:"name"`
+	// Bytes is what one operation moves, if it is a transfer.
+	Bytes int `json:"bytes,omitempty"`
+	// Skipped says why the device cannot run the case.
+	Skipped string `json:"skipped,omitempty"`
+	// Time is in nanoseconds an operation.
+	Time *report.Stat `json:"ns,omitempty"`
+	// Allocations counts Go's, for each operation.
+	Allocations float64 `json:"allocations"`
+	// Comparison is there only with a reference.
+	*Comparison
+}
+
+// Comparison sets a case beside its twin in C.
+type Comparison struct {
+	Reference *report.Stat `json:"reference_ns"`
+	// Ratio is the median, over the rounds, of our time divided by C's.
+	Ratio float64 `json:"ratio"`
+	// Limit is the greatest ratio that meets the target.
+	Limit float64 `json:"limit"`
+	// Met includes the case's limit on allocations, if it has one.
+	Met bool `json:"met"`
+}
+
+// Run measures the cases on one device.
+func Run(ctx context.Context, rt *ur.Runtime, d *ur.Device, options Options) (results []Result, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r := &rig{ctx: ctx, d: d}
+	if err := r.open(rt, options.Size); err != nil {
+		return nil, err
+	}
+	defer closeInto(&err, r.c.Close)
+	var c *reference
+	if options.Reference != "" {
+		if c, err = startReference(ctx, options.Reference, d, options.Size); err != nil {
+			return nil, err
+		}
+		defer closeInto(&err, c.close)
+	}
+	for _, work := range cases(options.Size) {
+		if options.Only != nil && !options.Only.MatchString(work.name) {
+			continue
+		}
+		options.Progress(work.name)
+		result, err := measure(r, c, work, options.Rounds)
+		if err != nil {
+			return results, fmt.Errorf("%s: %w", work.name, err)
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+func closeInto(err *error, closer func() error) {
+	if closeErr := closer(); *err == nil {
+		*err = closeErr
+	}
+}
+
+// measure alternates batches of ours and of C's, so that both see the same machine.
+func measure(r *rig, c *reference, work workload, rounds int) (Result, error) {
+	result := Result{Name: work.name, Bytes: work.bytes}
+	if work.launches && r.kernel == nil {
+		result.Skipped = "the device runs no kernels"
+		return result, nil
+	}
+	var ours, theirs, ratios, allocations []float64
+	for range rounds {
+		took, allocated, err := r.batch(work)
+		if err != nil {
+			return result, err
+		}
+		ours, allocations = append(ours, took), append(allocations, allocated)
+		if c != nil {
+			reference, err := c.batch(work)
+			if err != nil {
+				return result, err
+			}
+			theirs, ratios = append(theirs, reference), append(ratios, took/reference)
+		}
+	}
+	// The Go runtime's own few allocations vanish in the division.
+	result.Time, result.Allocations = report.NewStat(ours), float64(int(median(allocations)*100))/100
+	if c != nil {
+		ratio := median(ratios)
+		met := ratio <= work.limit && (work.allocations == nil || result.Allocations <= *work.allocations)
+		result.Comparison = &Comparison{report.NewStat(theirs), ratio, work.limit, met}
+	}
+	return result, nil
+}
+
+// batch returns the nanoseconds and the allocations of one operation. Like the C
+// side it warms up first, because the GPU has just served another process.
+func (r *rig) batch(work workload) (nanoseconds, allocations float64, err error) {
+	var before, after runtime.MemStats
+	var took time.Duration
+	for _, count := range []int{warmUp(work.count), work.count} {
+		runtime.ReadMemStats(&before)
+		start := time.Now()
+		err := work.run(r, count)
+		took = time.Since(start)
+		runtime.ReadMemStats(&after)
+		if err == nil {
+			err = r.finish()
+		}
+		if err != nil {
+			return 0, 0, err
+		}
+	}
+	return float64(max(took, 1)) / float64(work.count), float64(after.Mallocs-before.Mallocs) / float64(work.count), nil
+}
+
+func warmUp(count int) int { return (count + 3) / 4 }
+
+func median(samples []float64) float64 {
+	slices.Sort(samples)
+	return (samples[(len(samples)-1)/2] + samples[len(samples)/2]) / 2
+}

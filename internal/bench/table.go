@@ -1,0 +1,36 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/urgo-project/urgo/internal/report"
+)
+
+// WriteTable writes the results for people.
+func WriteTable(w io.Writer, results []Result) {
+	rows := [][]string{{"work", "urgo", "spread", "allocations"}}
+	for _, r := range results {
+		if r.Time == nil {
+			rows = append(rows, []string{r.Name, "skipped: " + r.Skipped})
+			continue
+		}
+		row := []string{r.Name, r.figure(r.Time), fmt.Sprintf("%.0f%%", r.Time.Spread), fmt.Sprint(r.Allocations)}
+		if c := r.Comparison; c != nil {
+			rows[0] = append(rows[0][:len(row)], "C", "time/C", "limit", "target")
+			row = append(row, r.figure(c.Reference), fmt.Sprintf("%.3f", c.Ratio), fmt.Sprintf("%.3f", c.Limit), map[bool]string{true: "met", false: "MISSED"}[c.Met])
+		}
+		rows = append(rows, row)
+	}
+	report.Table(w, rows)
+}
+
+func (r Result) figure(time *report.Stat) string {
+	switch {
+	case r.Bytes >= 1<<20:
+		return report.Number(float64(r.Bytes)/time.Median) + " GB/s"
+	case time.Median < 1000:
+		return report.Number(time.Median) + " ns"
+	}
+	return report.Number(time.Median/1000) + " µs"
+}
