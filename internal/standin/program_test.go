@@ -43,7 +43,15 @@ func TestImagesMustFit(t *testing.T) {
 	}
 }
 
-func TestGlobals(t *testing.T) {
+func TestGlobalOfTheTestImages(t *testing.T) {
+	each(t, newest, func(t *testing.T, v standin.Version) {
+		d := start(t, standin.Config{Version: v})
+		module := d.module(pick(d, kernels.PTX(), kernels.AMD()))
+		d.wantWords(get[uintptr](d, "ModuleGetGlobal", new(int), module, "primes"), 2, 3, 5, 7)
+	})
+}
+
+func TestGlobalsInPTX(t *testing.T) {
 	d := start(t, standin.Config{Version: standin.CUDA130})
 	module := d.module([]byte(`.version 7.0
 .target sm_60
@@ -126,7 +134,7 @@ func (d driver) kernelNode(f uintptr, items uint32, args ...uintptr) any {
 	type cuda struct {
 		f             uintptr
 		groups, group [3]uint32
-		local         uint32
+		_             uint32
 		params        **uintptr
 		_             [3]uintptr
 	}
@@ -135,7 +143,7 @@ func (d driver) kernelNode(f uintptr, items uint32, args ...uintptr) any {
 		_, f   uintptr
 		groups [3]uint32
 		params **uintptr
-		local  uint32
+		_      uint32
 	}
 	groups, group, list := [3]uint32{1, 1, 1}, [3]uint32{items, 1, 1}, &params(args...)[0]
 	return pick[any](d, &cuda{f: f, groups: groups, group: group, params: list}, &hip{f: f, groups: groups, group: group, params: list})
