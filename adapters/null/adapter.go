@@ -19,6 +19,7 @@ import (
 
 	"github.com/urgo-project/urgo/adapters/null/internal/fabric"
 	"github.com/urgo-project/urgo/adapters/null/internal/space"
+	"github.com/urgo-project/urgo/adapters/null/internal/stream"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -75,6 +76,7 @@ func (a *Adapter) Open() ([]driver.Platform, error) {
 type machine struct {
 	calls   *calls
 	lag     time.Duration
+	clock   stream.Clock
 	kernels map[string]*goKernel
 	space   *space.Space
 	fabric  *fabric.Fabric

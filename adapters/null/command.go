@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"time"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/fabric"
 	"github.com/urgo-project/urgo/adapters/null/internal/stream"
@@ -14,6 +15,7 @@ import (
 type command struct {
 	check func() error
 	work  stream.Work
+	cost  time.Duration // what timed events see, or 0 for the time that it really takes
 }
 
 func (d *device) launchCommand(k driver.Kernel, grid driver.Grid, args []byte) command {
@@ -27,13 +29,16 @@ func (d *device) copy(dst, src driver.Span, rect driver.Rect) command {
 	check := func() error {
 		return cmp.Or(to.Check(fabric.Write, dst.Addr, dst.Size), from.Check(fabric.Read, src.Addr, src.Size))
 	}
-	return d.transfer("copy", check, func(ctx context.Context) error { return to.Copy(ctx, dst.Addr, &from, src.Addr, rect) })
+	bytes := rect.Width * rect.Height
+	return d.transfer("copy", max(to.Cost(dst.Addr, bytes), from.Cost(src.Addr, bytes)), check, func(ctx context.Context) error {
+		return to.Copy(ctx, dst.Addr, &from, src.Addr, rect)
+	})
 }
 
 func (d *device) fill(dst driver.Span, pattern uint32, width int) command {
 	to := d.route(dst)
 	check := func() error { return to.Check(fabric.Write, dst.Addr, dst.Size) }
-	return d.transfer("fill", check, func(ctx context.Context) error {
+	return d.transfer("fill", to.Cost(dst.Addr, dst.Size), check, func(ctx context.Context) error {
 		return to.Fill(ctx, dst.Addr, dst.Size, binary.LittleEndian.AppendUint32(nil, pattern)[:width])
 	})
 }
@@ -41,7 +46,7 @@ func (d *device) fill(dst driver.Span, pattern uint32, width int) command {
 func (d *device) hint(memory driver.Span) command {
 	to := d.route(memory)
 	check := func() error { return to.Check(fabric.Read, memory.Addr, memory.Size) }
-	return d.transfer("prefetch", check, func(context.Context) error { return nil })
+	return d.transfer("prefetch", to.Cost(memory.Addr, memory.Size), check, func(context.Context) error { return nil })
 }
 
 func (d *device) route(memory driver.Span) fabric.Route {
@@ -50,8 +55,8 @@ func (d *device) route(memory driver.Span) fabric.Route {
 
 // transfer returns a command that checks again when it starts, so that memory freed or
 // a link disabled too early is a fault.
-func (d *device) transfer(name string, check func() error, work stream.Work) command {
-	return command{check: check, work: func(ctx context.Context) error {
+func (d *device) transfer(name string, cost time.Duration, check func() error, work stream.Work) command {
+	return command{check: check, cost: cost, work: func(ctx context.Context) error {
 		err := check()
 		if err == nil {
 			err = work(ctx)

@@ -52,7 +52,7 @@ func newDevice(m *machine, index int, description topology.Device) *device {
 			d.info.Capabilities = append(d.info.Capabilities, c)
 		}
 	}
-	d.engine.Store(stream.NewEngine(m.lag))
+	d.engine.Store(stream.NewEngine(m.lag, &m.clock))
 	return d
 }
 
@@ -97,7 +97,7 @@ func (d *device) Retain() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.holders++; d.holders == 1 {
-		d.engine.Store(stream.NewEngine(d.machine.lag))
+		d.engine.Store(stream.NewEngine(d.machine.lag, &d.machine.clock))
 		d.machine.retained.Add(1)
 		d.machine.space.Prepare()
 	}

@@ -44,7 +44,7 @@ func (e *event) Done() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	_, reached := mark.Reached()
+	reached := mark.Reached()
 	if err := e.device.engine.Load().Err(); err != nil { // a fault may be what ended the work
 		return false, err
 	}
@@ -71,19 +71,19 @@ func (e *event) Since(start driver.Event) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	return ended.Sub(began), nil
+	return ended - began, nil
 }
 
-func (e *event) time() (time.Time, error) {
+func (e *event) time() (time.Duration, error) {
 	if !e.timed {
-		return time.Time{}, driver.Errorf(driver.ErrProfilingInfoNotAvailable, "an event is not timed")
+		return 0, driver.Errorf(driver.ErrProfilingInfoNotAvailable, "an event is not timed")
 	}
 	if mark := e.mark.Load(); mark != nil {
-		if at, reached := mark.Reached(); reached {
+		if at, reached := mark.Time(); reached {
 			return at, nil
 		}
 	}
-	return time.Time{}, driver.Errorf(driver.ErrNotReady, "an event is not complete")
+	return 0, driver.Errorf(driver.ErrNotReady, "an event is not complete")
 }
 
 func (e *event) Close() error { return e.close(driver.OpEventClose) }

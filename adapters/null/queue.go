@@ -65,7 +65,11 @@ func (q *queue) submit(op driver.Op, commands ...command) error {
 		}
 	}
 	for _, c := range commands {
-		q.stream.Submit(c.work)
+		if c.cost > 0 {
+			q.stream.SubmitCosting(c.cost, c.work)
+		} else {
+			q.stream.Submit(c.work)
+		}
 	}
 	return nil
 }
@@ -83,11 +87,7 @@ func (q *queue) WaitFor(e driver.Event) error {
 	if err != nil {
 		return err
 	}
-	q.stream.Submit(func(ctx context.Context) error {
-		// However the other queue's work ends, this one goes on: a fault stays on its device.
-		_ = mark.Wait(ctx)
-		return nil
-	})
+	q.stream.WaitFor(mark)
 	return nil
 }
 

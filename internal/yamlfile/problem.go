@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Pos is where a mapping stands in its file. Decoding fills it in a struct that embeds it.
@@ -35,7 +36,16 @@ type problem struct {
 
 // Add records a mistake.
 func (p *Problems) Add(pos Pos, format string, args ...any) {
-	p.found = append(p.found, problem{pos, fmt.Sprintf(format, args...)})
+	p.found = append(p.found, problem{pos, shorten(fmt.Sprintf(format, args...))})
+}
+
+// shorten cuts the middle out of a cause that quotes a huge value.
+func shorten(cause string) string {
+	const half = 300
+	if len(cause) <= 2*half {
+		return cause
+	}
+	return strings.ToValidUTF8(cause[:half]+"..."+cause[len(cause)-half:], "")
 }
 
 // Err returns the mistakes in file order, each as "file:line: cause", or nil.

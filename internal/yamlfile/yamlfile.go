@@ -1,230 +1,168 @@
-// Package yamlfile reads YAML that people write: it forgives how a value is
+// Package yamlfile reads YAML and JSON that people write: it forgives how a value is
 // spelled, refuses what it does not know, and names the line of every mistake.
 package yamlfile
 
 import (
 	"bytes"
-	"encoding"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"reflect"
 	"regexp"
-	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 )
 
-const (
-	// MaxSize is the largest file in bytes.
-	MaxSize = 1 << 20
-	// maxValues and maxDepth bound what aliases can expand to.
-	maxValues = 1 << 20
-	maxDepth  = 32
-)
-
-// A Shorthand is a list or mapping that may also be written as one scalar.
-type Shorthand interface {
-	SetShorthand(text string) error
-}
+// MaxSize is the largest file that Load and Decode take, in bytes.
+const MaxSize = 1 << 20
 
 // Load decodes the file at path into the struct that out points to.
 func Load(path string, out any) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
+	data, err := Read(path, MaxSize)
 	if err != nil {
 		return err
 	}
 	return Decode(path, data, out)
 }
 
-// Decode is Load for a file in memory. Fields are named by their yaml tags; one
-// tagged ",inline" adds its own fields. A null value counts as an absent one.
-func Decode(name string, data []byte, out any) error {
-	if len(data) > MaxSize {
-		return fmt.Errorf("%s:1: the file is larger than the limit of 1 MiB", name)
+// Read returns a file, or one byte more of it than limit, for [CheckSize] to refuse.
+func Read(path string, limit int) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
 	}
-	var doc, extra yaml.Node
-	in := yaml.NewDecoder(bytes.NewReader(data))
-	err := in.Decode(&doc)
-	switch {
-	case errors.Is(err, io.EOF), err == nil && isNull(doc.Content[0]):
-		return fmt.Errorf("%s:1: the file is empty", name)
-	case err != nil:
-		return syntaxError(name, err)
-	}
-	if err := in.Decode(&extra); err == nil && !isNull(extra.Content[0]) {
-		return fmt.Errorf("%s:%d: the file holds a second YAML document", name, extra.Line)
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return syntaxError(name, err)
-	}
-	d := decoder{file: name}
-	d.value(doc.Content[0], reflect.ValueOf(out).Elem(), "the file", 0)
-	return d.Err()
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, int64(limit)+1))
 }
 
-var yamlPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
-func syntaxError(name string, err error) error {
-	line, text := "1", err.Error()
-	if m := yamlPrefix.FindStringSubmatch(text); m != nil {
-		text = text[len(m[0]):]
-		if m[1] != "" {
-			line = m[1]
-		}
-	}
-	return fmt.Errorf("%s:%s: invalid YAML: %s", name, line, text)
-}
-
-func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }
-
-type decoder struct {
-	Problems
-	file   string
-	values int
-}
-
-func (d *decoder) fail(n *yaml.Node, format string, args ...any) {
-	d.Add(Pos{File: d.file, Line: n.Line}, format, args...)
-}
-
-func (d *decoder) value(n *yaml.Node, v reflect.Value, key string, depth int) {
-	if d.values > maxValues {
-		return
-	}
-	if d.values++; d.values > maxValues || depth > maxDepth {
-		d.values = maxValues + 1
-		d.fail(n, "aliases or nesting expand past the limit")
-		return
-	}
-	if n.Kind == yaml.AliasNode {
-		n = n.Alias
-	}
-	if isNull(n) {
-		return
-	}
-	if v.Kind() == reflect.Pointer {
-		v.Set(reflect.New(v.Type().Elem()))
-		v = v.Elem()
-	}
-	_, textual := v.Addr().Interface().(encoding.TextUnmarshaler)
-	short, shortened := v.Addr().Interface().(Shorthand)
-	switch {
-	case shortened && n.Kind == yaml.ScalarNode:
-		if err := short.SetShorthand(n.Value); err != nil {
-			d.fail(n, "%s: %v", key, err)
-		}
-	case !textual && v.Kind() == reflect.Struct:
-		d.mapping(n, v, key, depth)
-	case !textual && v.Kind() == reflect.Slice:
-		d.sequence(n, v, key, depth)
-	case n.Kind != yaml.ScalarNode:
-		d.fail(n, "%s must be a single value", key)
-	default:
-		if err := setScalar(v, n.Value); err != nil {
-			d.fail(n, "%s: %v", key, err)
-		}
-	}
-}
-
-func (d *decoder) sequence(n *yaml.Node, v reflect.Value, key string, depth int) {
-	if n.Kind != yaml.SequenceNode {
-		d.fail(n, "%s must be a list", key)
-		return
-	}
-	v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
-	for i, item := range n.Content {
-		if isNull(item) {
-			d.fail(item, "%s has an empty entry", key)
-		}
-		d.value(item, v.Index(i), "an entry of "+key, depth+1)
-	}
-}
-
-func (d *decoder) mapping(n *yaml.Node, v reflect.Value, key string, depth int) {
-	if n.Kind != yaml.MappingNode {
-		d.fail(n, "%s must be a mapping of keys to values", key)
-		return
-	}
-	fields := map[string]reflect.Value{}
-	collectFields(v, fields)
-	pos := Pos{File: d.file, Line: n.Line, keys: map[string]int{}}
-	for pair := range slices.Chunk(n.Content, 2) {
-		name := pair[0].Value
-		field, known := fields[name]
-		switch {
-		case !known:
-			d.values++
-			d.fail(pair[0], "unknown key %q (known: %s)", name, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
-		case pos.Has(name):
-			d.fail(pair[0], "duplicate key %q, first on line %d", name, pos.keys[name])
-		case !isNull(pair[1]):
-			pos.keys[name] = pair[0].Line
-			d.value(pair[1], field, name, depth+1)
-		}
-	}
-	if f := v.FieldByName("Pos"); f.IsValid() && f.Type() == reflect.TypeFor[Pos]() {
-		f.Set(reflect.ValueOf(pos))
-	}
-}
-
-func collectFields(v reflect.Value, fields map[string]reflect.Value) {
-	for field, value := range v.Fields() {
-		switch tag := field.Tag.Get("yaml"); tag {
-		case "", "-":
-		case ",inline":
-			collectFields(value, fields)
-		default:
-			fields[tag] = value
-		}
-	}
-}
-
-func setScalar(v reflect.Value, text string) error {
-	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
-		return u.UnmarshalText([]byte(text))
-	}
-	switch {
-	case v.Kind() == reflect.String:
-		v.SetString(text)
-	case v.Kind() == reflect.Bool:
-		switch strings.ToLower(strings.TrimSpace(text)) {
-		case "true", "yes", "on":
-			v.SetBool(true)
-		case "false", "no", "off":
-			v.SetBool(false)
-		default:
-			return fmt.Errorf("%q is neither true nor false", text)
-		}
-	case v.CanInt():
-		n, err := ParseInt(text)
-		if err != nil {
-			return err
-		}
-		v.SetInt(int64(n))
-	default:
-		return fmt.Errorf("cannot decode into %s", v.Type())
+// CheckSize refuses a file that is larger than limit, a whole number of MiB.
+func CheckSize(name string, data []byte, limit int) error {
+	if len(data) > limit {
+		return fmt.Errorf("%s:1: the file is larger than the limit of %d MiB", name, limit>>20)
 	}
 	return nil
 }
 
-// ParseInt reads a decimal or 0x-prefixed integer. A leading zero does not mean octal.
-func ParseInt(text string) (int, error) {
-	digits, base := strings.ToLower(strings.TrimSpace(text)), 10
-	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
-		digits, base = hex, 16
+// Decode is Load for a file in memory.
+func Decode(name string, data []byte, out any) error {
+	if err := CheckSize(name, data, MaxSize); err != nil {
+		return err
 	}
-	n, err := strconv.ParseInt(digits, base, 0)
+	doc, err := Parse(name, data)
 	if err != nil {
-		return 0, fmt.Errorf("%q is not a whole number in range", text)
+		return err
 	}
-	return int(n), nil
+	return doc.Decode(out)
+}
+
+// Document is a well-formed file, which can be decoded more than once.
+type Document struct {
+	name string
+	root *yaml.Node
+}
+
+// Parse reads a file of any size.
+func Parse(name string, data []byte) (*Document, error) {
+	text := Text(data)
+	docs, err := parse(text)
+	switch {
+	case err != nil:
+		return nil, syntaxError(name, text, err)
+	case len(docs) == 0:
+		return nil, fmt.Errorf("%s:1: the file is empty", name)
+	case len(docs) > 1:
+		return nil, fmt.Errorf("%s:%d: the file holds a second YAML document", name, docs[1].Line)
+	}
+	root := docs[0].Content[0]
+	e := expansion{left: 4 * max(len(text), MaxSize/4), weights: map[*yaml.Node]int{}}
+	if at := e.spend(root); at != nil {
+		return nil, fmt.Errorf("%s:%d: aliases or nesting expand past the limit", name, at.Line)
+	}
+	return &Document{name, root}, nil
+}
+
+// Decode fills the struct that out points to. Fields are named by their yaml tags; one
+// tagged ",inline" adds its own fields. A null value counts as an absent one.
+func (doc *Document) Decode(out any) error {
+	d := decoder{file: doc.name}
+	d.value(doc.root, reflect.ValueOf(out).Elem(), "the file")
+	return d.Err()
+}
+
+// parse returns the first two documents that are not empty.
+func parse(text []byte) (docs []*yaml.Node, err error) {
+	for in := yaml.NewDecoder(bytes.NewReader(text)); len(docs) < 2; {
+		doc := &yaml.Node{}
+		if err := in.Decode(doc); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if !isNull(doc.Content[0]) {
+			docs = append(docs, doc)
+		}
+	}
+	return docs, nil
+}
+
+var yamlPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+func splitError(err error) (line int, cause string) {
+	m := yamlPrefix.FindStringSubmatch(err.Error())
+	if m == nil {
+		return 1, err.Error()
+	}
+	line, _ = strconv.Atoi(m[1])
+	return max(line, 1), err.Error()[len(m[0]):]
+}
+
+// syntaxError finds the first line with which the text goes wrong in this way, because the
+// parser names no line for some mistakes, and the start of the enclosing block for others.
+func syntaxError(name string, text []byte, err error) error {
+	const worthSearching = 128 << 10
+	line, cause := splitError(err)
+	lines := bytes.SplitAfter(bytes.TrimRight(text, "\n"), []byte("\n"))
+	line = min(line, len(lines))
+	if len(text) <= worthSearching {
+		line += sort.Search(len(lines)-line, func(more int) bool {
+			_, other := parse(bytes.Join(lines[:line+more], nil))
+			return other != nil && other.Error() == err.Error()
+		})
+	}
+	if indent := lines[line-1]; bytes.HasPrefix(bytes.TrimLeft(indent, " "), []byte("\t")) && !strings.Contains(cause, "tab") {
+		cause += " (indent with spaces, not tabs)"
+	}
+	return fmt.Errorf("%s:%d: invalid YAML: %s", name, line, shorten(cause))
+}
+
+// An expansion measures a document as if its aliases were written out, without doing that.
+type expansion struct {
+	left    int
+	weights map[*yaml.Node]int // of the anchors that have been read to their end
+}
+
+// spend returns the node at which the allowance runs out, or nil.
+func (e *expansion) spend(n *yaml.Node) *yaml.Node {
+	before, weight := e.left, 1+len(n.Value)
+	if n.Kind == yaml.AliasNode {
+		if weight = e.weights[n.Alias]; weight == 0 { // it lies inside its own anchor
+			return n
+		}
+	}
+	if e.left -= weight; e.left < 0 {
+		return n
+	}
+	for _, child := range n.Content {
+		if at := e.spend(child); at != nil {
+			return at
+		}
+	}
+	if n.Anchor != "" {
+		e.weights[n] = before - e.left
+	}
+	return nil
 }

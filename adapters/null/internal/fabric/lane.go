@@ -2,7 +2,6 @@ package fabric
 
 import (
 	"context"
-	"time"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/space"
 	"github.com/urgo-project/urgo/adapters/null/internal/topology"
@@ -68,33 +67,4 @@ func (l lane) read(data []byte, addr uintptr) {
 		l.link.inbound.hide(data, addr)
 	}
 	l.damage(data)
-}
-
-// book queues bytes behind the link's other traffic, and returns when they will have
-// crossed. A transfer that began earlier, but overslept, keeps its place.
-func (l lane) book(began time.Time, bytes int) time.Time {
-	if l.link == nil || l.link.Bandwidth == 0 {
-		return time.Time{}
-	}
-	l.link.mu.Lock()
-	defer l.link.mu.Unlock()
-	l.link.busyUntil = later(l.link.busyUntil, began).Add(time.Duration(bytes) * time.Second / time.Duration(l.link.Bandwidth))
-	return l.link.busyUntil
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-func sleepUntil(ctx context.Context, at time.Time) error {
-	if wait := time.Until(at); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }

@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -109,7 +110,7 @@ func (r *Route) Copy(ctx context.Context, addr uintptr, src *Route, srcAddr uint
 			if err := copyPiece(ctx, out, raw.Bytes(to, n), in, from); err != nil {
 				return err
 			}
-			if err := sleepUntil(ctx, later(in.book(began, n), out.book(began, n))); err != nil {
+			if err := cmp.Or(in.pace(ctx, began, n), out.pace(ctx, began, n)); err != nil {
 				return err
 			}
 			to, from, left = to+uintptr(n), from+uintptr(n), left-n
@@ -144,7 +145,7 @@ func (r *Route) Fill(ctx context.Context, addr uintptr, size int, pattern []byte
 			}
 			l.damage(part)
 		}
-		if err := sleepUntil(ctx, l.book(began, len(part))); err != nil {
+		if err := l.pace(ctx, began, len(part)); err != nil {
 			return err
 		}
 		addr, size = addr+uintptr(len(part)), size-len(part)

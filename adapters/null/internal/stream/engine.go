@@ -14,7 +14,8 @@ const grace = time.Second
 
 // Engine is what the streams of one device share. A fault stops it for good.
 type Engine struct {
-	lag time.Duration
+	lag   time.Duration
+	clock *Clock
 
 	ctx  context.Context // ends with the fault as its cause
 	stop context.CancelCauseFunc
@@ -27,8 +28,8 @@ type Engine struct {
 }
 
 // NewEngine returns an engine that holds each command back for lag, unless it is awaited.
-func NewEngine(lag time.Duration) *Engine {
-	e := &Engine{lag: lag}
+func NewEngine(lag time.Duration, clock *Clock) *Engine {
+	e := &Engine{lag: lag, clock: clock}
 	e.ctx, e.stop = context.WithCancelCause(context.Background())
 	e.quiet, e.settle = context.WithCancel(context.Background())
 	return e

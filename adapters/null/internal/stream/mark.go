@@ -12,7 +12,7 @@ type Mark struct {
 	after  int             // counts the commands before it
 
 	reached chan struct{} // closed once the fields below are set
-	time    time.Time
+	time    time.Duration
 	err     error
 }
 
@@ -22,6 +22,7 @@ func (s *Stream) Mark() *Mark {
 	defer s.mu.Unlock()
 	m := &Mark{stream: s, ctx: s.ctx, after: s.finished + len(s.pending), reached: make(chan struct{})}
 	if len(s.pending) == 0 {
+		s.time = max(s.time, s.engine.clock.tick())
 		m.reach()
 		return m
 	}
@@ -34,25 +35,39 @@ func (s *Stream) Mark() *Mark {
 }
 
 func (m *Mark) reach() {
-	m.time, m.err = time.Now(), context.Cause(m.ctx)
+	m.time, m.err = m.stream.time, context.Cause(m.ctx)
 	close(m.reached)
 }
 
-// Reached reports whether, and when, the commands before the mark ended in any way.
-func (m *Mark) Reached() (time.Time, bool) {
+// Reached tells the host whether the commands before the mark have ended in any way.
+func (m *Mark) Reached() bool {
+	at, reached := m.Time()
+	if reached {
+		m.stream.engine.clock.advance(at)
+	}
+	return reached
+}
+
+// Time returns the clock's time at the mark, if it has been reached.
+func (m *Mark) Time() (time.Duration, bool) {
 	select {
 	case <-m.reached:
 		return m.time, true
 	default:
-		return time.Time{}, false
+		return 0, false
 	}
 }
 
 // Wait starts the commands before the mark and waits for them. It returns the
 // engine's fault, the reason why they were canceled, or the error of ctx.
 func (m *Mark) Wait(ctx context.Context) error {
+	defer m.Reached()
+	return m.await(ctx)
+}
+
+func (m *Mark) await(ctx context.Context) error {
 	engine := m.stream.engine
-	if _, reached := m.Reached(); !reached {
+	if _, reached := m.Time(); !reached {
 		m.stream.hurry(m.after)
 		select {
 		case <-m.reached:

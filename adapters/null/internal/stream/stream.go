@@ -15,7 +15,12 @@ type Work func(ctx context.Context) error
 type command struct {
 	work Work
 	ctx  context.Context
-	due  time.Time
+	// end returns the clock's time at the command's end, given that at its start and how
+	// long it really took.
+	end func(start, took time.Duration) time.Duration
+
+	submitted time.Time
+	notBefore time.Duration // on the clock
 	// marks are the places that follow this command.
 	marks []*Mark
 }
@@ -32,6 +37,9 @@ type Stream struct {
 	finished int       // counts commands from the stream's start
 	awaited  int       // that many commands run without lag
 	closed   bool
+
+	time     time.Duration // on the clock, when the last command ended
+	lastDone time.Time
 }
 
 // NewStream returns an idle stream.
@@ -41,11 +49,33 @@ func (e *Engine) NewStream() *Stream {
 	return s
 }
 
-// Submit adds a command.
+// Submit adds a command that takes, on the clock, as long as it really does.
 func (s *Stream) Submit(work Work) {
+	s.submit(work, func(start, took time.Duration) time.Duration { return start + took })
+}
+
+// SubmitCosting adds a command that takes cost on the clock.
+func (s *Stream) SubmitCosting(cost time.Duration, work Work) {
+	s.submit(work, func(start, _ time.Duration) time.Duration { return start + cost })
+}
+
+// WaitFor holds later commands back until m is reached. However the other stream's work
+// ends, this one goes on: a fault stays on its device.
+func (s *Stream) WaitFor(m *Mark) {
+	wait := func(ctx context.Context) error {
+		_ = m.await(ctx)
+		return nil
+	}
+	s.submit(wait, func(start, _ time.Duration) time.Duration {
+		at, _ := m.Time()
+		return max(start, at)
+	})
+}
+
+func (s *Stream) submit(work Work, end func(start, took time.Duration) time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pending = append(s.pending, command{work: work, ctx: s.ctx, due: time.Now().Add(s.engine.lag)})
+	s.pending = append(s.pending, command{work: work, ctx: s.ctx, end: end, submitted: time.Now(), notBefore: s.engine.clock.read()})
 	if len(s.pending) == 1 {
 		go s.drain()
 	}
@@ -55,7 +85,11 @@ func (s *Stream) Submit(work Work) {
 func (s *Stream) Idle() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.pending) == 0
+	if len(s.pending) > 0 {
+		return false
+	}
+	s.engine.clock.advance(s.time)
+	return true
 }
 
 // Cancel stops the commands submitted so far, without waiting for them.
@@ -89,7 +123,7 @@ func (s *Stream) next() command {
 		s.mu.Lock()
 		c, awaited := s.pending[0], s.finished < s.awaited
 		s.mu.Unlock()
-		lag := time.Until(c.due)
+		lag := s.engine.lag - time.Since(c.submitted)
 		if awaited || lag <= 0 || c.ctx.Err() != nil {
 			return c
 		}
@@ -105,7 +139,10 @@ func (s *Stream) next() command {
 func (s *Stream) pop() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, m := range s.pending[0].marks {
+	c, now := s.pending[0], time.Now()
+	took := min(now.Sub(c.submitted), now.Sub(s.lastDone))
+	s.time, s.lastDone = c.end(max(s.time, c.notBefore), took), now
+	for _, m := range c.marks {
 		m.reach()
 	}
 	s.pending[0] = command{}

@@ -2,6 +2,8 @@ package topology
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,26 +17,22 @@ const format = 1
 
 type file struct {
 	yamlfile.Pos
-	Format   int         `yaml:"format"`
-	Devices  deviceList  `yaml:"devices"`
-	MaxPeers int         `yaml:"max_peers"`
-	Links    []linkEntry `yaml:"links"`
+	Format   int                `yaml:"format"`
+	Devices  deviceList         `yaml:"devices"`
+	Visible  yamlfile.List[int] `yaml:"visible"`
+	MaxPeers int                `yaml:"max_peers"`
+	RDMA     rdmaEntry          `yaml:"rdma"`
+	Links    []linkEntry        `yaml:"links"`
 }
 
 type deviceEntry struct {
 	yamlfile.Pos
-	Name         string              `yaml:"name"`
-	Memory       byteSize            `yaml:"memory"`
-	Capabilities []driver.Capability `yaml:"capabilities"`
-}
-
-type linkEntry struct {
-	yamlfile.Pos
-	From    int   `yaml:"from"`
-	To      int   `yaml:"to"`
-	Access  bool  `yaml:"access"`
-	Atomics bool  `yaml:"atomics"`
-	Fault   Fault `yaml:"fault"`
+	Name         string                           `yaml:"name"`
+	UUID         driver.UUID                      `yaml:"uuid"`
+	Memory       byteSize                         `yaml:"memory"`
+	Capabilities yamlfile.List[driver.Capability] `yaml:"capabilities"`
+	Without      yamlfile.List[driver.Capability] `yaml:"without"`
+	RDMA         rdmaEntry                        `yaml:"rdma"`
 }
 
 type deviceList []deviceEntry
@@ -52,12 +50,51 @@ func (l *deviceList) SetShorthand(text string) error {
 	return nil
 }
 
-func loadFile(path string) (*Topology, error) {
-	f := file{Format: format, Devices: make(deviceList, DefaultDevices), MaxPeers: MaxDevices}
-	if err := yamlfile.Load(path, &f); err != nil {
+type rdmaEntry struct {
+	yamlfile.Pos
+	Flush    yamlfile.List[driver.RDMAFlushOptions] `yaml:"flush"`
+	Ordering driver.RDMAOrdering                    `yaml:"ordering"`
+	off      bool
+}
+
+// SetShorthand reads whether RDMA is supported at all.
+func (e *rdmaEntry) SetShorthand(text string) error {
+	on, err := yamlfile.ParseBool(text)
+	e.off = !on
+	return err
+}
+
+func (e rdmaEntry) apply(info *driver.RDMAInfo) {
+	info.Supported = !e.off
+	if e.Has("flush") {
+		info.FlushOptions = 0
+		for _, option := range e.Flush {
+			info.FlushOptions |= option
+		}
+	}
+	if e.Has("ordering") {
+		info.Ordering = e.Ordering
+	}
+}
+
+type linkEntry struct {
+	yamlfile.Pos
+	From      int                      `yaml:"from"`
+	To        int                      `yaml:"to"`
+	Access    bool                     `yaml:"access"`
+	Atomics   bool                     `yaml:"atomics"`
+	Bandwidth byteRate                 `yaml:"bandwidth"`
+	Fault     Fault                    `yaml:"fault"`
+	Mechanism yamlfile.List[Mechanism] `yaml:"mechanism"`
+	Memory    yamlfile.List[Memory]    `yaml:"memory"`
+}
+
+func fromFile(doc *yamlfile.Document) (*Topology, error) {
+	f := file{Devices: make(deviceList, DefaultDevices), MaxPeers: MaxDevices}
+	if err := doc.Decode(&f); err != nil {
 		return nil, err
 	}
-	b := builder{stated: map[linkKey]statement{}}
+	b := builder{stated: map[subject]statement{}}
 	b.machine(&f)
 	if err := b.Err(); err != nil {
 		return nil, err
@@ -69,12 +106,15 @@ func loadFile(path string) (*Topology, error) {
 type builder struct {
 	yamlfile.Problems
 	topology *Topology
-	stated   map[linkKey]statement
+	stated   map[subject]statement
 }
 
-type linkKey struct {
+// A subject is one thing about a link that a file can state.
+type subject struct {
 	Pair
-	key string
+	key       string
+	mechanism Mechanism
+	memory    Memory
 }
 
 type statement struct {
@@ -83,10 +123,6 @@ type statement struct {
 }
 
 func (b *builder) machine(f *file) {
-	if f.Format != format {
-		b.Add(f.At("format"), "format %d is not supported: this version reads format %d", f.Format, format)
-		return
-	}
 	if err := CheckCount(len(f.Devices)); err != nil {
 		b.Add(f.At("devices"), "devices: %v", err)
 		return
@@ -97,19 +133,56 @@ func (b *builder) machine(f *file) {
 	b.topology = New(len(f.Devices))
 	b.topology.MaxPeers = f.MaxPeers
 	for i, entry := range f.Devices {
+		f.RDMA.apply(&b.topology.Devices[i].RDMA)
 		b.device(&b.topology.Devices[i], entry)
+	}
+	for i, entry := range f.Devices {
+		if other := b.topology.twin(i); other >= 0 && entry.Has("uuid") {
+			b.Add(entry.At("uuid"), "uuid: device %d has it too", other)
+		}
+	}
+	if f.Has("visible") {
+		if err := b.topology.SetVisible(f.Visible); err != nil {
+			b.Add(f.At("visible"), "visible: %v", err)
+		}
 	}
 	for _, entry := range f.Links {
 		b.link(entry)
 	}
 }
 
-func (b *builder) device(d *Device, e deviceEntry) {
-	d.Name = cmp.Or(strings.TrimSpace(e.Name), d.Name)
-	if strings.ContainsFunc(d.Name, unicode.IsControl) {
-		b.Add(e.At("name"), "name: %q holds a control character", d.Name)
+// twin returns another device with the UUID of this one, or -1.
+func (t *Topology) twin(device int) int {
+	for i, d := range t.Devices {
+		if i != device && d.UUID == t.Devices[device].UUID {
+			return i
+		}
 	}
-	d.Memory = cmp.Or(int(e.Memory), d.Memory)
+	return -1
+}
+
+// describe takes the values that are not zero.
+func (d *Device) describe(name string, id driver.UUID, memory int) error {
+	if name = strings.TrimSpace(name); strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("%q holds a control character", name)
+	}
+	if len(name) > 255 {
+		return errors.New("it is longer than 255 bytes")
+	}
+	d.Name, d.UUID, d.Memory = cmp.Or(name, d.Name), cmp.Or(id, d.UUID), cmp.Or(memory, d.Memory)
+	return nil
+}
+
+func (b *builder) device(d *Device, e deviceEntry) {
+	if err := d.describe(e.Name, e.UUID, int(e.Memory)); err != nil {
+		b.Add(e.At("name"), "name: %v", err)
+	}
+	if e.Has("rdma") {
+		e.RDMA.apply(&d.RDMA)
+	}
+	for _, c := range e.Without {
+		d.Remove(c, "removed at "+e.At("without").Where())
+	}
 	if !e.Has("capabilities") {
 		return
 	}
@@ -120,8 +193,8 @@ func (b *builder) device(d *Device, e deviceEntry) {
 		}
 	}
 	for _, c := range e.Capabilities {
-		if !d.Has(c) {
-			b.Add(at, "capabilities: %v is impossible: %s", c, d.Lacks(c))
+		if reason := d.ruledOut(c); reason != "" {
+			b.Add(at, "capabilities: %v is impossible: %s", c, reason)
 		}
 	}
 }
@@ -133,16 +206,17 @@ func (b *builder) link(e linkEntry) {
 	}
 	pair := Pair{e.From, e.To}
 	err := b.topology.Edit(pair, func(l *Link) {
-		if b.states(e, "access", e.Access) {
+		if b.states(e, subject{Pair: pair, key: "access"}, e.Access) {
 			l.NoAccess = !e.Access
 		}
-		if b.states(e, "atomics", e.Atomics) {
+		if b.states(e, subject{Pair: pair, key: "atomics"}, e.Atomics) {
 			l.NoAtomics = !e.Atomics
 		}
-		if b.states(e, "fault", e.Fault) {
-			l.Break(Traffic{}, e.Fault)
+		if b.states(e, subject{Pair: pair, key: "bandwidth"}, e.Bandwidth) {
+			l.Bandwidth = int(e.Bandwidth)
 		}
-		if l.NoAccess && b.stated[linkKey{pair, "atomics"}].value == true {
+		b.fault(e, l)
+		if l.NoAccess && b.stated[subject{Pair: pair, key: "atomics"}].value == true {
 			b.Add(e.Pos, "the link from %d to %d cannot have atomics without access", e.From, e.To)
 		}
 	})
@@ -151,19 +225,33 @@ func (b *builder) link(e linkEntry) {
 	}
 }
 
-// states reports whether the entry is the first to give its link a value for key.
+func (b *builder) fault(e linkEntry, l *Link) {
+	for key, entries := range map[string]int{"mechanism": len(e.Mechanism), "memory": len(e.Memory)} {
+		if e.Has(key) && !e.Has("fault") {
+			b.Add(e.At(key), "%s limits a fault, and this entry has none", key)
+		} else if e.Has(key) && entries == 0 {
+			b.Add(e.At(key), "%s: the list is empty", key)
+		}
+	}
+	for mechanism, memory := range (Traffic{e.Mechanism, e.Memory}).All() {
+		if b.states(e, subject{Pair{e.From, e.To}, "fault", mechanism, memory}, e.Fault) {
+			l.Faults[mechanism][memory] = e.Fault
+		}
+	}
+}
+
+// states reports whether the entry is the first to give a value for the subject.
 // Later entries may only repeat that value.
-func (b *builder) states(e linkEntry, key string, value any) bool {
-	if !e.Has(key) {
+func (b *builder) states(e linkEntry, s subject, value any) bool {
+	if !e.Has(s.key) {
 		return false
 	}
-	id := linkKey{Pair{e.From, e.To}, key}
-	first, repeated := b.stated[id]
+	first, repeated := b.stated[s]
 	if !repeated {
-		b.stated[id] = statement{value, e.At(key).Line}
+		b.stated[s] = statement{value, e.At(s.key).Line}
 	} else if first.value != value {
-		b.Add(e.At(key), "%s: %v contradicts line %d, which says %v for the link from %d to %d",
-			key, value, first.line, first.value, e.From, e.To)
+		b.Add(e.At(s.key), "%s: %v contradicts line %d, which says %v for the link from %d to %d",
+			s.key, value, first.line, first.value, e.From, e.To)
 	}
 	return !repeated
 }

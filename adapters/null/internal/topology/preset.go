@@ -1,11 +1,6 @@
 package topology
 
-import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"strings"
-)
+import "strings"
 
 var presets = []struct {
 	name    string
@@ -28,18 +23,6 @@ func Presets() []string {
 	return names
 }
 
-// Load returns the preset of that name, or else the machine in the file of that name.
-func Load(name string) (*Topology, error) {
-	if t := loadPreset(name); t != nil {
-		return t, nil
-	}
-	t, err := loadFile(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: no such topology file or preset (presets: %s)", name, strings.Join(Presets(), ", "))
-	}
-	return t, err
-}
-
 func loadPreset(name string) *Topology {
 	for _, preset := range presets {
 		if !strings.EqualFold(preset.name, name) {
@@ -49,7 +32,7 @@ func loadPreset(name string) *Topology {
 		for from := range preset.devices {
 			for to := range preset.devices {
 				if from != to {
-					t.Links[Pair{from, to}] = preset.link(Pair{from, to})
+					t.set(Pair{from, to}, preset.link(Pair{from, to}))
 				}
 			}
 		}

@@ -132,7 +132,7 @@ func (t *Topology) View() *Topology {
 
 // Remove takes a capability away, with those that depend on it. The first reason stays.
 func (d Device) Remove(c driver.Capability, reason string) {
-	if d.Has(c) {
+	if d.ruledOut(c) == "" {
 		d.removed[c] = reason
 	}
 }
@@ -142,17 +142,28 @@ func (d Device) Has(c driver.Capability) bool { return d.Lacks(c) == "" }
 
 // Lacks says why the device does not have a capability, or returns "".
 func (d Device) Lacks(c driver.Capability) string {
+	if reason := d.ruledOut(c); reason != "" {
+		return reason
+	}
+	switch c {
+	case driver.CapabilityIPC, driver.CapabilityVirtualMemory, driver.CapabilityPhysicalSharing, driver.CapabilityDMABuf:
+		return shm.Missing
+	default:
+		return ""
+	}
+}
+
+// ruledOut is the part of Lacks that is the same on every system, so that a file is too.
+func (d Device) ruledOut(c driver.Capability) string {
 	switch {
 	case d.removed[c] != "":
 		return d.removed[c]
 	case c == driver.CapabilityNativeHandles:
 		return "a simulated device has no vendor handles"
-	case c == driver.CapabilityIPC, c == driver.CapabilityVirtualMemory, c == driver.CapabilityDMABuf:
-		return shm.Missing
 	case c == driver.CapabilityUSMHints && !d.Has(driver.CapabilityUSMShared):
 		return "the device has no shared memory to take hints about"
-	case c == driver.CapabilityPhysicalSharing && !d.Has(driver.CapabilityVirtualMemory):
-		return "the device has no virtual memory: " + d.Lacks(driver.CapabilityVirtualMemory)
+	case c == driver.CapabilityPhysicalSharing && d.ruledOut(driver.CapabilityVirtualMemory) != "":
+		return "the device has no virtual memory to share"
 	case c == driver.CapabilityRDMAFlush && !d.RDMA.Supported:
 		return "the device does not support RDMA"
 	case c == driver.CapabilityRDMAFlush && d.RDMA.FlushOptions&driver.RDMAFlushByHost == 0:
