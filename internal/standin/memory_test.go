@@ -99,7 +99,7 @@ func TestDMABuf(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
 		const export = "MemGetHandleForAddressRange"
 		d, page := start(t, standin.Config{Version: v}), os.Getpagesize()
-		x := d.alloc(2 * page)
+		x := d.alloc(page + 1)
 		file := os.NewFile(uintptr(get[int32](d, export, x+uintptr(page), page, 1, 0)), "dma-buf")
 		defer file.Close()
 		info, err := file.Stat()
@@ -107,6 +107,8 @@ func TestDMABuf(t *testing.T) {
 		equal(t, "size", info.Size(), int64(page))
 		d.want(invalidValue, export, new(int32), x+1, page, 1, 0)
 		d.want(invalidValue, export, new(int32), x, 3*page, 1, 0)
+		d.want(invalidValue, export, new(int32), d.pinned(page), page, 1, 0)
+		d.want(invalidValue, export, new(int32), d.mapped(d.physical(0), 0), granule+page, 1, 0)
 
 		d = start(t, standin.Config{Version: v, RDMA: &standin.RDMA{}})
 		d.want(notSupported, export, new(int32), d.alloc(page), page, 1, 0)

@@ -176,15 +176,20 @@ bool physical_fd_is_open(const struct physical *p) {
 	return read_descriptor(&t, p->imported_fd) && t.serial == p->serial;
 }
 
+// A dma-buf takes pages that one allocation touches, or one device's mappings.
+static bool is_exportable(uintptr_t address, size_t size) {
+	const struct region *first = region_in(address, getpagesize()), *r = first;
+	if (first && first->memory == DEVICE_MEMORY) return size - getpagesize() < region_end(first) - address;
+	for (; r && r->memory == MAPPED_MEMORY && r->device == first->device; r = region_at(region_end(r)))
+		if (region_end(r) - address >= size) return true;
+	return false;
+}
+
 // No NIC will read the descriptor, so it has the range's size but not its bytes.
 int dma_buf_export(int *out, uintptr_t address, size_t size, int type, uint64_t flags) {
 	REQUIRE(out && type == DMA_BUF_FD && !flags && size && address % getpagesize() == 0 && size % getpagesize() == 0, INVALID_VALUE);
 	REQUIRE(settings.rdma_supported, NOT_SUPPORTED);
-	struct region *first = region_at(address);
-	for (uintptr_t at = address; at - address < size; at = region_end(region_at(at))) {
-		struct region *r = region_at(at);
-		REQUIRE(r && (r->memory == DEVICE_MEMORY ? at == address : r->memory == MAPPED_MEMORY && r->device == first->device), INVALID_VALUE);
-	}
+	REQUIRE(is_exportable(address, size), INVALID_VALUE);
 	int fd = memfd_create("stand-in dma-buf", 0);
 	REQUIRE(fd >= 0, OPERATING_SYSTEM);
 	if (ftruncate(fd, size) != 0) die("ftruncate: %m");
