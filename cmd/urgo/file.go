@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // An outputFile is a file that a flag asks for. Its path is empty if the flag is not given.
@@ -29,7 +31,7 @@ func (f outputFile) check(others ...string) error {
 	switch {
 	case info != nil && info.IsDir():
 		return f.failed(errors.New("it is a directory"))
-	case info != nil && !info.Mode().IsRegular():
+	case isStream(f.path):
 		return nil
 	}
 	temporary, err := createBeside(followLinks(f.path))
@@ -48,11 +50,17 @@ func (f outputFile) write(content func(io.Writer) error) error {
 	if err := content(&data); err != nil {
 		return f.failed(err)
 	}
+	if isStream(f.path) {
+		stream, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return f.failed(err)
+		}
+		_, err = data.WriteTo(stream)
+		return f.failed(cmp.Or(err, stream.Close()))
+	}
 	mode := fs.FileMode(0o644) // collectors and web servers run as other users
 	if info, err := os.Stat(f.path); err == nil {
-		if mode = info.Mode(); !mode.IsRegular() { // such as a pipe, which must not be replaced
-			return f.failed(os.WriteFile(f.path, data.Bytes(), 0))
-		}
+		mode = info.Mode()
 	}
 	path := followLinks(f.path)
 	temporary, err := createBeside(path)
@@ -65,6 +73,15 @@ func (f outputFile) write(content func(io.Writer) error) error {
 		err = os.Rename(temporary.Name(), path)
 	}
 	return f.failed(err)
+}
+
+// isStream reports whether path is a pipe, a device or one of this process's own
+// descriptors. Such a file can be neither replaced nor read twice.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	descriptor := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
+	return err == nil && !info.IsDir() &&
+		(!info.Mode().IsRegular() || slices.ContainsFunc([]string{"/dev/std", "/dev/fd/", "/proc/self/fd/"}, descriptor))
 }
 
 // createBeside picks a name that a collector of *.prom files does not read.

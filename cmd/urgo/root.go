@@ -128,6 +128,7 @@ Environment:
 		"simulate the machine in `FILE|PRESET`; implies --adapter null\n(presets: "+strings.Join(null.Presets(), ", ")+")")
 	flags.BoolVar(&a.json, "json", false, "print one JSON document")
 	root.AddCommand(
+		a.benchCommand(),
 		a.devicesCommand(),
 		a.doctorCommand(),
 		a.p2pCommand(),

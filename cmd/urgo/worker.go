@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -74,20 +73,10 @@ func (a *app) withChecker(ctx context.Context, startTime time.Duration, use func
 	return use(checker)
 }
 
-// isStream reports whether a file is one that workers cannot each read for themselves.
-func isStream(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir() && (!info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/"))
-}
-
-// saveStream keeps one byte more than a topology may have, so that the limit still shows.
+// saveStream copies a topology that workers could not each read for themselves. It
+// keeps more than a topology may have, so that they still refuse one that is too large.
 func saveStream(to, from string) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	data, err := io.ReadAll(io.LimitReader(in, yamlfile.MaxSize+1))
+	data, err := yamlfile.Read(from, 32*yamlfile.MaxSize)
 	if err != nil {
 		return err
 	}

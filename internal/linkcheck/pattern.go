@@ -90,8 +90,9 @@ func (p pattern) verify(data []byte) error {
 	if offset < 0 {
 		return nil
 	}
-	// A read that nothing answers gives all ones on PCIe.
-	if p.poison().firstDifference(data) < 0 || bytes.Count(data, []byte{0xff}) == len(data) {
+	// A destination starts poisoned or wiped, and on PCIe a read that nothing answers gives all ones.
+	all := func(b byte) bool { return bytes.Count(data, []byte{b}) == len(data) }
+	if p.poison().firstDifference(data) < 0 || all(0) || all(0xff) {
 		return &mismatch{offset: offset, lost: true, what: "no data arrived"}
 	}
 	return &mismatch{offset: offset, what: fmt.Sprintf("0x%02x arrived in place of 0x%02x", data[offset], p.byteAt(offset))}

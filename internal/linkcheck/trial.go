@@ -161,7 +161,7 @@ func (t *trial) conclude(interrupted bool) (known bool) {
 	for i := range l.Checks {
 		answer, c := t.answers[i], &l.Checks[i]
 		if answer.Verdict == "" {
-			answer.Finding = report.Finding{Verdict: report.Skipped, Detail: "the link's check ended before their turn"}
+			answer.Finding = report.Finding{Verdict: report.Skipped, Detail: "the work on the link ended early"}
 		}
 		c.Finding = t.timed(answer.Finding)
 		if answer.Verdict.Failed() && answer.Verdict.WorseThan(worst.Verdict) {

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// asProgram makes the test binary act as urgo, for workers and for tests of signals.
+const asProgram = "URGO_TEST_AS_PROGRAM"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+	}
+	for name, value := range map[string]string{
+		asProgram: "1", "URGO_ADAPTER": "", "URGO_TOPOLOGY": "", "URGO_TRACE": "",
+		// No test may find this machine's own GPUs.
+		"URGO_CUDA_LIBRARY": "/absent/libcuda.so.1", "URGO_HIP_LIBRARY": "/absent/libamdhip64.so",
+		// The race detector would hold each worker's exit back for a second.
+		"GORACE": "atexit_sleep_ms=0 halt_on_error=1",
+	} {
+		os.Setenv(name, value)
+	}
+	os.Exit(m.Run())
+}
+
+// outcome is how one command line ended.
+type outcome struct {
+	t              *testing.T
+	status         int
+	stdout, stderr string
+}
+
+// urgo runs a command line in this process.
+func urgo(t *testing.T, args ...string) outcome {
+	var stdout, stderr strings.Builder
+	status := newApp(&stdout, &stderr).run(t.Context(), args)
+	return outcome{t, status, stdout.String(), stderr.String()}
+}
+
+func (o outcome) exits(status int) outcome {
+	o.t.Helper()
+	if o.status != status {
+		o.t.Fatalf("the exit status is %d, not %d:\n%s%s", o.status, status, o.stdout, o.stderr)
+	}
+	return o
+}
+
+func (o outcome) prints(wanted ...string) outcome {
+	o.t.Helper()
+	mustContain(o.t, o.stdout, wanted...)
+	return o
+}
+
+func (o outcome) complains(wanted ...string) outcome {
+	o.t.Helper()
+	mustContain(o.t, o.stderr, wanted...)
+	return o
+}
+
+// decode reads standard output, which must be one JSON document and nothing else.
+func (o outcome) decode(document any) {
+	o.t.Helper()
+	if err := json.Unmarshal([]byte(o.stdout), document); err != nil {
+		o.t.Fatalf("%v:\n%s", err, o.stdout)
+	}
+}
+
+func mustContain(t *testing.T, text string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in:\n%s", want, text)
+		}
+	}
+}
+
+func tempFile(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}

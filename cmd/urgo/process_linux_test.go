@@ -1,0 +1,107 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/urgo-project/urgo/internal/report"
+)
+
+// startHung starts urgo as a job of its own, and returns when it has reached a link that hangs.
+func startHung(t *testing.T) (cmd *exec.Cmd, stdout *strings.Builder, worker string) {
+	topology := tempFile(t, "{devices: 2, links: [{from: 1, to: 0, fault: hang}]}")
+	cmd, stdout = exec.CommandContext(t.Context(), os.Args[0], "p2p", "--json", "--timeout=1h", "--repeats=1", "--topology", topology), &strings.Builder{}
+	cmd.Stdout, cmd.Env, cmd.SysProcAttr = stdout, append(os.Environ(), "URGO_TRACE=1"), &syscall.SysProcAttr{Setpgid: true}
+	trace, err := cmd.StderrPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for lines, enabled := bufio.NewScanner(trace), 0; enabled < 2; {
+		if !lines.Scan() {
+			t.Fatal("urgo ended early")
+		}
+		if strings.Contains(lines.Text(), "EnablePeerAccess") {
+			enabled++
+		}
+	}
+	go func() { _, _ = io.Copy(io.Discard, trace) }()
+	all, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, path := range all {
+		if status, _ := os.ReadFile(path); strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", cmd.Process.Pid)) {
+			return cmd, stdout, path
+		}
+	}
+	t.Fatal("urgo has no child process")
+	return nil, nil, ""
+}
+
+func awaitEnd(t *testing.T, worker string) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if status, err := os.ReadFile(worker); err != nil || strings.Contains(string(status), "(zombie)") {
+			return
+		}
+	}
+	t.Error("the worker is still running")
+}
+
+func TestASignalStopsCleanlyAndPrintsWhatIsKnown(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		cmd, stdout, worker := startHung(t)
+		if err := syscall.Kill(-cmd.Process.Pid, signal); err != nil {
+			t.Fatal(err)
+		}
+		_ = cmd.Wait()
+		var r report.P2P
+		outcome{t: t, status: cmd.ProcessState.ExitCode(), stdout: stdout.String()}.exits(exitCheckFailed).decode(&r)
+		if !r.Interrupted || len(r.HostLinks) != 4 || len(r.Links) != 1 || len(r.Failures()) > 0 {
+			t.Errorf("%v: got %+v", signal, r)
+		}
+		awaitEnd(t, worker)
+	}
+}
+
+func TestAWorkerDoesNotOutliveItsParent(t *testing.T) {
+	cmd, _, worker := startHung(t)
+	if err := cmd.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	_ = cmd.Wait()
+	awaitEnd(t, worker)
+}
+
+func TestPipesServeAsFiles(t *testing.T) {
+	for topology, want := range map[string]string{
+		// The fault makes a second worker read the topology.
+		"{devices: 2, links: [{from: 0, to: 1, fault: error, mechanism: atomics}]}": `urgo_p2p_link_ok{from="1",to="0"} 1`,
+		"devices: 2\nlynx: []": " /dev/stdin:2: unknown key",
+	} {
+		cmd := exec.Command(os.Args[0], "p2p", "--timeout=1m", "--topology=/dev/stdin", "--prometheus=/dev/stdout")
+		cmd.Stdin = strings.NewReader(topology)
+		out, _ := cmd.CombinedOutput()
+		mustContain(t, string(out), want)
+	}
+}
+
+func TestEightDevicesNeedLittleMemory(t *testing.T) {
+	cmd := exec.Command(os.Args[0], "p2p", "--timeout=1m", "--topology=switch8")
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	mustContain(t, string(out), "All 56 peer links")
+	// This is the larger of the two processes.
+	if kib := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss; kib > 512<<10 {
+		t.Errorf("a process took %d MiB", kib>>10)
+	}
+}

@@ -1,0 +1,188 @@
+package linkcheck
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/urgo-project/urgo/adapters/null"
+	"github.com/urgo-project/urgo/internal/kernels/twins"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+const (
+	machineVariable = "LINKCHECK_TEST_MACHINE"
+	markerVariable  = "LINKCHECK_TEST_MARKER"
+)
+
+// TestMain turns the test binary into a worker on one of the machines.
+func TestMain(m *testing.M) {
+	name := os.Getenv(machineVariable)
+	if name == "" {
+		os.Exit(m.Run())
+	}
+	if err := Serve(ur.Config{}, machine(name)); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func workerOn(t *testing.T, name string) func() *exec.Cmd {
+	marker := filepath.Join(t.TempDir(), "started")
+	return func() *exec.Cmd {
+		cmd := exec.Command(os.Args[0])
+		// The race detector would hold each exit back for a second.
+		cmd.Env = append(os.Environ(), machineVariable+"="+name, markerVariable+"="+marker, "GORACE=atexit_sleep_ms=0 halt_on_error=1")
+		return cmd
+	}
+}
+
+func firstWorker() bool { return os.Mkdir(os.Getenv(markerVariable), 0o700) == nil }
+
+func pair(options ...null.Option) *null.Adapter {
+	return null.New(append(append(twins.Options(), null.Devices(2)), options...)...)
+}
+
+// onAtomics makes the atomics of the link 0 -> 1, and no other, call f.
+func onAtomics(f func()) []null.Option {
+	return []null.Option{null.NoAtomics(1, 0), null.Kernel("count", func(*null.Item, null.Ptr[uint32]) { f() })}
+}
+
+func crash() {
+	self, _ := os.FindProcess(os.Getpid())
+	_ = self.Kill()
+	time.Sleep(time.Hour)
+}
+
+func machine(name string) driver.Adapter {
+	switch name {
+	case "healthy":
+		return pair()
+	case "corrupt":
+		return pair(null.LinkFault(0, 1, null.Corrupt))
+	case "drop":
+		return pair(null.LinkFault(0, 1, null.Drop))
+	case "hang":
+		return pair(null.LinkFault(0, 1, null.Hang))
+	case "loads hang":
+		return pair(null.LinkFault(0, 1, null.Hang, null.OnLoad))
+	case "loads are wrong":
+		return pair(null.LinkFault(0, 1, null.Corrupt, null.OnLoad))
+	case "stores vanish":
+		return pair(null.LinkFault(0, 1, null.Drop, null.OnStore))
+	case "atomics vanish":
+		return pair(null.LinkFault(0, 1, null.Drop, null.OnAtomics))
+	case "pooled memory is wrong":
+		return pair(null.LinkFault(0, 1, null.Corrupt, null.InPooled))
+	case "virtual copies are wrong":
+		return pair(null.LinkFault(0, 1, null.Corrupt, null.InVirtual, null.OnCopy))
+	case "loads fault":
+		return pair(null.LinkFault(0, 1, null.Error, null.OnLoad))
+	case "driver crashes":
+		return pair(onAtomics(crash)...)
+	case "driver is stuck":
+		return pair(onAtomics(func() { time.Sleep(time.Hour) })...)
+	case "no virtual memory":
+		return pair(null.Without(driver.CapabilityVirtualMemory))
+	case "no kernels or timing":
+		return pair(null.Without(driver.CapabilityKernels, driver.CapabilityEventTiming))
+	case "little memory":
+		return pair(null.MemorySize(1 << 20))
+	case "one way":
+		return pair(null.NoAccess(0, 1))
+	case "no peer slot":
+		return pair(null.MaxPeers(0))
+	case "one peer slot":
+		return pair(null.Devices(3), null.MaxPeers(1))
+	case "slow":
+		return pair(null.Bandwidth(0, 1, 20e6))
+	case "slow at first":
+		if firstWorker() { // which the link 1 -> 0 then ends
+			return pair(null.Bandwidth(0, 1, 1e9), null.LinkFault(1, 0, null.Error, null.OnAtomics, null.InVirtual))
+		}
+		return pair()
+	case "one word is wrong":
+		return pair(null.Kernel("copy_words", func(w *null.Item, dst, src null.Ptr[uint32], n uint32) {
+			for i := w.GlobalID(0); i < int(n); i += w.GlobalSize(0) {
+				dst.Store(i, src.Load(i))
+				if i == 300 {
+					dst.Store(i, src.Load(i)^0x100)
+				}
+			}
+		}))
+	case "driver prints":
+		return pair(null.Kernel("count", func(w *null.Item, counter null.Ptr[uint32]) {
+			if null.AtomicAdd(counter, 1); w.GlobalID(0) == 0 {
+				fmt.Println("hello from the driver")
+			}
+		}))
+	case "device 1 does not start":
+		a := pair()
+		a.Fail(driver.OpDeviceFreeMemory, 2, driver.ErrDeviceLost)
+		return a
+	case "a device is lost":
+		if firstWorker() {
+			return pair(onAtomics(crash)...)
+		}
+		return pair(null.Visible(1))
+	case "driver does not start":
+		time.Sleep(time.Hour)
+	case "downloads vanish":
+		return lossy(driver.MemoryHost)
+	case "uploads vanish":
+		return lossy(driver.MemoryDevice)
+	}
+	panic("no machine " + name)
+}
+
+// lossy returns two devices with no optional feature, whose queues lose the copies to one kind of memory.
+func lossy(loses driver.MemoryKind) driver.Adapter {
+	return lossyAdapter{pair(null.Without(driver.CapabilityValues()...)), loses}
+}
+
+type (
+	lossyAdapter struct {
+		driver.Adapter
+		loses driver.MemoryKind
+	}
+	lossyPlatform struct {
+		driver.Platform
+		loses driver.MemoryKind
+	}
+	lossyDevice struct {
+		driver.Device
+		loses driver.MemoryKind
+	}
+	lossyQueue struct {
+		driver.Queue
+		loses driver.MemoryKind
+	}
+)
+
+func (a lossyAdapter) Open() ([]driver.Platform, error) {
+	platforms, err := a.Adapter.Open()
+	return []driver.Platform{lossyPlatform{platforms[0], a.loses}}, err
+}
+
+func (p lossyPlatform) Devices() (devices []driver.Device) {
+	for _, d := range p.Platform.Devices() {
+		devices = append(devices, lossyDevice{d, p.loses})
+	}
+	return devices
+}
+
+func (d lossyDevice) NewQueue() (driver.Queue, error) {
+	q, err := d.Device.NewQueue()
+	return lossyQueue{q, d.loses}, err
+}
+
+func (q lossyQueue) Copy(dst, src driver.Span) error {
+	if dst.Kind == q.loses {
+		return nil
+	}
+	return q.Queue.Copy(dst, src)
+}
