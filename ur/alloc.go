@@ -29,6 +29,9 @@ func (a *arena) allocate(size int, flags AllocFlags) (Memory, error) {
 	if !pooled || a.device.info.ChecksAccess {
 		return a.allocateAlone(driver.AllocRequest{Kind: a.kind, Size: size, Pooled: pooled}, flags)
 	}
+	if kept := a.recent.take(size); kept != nil {
+		return kept.revive()
+	}
 	block, err := a.block(size)
 	if err != nil {
 		return Memory{}, err

@@ -58,6 +58,9 @@ func (c *Context) close() (err error) {
 	for _, s := range c.streams.list() {
 		err = cmp.Or(err, s.abandon())
 	}
+	for a := range c.allArenas() {
+		a.recent.turnOff()
+	}
 	err = cmp.Or(err, c.children.close())
 	c.graveyard.collect()
 	return cmp.Or(err, c.drop())

@@ -67,7 +67,7 @@ type handle struct {
 // init opens an object that has a lifetime of its own.
 func (h *handle) init(in scope, o object) {
 	h.scope, h.life, h.object, h.serial = in, &h.own, o, in.runtime.serials.Add(1)
-	h.own.begin()
+	h.own.begin(0)
 }
 
 // observe opens an object that is valid as long as the runtime is open. Its calls
@@ -90,7 +90,7 @@ func (h *handle) hold(in *scope) fault {
 		return isNil
 	case !in.admits(&h.scope):
 		return isForeign
-	case h.object == nil && h.life.open(), h.object != nil && h.life.enter():
+	case h.object == nil && h.life.open(), h.object != nil && h.life.enter(0):
 		return healthy
 	}
 	return isClosed
@@ -107,7 +107,7 @@ func (h *handle) shut() fault {
 	switch {
 	case h.missing():
 		return isNil
-	case !h.life.shut():
+	case !h.life.shut(0):
 		return isClosed
 	}
 	return healthy

@@ -42,7 +42,7 @@ func (t *exportTable) add(a *allocation) uint64 {
 func (t *exportTable) hold(id uint64) *allocation {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if a := t.byID[id]; a != nil && a.life.enter() {
+	if a := t.byID[id]; a != nil && a.life.enter(a.life.current()) {
 		return a
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 // value that is cheap to copy. Every view of an allocation dies with its Free.
 type Memory struct {
 	of           *allocation
+	life         life
 	offset, size int // offset is negative if the view was sliced out of range
 }
 
@@ -42,9 +43,9 @@ func (m Memory) Device() *Device {
 // refuses the view with [ErrInvalidSize].
 func (m Memory) Slice(i, j int) Memory {
 	if m.offset < 0 || i < 0 || j < i || j > m.size {
-		return Memory{m.of, -1, 0}
+		return Memory{m.of, m.life, -1, 0}
 	}
-	return Memory{m.of, m.offset + i, j - i}
+	return Memory{m.of, m.life, m.offset + i, j - i}
 }
 
 // Host returns host or shared memory as a slice, which must not be used after Free.
@@ -99,7 +100,7 @@ func (m Memory) acquire(in *scope) fault {
 		return isForeign
 	case m.offset < 0:
 		return isOutOfRange
-	case !m.of.life.enter():
+	case !m.of.life.enter(m.life):
 		return isClosed
 	}
 	return healthy
@@ -113,12 +114,14 @@ func (m Memory) claim() fault {
 		return isNil
 	case m.offset < 0:
 		return isOutOfRange
-	case m.size != m.of.size && m.of.alive():
-		return isPartial
 	case m.of.origin != nil && m.of.origin.permanent:
 		return isPermanent
+	case m.size != m.of.size:
+		return isPartial
+	case !m.of.life.shut(m.life):
+		return isClosed
 	}
-	return m.of.claim()
+	return healthy
 }
 
 func (m Memory) free() error { return m.of.close() }
@@ -153,14 +156,14 @@ type origin struct {
 
 // publish opens a new allocation.
 func (a *allocation) publish() (Memory, error) {
-	a.life.begin()
+	a.life.begin(0)
 	if !a.home.scope.context.children.add(&a.member, a) {
 		return Memory{}, errContextClosed
 	}
-	return a.whole(), nil
+	return Memory{of: a, size: a.size}, nil
 }
 
-func (a *allocation) whole() Memory  { return Memory{a, 0, a.size} }
+func (a *allocation) whole() Memory  { return Memory{a, a.life.current(), 0, a.size} }
 func (a *allocation) String() string { return a.whole().String() }
 func (a *allocation) where() *scope  { return &a.home.scope }
 
@@ -168,7 +171,7 @@ func (a *allocation) where() *scope  { return &a.home.scope }
 func (a *allocation) alive() bool { return a.life.open() && (a.origin == nil || !a.origin.permanent) }
 
 func (a *allocation) claim() fault {
-	if !a.life.shut() {
+	if !a.life.shut(a.life.current()) {
 		return isClosed
 	}
 	return healthy
@@ -191,6 +194,8 @@ func (a *allocation) end() (err error) {
 	c := a.home.scope.context
 	if a.exportID != 0 {
 		exports.forget(a)
+	} else if a.block != nil && c.streams.settledExcept(nil) && a.home.recent.keep(a) {
+		return nil
 	}
 	if a.block != nil {
 		a.home.takeBack(a.block, a.freedOn)

@@ -29,7 +29,7 @@ func (c *Context) memoryAt(addr uintptr, size int) (Memory, error) {
 	if size > a.size-offset {
 		return Memory{}, errPastEnd(size, a.size-offset)
 	}
-	return Memory{a, offset, size}, nil
+	return a.whole().Slice(offset, offset+size), nil
 }
 
 func errPastEnd(size, left int) error {
@@ -73,7 +73,7 @@ func (c *Context) describeOwn(addr uintptr) (PointerInfo, bool) {
 	if a == nil || a.origin != nil && a.origin.borrowed && a.origin.whole.Size > 0 {
 		return PointerInfo{}, pooled
 	}
-	return PointerInfo{a.kind, Memory{a, int(addr - a.addr), 0}.Device(), a.addr, a.size}, true
+	return PointerInfo{a.kind, a.whole().Slice(int(addr-a.addr), a.size).Device(), a.addr, a.size}, true
 }
 
 func (p *Platform) find(match func(*Device) bool) *Device {

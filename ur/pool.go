@@ -30,12 +30,14 @@ type arena struct {
 	kind     MemoryKind // of the pool
 	device   *Device    // allocates it
 	pool     *pool.Pool
+	recent   recent
 	uncached tally
 }
 
 func newArena(in scope, kind MemoryKind, d *Device) *arena {
 	a := &arena{scope: in, kind: kind, device: d}
 	a.pool = pool.New(segments{a})
+	a.recent.off.Store(in.runtime.config.LeakStacks) // each life would need a stack of its own
 	return a
 }
 
@@ -51,6 +53,7 @@ func (c *Context) allArenas() iter.Seq[*arena] {
 }
 
 func (a *arena) block(size int) (block *pool.Block, err error) {
+	a.recent.flush()
 	err = a.scope.runtime.retrying(func() (err error) {
 		block, err = a.pool.Get(size)
 		return err
@@ -116,7 +119,9 @@ func (t *tally) remove(size int) {
 }
 
 func (a *arena) stats() PoolStats {
+	a.recent.flush()
 	stats := PoolStats(a.pool.Stats())
+	stats.Hits += int(a.recent.hits.Load())
 	a.uncached.mu.Lock()
 	defer a.uncached.mu.Unlock()
 	stats.Live += a.uncached.stats.Live
@@ -131,6 +136,7 @@ func (c *Context) hostPoolStats() (PoolStats, error)      { return c.host.stats(
 
 func (c *Context) setPoolLimit(size int) error {
 	for a := range c.allArenas() {
+		a.recent.turnOff()
 		a.pool.SetLimit(size)
 	}
 	return nil
@@ -150,6 +156,7 @@ func (c *Context) trim() {
 	c.streams.fence().passed()
 	c.graveyard.collect()
 	for a := range c.allArenas() {
+		a.recent.flush()
 		a.pool.Trim()
 	}
 }

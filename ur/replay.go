@@ -19,14 +19,14 @@ type access struct {
 }
 
 func (b *CommandBuffer) gatherNeeds() *needs {
-	n, seen := &needs{}, map[*lifetime]bool{}
+	n, seenKernels, seenMemory := &needs{}, map[*Kernel]bool{}, map[Memory]bool{}
 	for _, s := range b.steps {
-		if s.kernel != nil && !seen[s.kernel.life] {
-			n.kernels, seen[s.kernel.life] = append(n.kernels, s.kernel), true
+		if s.kernel != nil && !seenKernels[s.kernel] {
+			n.kernels, seenKernels[s.kernel] = append(n.kernels, s.kernel), true
 		}
 		for i, m := range s.memory {
-			if !seen[&m.of.life] {
-				n.memory, seen[&m.of.life] = append(n.memory, m), true
+			if whole := (Memory{of: m.of, life: m.life}); !seenMemory[whole] {
+				n.memory, seenMemory[whole] = append(n.memory, whole), true
 			}
 			if s.kernel == nil && m.of.kind == MemoryDevice && m.where().device != b.scope.device {
 				n.remote = append(n.remote, access{m, [...]Access{AccessReadWrite, AccessRead}[i]})
