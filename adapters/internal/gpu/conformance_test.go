@@ -1,0 +1,102 @@
+package gpu_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/urgo-project/urgo/conformance"
+	"github.com/urgo-project/urgo/internal/standin"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// suiteLibrary tells a child process to run the suite on a stand-in. Ginkgo allows one suite a process.
+const suiteLibrary = "URGO_TEST_SUITE_LIBRARY"
+
+// lacks returns what a release cannot do. docs/drivers.md has the same as a table.
+func lacks(v standin.Version) []ur.Capability {
+	lost := []ur.Capability{ur.CapabilityQueueCancel}
+	for capability, since := range pick(v,
+		map[ur.Capability][2]int{ur.CapabilityRDMAFlush: {11, 3}, ur.CapabilityDMABuf: {11, 7}},
+		map[ur.Capability][2]int{
+			ur.CapabilityGraphs: {5, 6}, ur.CapabilityVirtualMemory: {6, 1}, ur.CapabilityPhysicalSharing: {6, 2},
+			ur.CapabilityDMABuf: {7, 0}, ur.CapabilityRDMAFlush: {7, 15},
+		},
+	) {
+		if !v.AtLeast(since[0], since[1]) {
+			lost = append(lost, capability)
+		}
+	}
+	return lost
+}
+
+func TestCapabilitiesOfEachRelease(t *testing.T) {
+	each(t, standin.Versions(), func(t *testing.T, v standin.Version) {
+		d := start(t, standin.Config{Version: v}).devices[0]
+		for _, capability := range driver.CapabilityValues() {
+			if want := !slices.Contains(lacks(v), capability); d.Supports(capability) != want {
+				t.Errorf("%v: supported is %v (%s)", capability, !want, d.Info().Unsupported[capability])
+			}
+		}
+	})
+}
+
+func TestConformance(t *testing.T) {
+	each(t, standin.Versions(), func(t *testing.T, v standin.Version) {
+		if path := os.Getenv(suiteLibrary); path != "" {
+			runSuite(t, v, standin.Open(path))
+			return
+		}
+		t.Parallel()
+		lib := standin.Build(t, standin.Config{Version: v, Devices: 3})
+		report := filepath.Join(t.TempDir(), "report.json")
+		child := exec.CommandContext(t.Context(), os.Args[0], "-ginkgo.no-color", "-ginkgo.json-report", report,
+			"-test.run=^TestConformance$/^"+regexp.QuoteMeta(v.Name)+"$")
+		child.Env = append(os.Environ(), suiteLibrary+"="+lib.Path)
+		if output, err := child.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		checkSkips(t, v, report)
+	})
+}
+
+func runSuite(t *testing.T, v standin.Version, lib *standin.Library) {
+	conformance.Run(t, conformance.Config{
+		Adapter: func() driver.Adapter { return adapterFor(v, lib.Path) },
+		Leaks: func(driver.Adapter) error {
+			// The suite holds the devices, and they keep a few spare events and buffers.
+			live := lib.Live()
+			if live.Modules+live.Libraries+live.Graphs+live.ExecutableGraphs+live.Reservations+live.Physical+live.Peers != 0 {
+				return fmt.Errorf("the driver still has %+v", live)
+			}
+			return nil
+		},
+	})
+}
+
+// checkSkips allows a skip only for a capability that the release lacks.
+func checkSkips(t *testing.T, v standin.Version, path string) {
+	t.Helper()
+	var reports []types.Report
+	check(json.Unmarshal(must(os.ReadFile(path)), &reports))
+	specs := reports[0].SpecReports.WithLeafNodeType(types.NodeTypeIt)
+	for _, spec := range specs.WithState(types.SpecStateSkipped) {
+		if !slices.ContainsFunc(lacks(v), func(c ur.Capability) bool { return strings.Contains(spec.Failure.Message, c.String()) }) {
+			t.Errorf("%q was skipped: %s", spec.FullText(), spec.Failure.Message)
+		}
+	}
+	passed := specs.CountWithState(types.SpecStatePassed)
+	if passed == 0 {
+		t.Error("no spec ran")
+	}
+	t.Logf("%d of %d specs passed, the rest were skipped", passed, len(specs))
+}

@@ -1,0 +1,126 @@
+package gpu_test
+
+import (
+	"context"
+	"encoding/binary"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/urgo-project/urgo/internal/kernels"
+	"github.com/urgo-project/urgo/internal/standin"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+var oneItem = driver.Grid{Groups: [3]int{1, 1, 1}, GroupSize: [3]int{1, 1, 1}}
+
+// hotPaths returns the calls on which speed depends.
+func hotPaths(t testing.TB, v standin.Version) (*standin.Library, map[string]func() error) {
+	lib, d := startRaw(t, standin.Config{Version: v, Lag: time.Nanosecond})
+	q, event := must(d.NewQueue()).(driver.LaunchQueue), must(d.NewEvent(false))
+	nop, args := must(must(d.LoadProgram(kernels.Images())).Kernel("nop")), make([]byte, 16)
+	check(q.Record(event))
+	return lib, map[string]func() error{
+		"launch":            func() error { return q.Launch(nop, oneItem, args) },
+		"record":            func() error { return q.Record(event) },
+		"wait for":          func() error { return q.WaitFor(event) },
+		"query":             func() error { return errOf(event.Done()) },
+		"finish":            func() error { return q.Finish(context.Background()) },
+		"cancelable wait":   func() error { return event.Wait(t.Context()) },
+		"cancelable finish": func() error { return q.Finish(t.Context()) },
+	}
+}
+
+func TestHotPathsAllocateNothing(t *testing.T) {
+	if raceEnabled {
+		t.Skip("the race detector empties sync.Pool at random")
+	}
+	each(t, ends, func(t *testing.T, v standin.Version) {
+		_, paths := hotPaths(t, v)
+		for name, call := range paths {
+			if allocations := testing.AllocsPerRun(200, func() { check(call()) }); allocations != 0 {
+				t.Errorf("%s makes %v allocations", name, allocations)
+			}
+		}
+	})
+}
+
+func TestHotPathsAreOneCallFromCUDA12(t *testing.T) {
+	each(t, []standin.Version{standin.CUDA120, standin.CUDA130}, func(t *testing.T, v standin.Version) {
+		lib, paths := hotPaths(t, v)
+		for _, name := range []string{"launch", "record", "wait for", "query", "finish", "cancelable wait", "cancelable finish"} {
+			before := lib.Calls(standin.AnySymbol)
+			check(paths[name]())
+			if calls := lib.Calls(standin.AnySymbol) - before; calls != 1 {
+				t.Errorf("%s makes %d calls", name, calls)
+			}
+		}
+	})
+}
+
+func TestADriverThatWantsAContextAfterAllGetsIt(t *testing.T) {
+	const invalidContext = 201
+	lib, paths := hotPaths(t, standin.CUDA130)
+	lib.Fail("cuLaunchKernel", 1, invalidContext)
+	check(paths["launch"]())
+	if calls := lib.Calls("cuLaunchKernel"); calls != 2 {
+		t.Errorf("%d launches, want a second", calls)
+	}
+}
+
+func TestLaunchesAndGraphsCarryTheSameShapeAndBytes(t *testing.T) {
+	each(t, newest, func(t *testing.T, v standin.Version) {
+		lib, d := startRaw(t, standin.Config{Version: v})
+		q, nop := must(d.NewQueue()).(driver.LaunchQueue), must(must(d.LoadProgram(kernels.Images())).Kernel("nop"))
+		command := driver.Command{Kind: driver.CommandLaunch, Kernel: nop, Args: make([]byte, 16)}
+		command.Grid = driver.Grid{Groups: [3]int{2, 3, 4}, GroupSize: [3]int{7, 6, 5}, LocalMemory: 128}
+		var graph driver.Graph
+		for i, submit := range []func() error{
+			func() error { return q.Launch(nop, command.Grid, command.Args) },
+			func() (err error) { graph, err = d.NewGraph([]driver.Command{command}); return err },
+			func() error { return graph.Update(0, command) },
+		} {
+			binary.LittleEndian.PutUint64(command.Args[8:], 0x0102030405060708<<i)
+			check(submit())
+			shape := standin.Shape{Groups: [3]uint32{2, 3, 4}, Group: [3]uint32{7, 6, 5}, LocalBytes: 128}
+			if got, want := lib.LastLaunch(), (standin.Launch{Kernel: "nop", Shape: shape, Arguments: command.Args}); !reflect.DeepEqual(got, want) {
+				t.Errorf("way %d: the driver got %+v, want %+v", i, got, want)
+			}
+		}
+	})
+}
+
+func TestHIPRefusesMoreItemsThanAnAxisCounts(t *testing.T) {
+	lib, d := startRaw(t, standin.Config{Version: standin.ROCm72})
+	nop := must(must(d.LoadProgram(kernels.Images())).Kernel("nop"))
+	grid, args := driver.Grid{Groups: [3]int{1 << 22, 1, 1}, GroupSize: [3]int{1024, 1, 1}}, make([]byte, 16)
+	wantError(t, must(d.NewQueue()).(driver.LaunchQueue).Launch(nop, grid, args), ur.ErrInvalidGlobalWorkSize)
+	wantError(t, errOf(d.NewGraph([]driver.Command{{Kind: driver.CommandLaunch, Kernel: nop, Grid: grid, Args: args}})), ur.ErrInvalidGlobalWorkSize)
+	if lib.Calls("hipModuleLaunchKernel")+lib.Calls("hipGraphAddKernelNode") != 0 {
+		t.Error("the launch reached the driver")
+	}
+}
+
+func TestAFailedBuildGivesTheCompilersLog(t *testing.T) {
+	each(t, standin.Versions(standin.CUDA), func(t *testing.T, v standin.Version) {
+		m := start(t, standin.Config{Version: v})
+		_, err := m.LoadProgram([]byte(".version 99.9\n.target sm_60\n.address_size 64\n.visible .entry nop() { ret; }\n"))
+		wantError(t, err, ur.ErrProgramBuildFailure, "cuModuleLoadDataEx", "99.9")
+	})
+}
+
+func BenchmarkHotPaths(b *testing.B) {
+	for _, v := range newest {
+		_, paths := hotPaths(b, v)
+		for _, name := range []string{"query", "cancelable finish", "launch", "record"} {
+			b.Run(v.Name+"/"+name, func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					check(paths[name]())
+				}
+				check(paths["finish"]())
+			})
+		}
+	}
+}
