@@ -7,7 +7,7 @@ import (
 
 // Add returns a+b.
 func (f Format) Add(a, b uint64, r Rounding) uint64 {
-	if r == Nearest { // rounding twice is harmless, as a float64 has over twice the digits of the others
+	if f.native(r) {
 		return f.Round(f.Value(a)+f.Value(b), r)
 	}
 	return f.FMA(a, f.One(), b, r)
@@ -15,7 +15,7 @@ func (f Format) Add(a, b uint64, r Rounding) uint64 {
 
 // Mul returns a*b.
 func (f Format) Mul(a, b uint64, r Rounding) uint64 {
-	if r == Nearest || f != Double {
+	if f.native(r) || f != Double {
 		return f.Round(f.Value(a)*f.Value(b), r)
 	}
 	return f.FMA(a, b, (a^b)&f.Sign(), r)
@@ -23,6 +23,11 @@ func (f Format) Mul(a, b uint64, r Rounding) uint64 {
 
 // FMA returns a*b+c, rounded once.
 func (f Format) FMA(a, b, c uint64, r Rounding) uint64 {
+	if f == Single && r.mode() == Nearest {
+		if sum, sure := QuickFMA(uint32(a), uint32(b), uint32(c)); sure {
+			return f.Round(sum, r)
+		}
+	}
 	if f == Double && r == Nearest || !f.finite(a) || !f.finite(b) || !f.finite(c) {
 		return f.Round(math.FMA(f.Value(a), f.Value(b), f.Value(c)), Nearest)
 	}
@@ -34,10 +39,20 @@ func (f Format) FMA(a, b, c uint64, r Rounding) uint64 {
 	return f.pack(sum(product, addend, r), r)
 }
 
+// QuickFMA returns a*b+c for single precision, and whether it is sure to round to the same
+// nearest float32 as the exact result. The product is exact, so rounding twice goes wrong
+// only from halfway between two float32s, or among the subnormal ones.
+func QuickFMA(a, b, c uint32) (sum float64, sure bool) {
+	const dropped, halfway, leastNormal = 1<<29 - 1, 1 << 28, (1023 - 126) << 53
+	sum = float64(math.Float32frombits(a))*float64(math.Float32frombits(b)) + float64(math.Float32frombits(c))
+	bits := math.Float64bits(sum)
+	return sum, bits&dropped != halfway && bits<<1-1 >= leastNormal
+}
+
 // Div returns a/b.
 func (f Format) Div(a, b uint64, r Rounding) uint64 {
-	if r == Nearest || !f.finite(a) || !f.finite(b) || f.IsZero(a) || f.IsZero(b) {
-		return f.Round(f.Value(a)/f.Value(b), Nearest)
+	if f.native(r) || !f.finite(a) || !f.finite(b) || f.IsZero(a) || f.IsZero(b) {
+		return f.Round(f.Value(a)/f.Value(b), r)
 	}
 	x, y := f.unpack(a), f.unpack(b)
 	quotient, remainder := bits.Div64(x.digits>>1, 0, y.digits)
@@ -47,7 +62,7 @@ func (f Format) Div(a, b uint64, r Rounding) uint64 {
 // Sqrt returns the square root of a.
 func (f Format) Sqrt(a uint64, r Rounding) uint64 {
 	root := f.Round(math.Sqrt(f.Value(a)), Nearest)
-	if r == Nearest || !f.finite(root) {
+	if r = r.mode(); r == Nearest || !f.finite(root) {
 		return root
 	}
 	// Rounding outwards keeps the sign of root*root-a, however small it is.
@@ -60,6 +75,10 @@ func (f Format) Sqrt(a uint64, r Rounding) uint64 {
 		return root
 	}
 }
+
+// native reports whether float64 arithmetic gives the result. Rounding that again is
+// harmless, as it has over twice the digits of the other formats.
+func (f Format) native(r Rounding) bool { return r == Nearest || r.mode() == Nearest && f != Double }
 
 func (f Format) finite(x uint64) bool { return f.Abs(x) < f.Inf() }
 
@@ -79,7 +98,7 @@ func sum(a, b term, r Rounding) number {
 	case a.negative == b.negative:
 		a.digits = a.digits.plus(b.digits)
 	case a.digits == b.digits:
-		return number{negative: r == Down}
+		return number{negative: r.mode() == Down}
 	default:
 		if a.digits = a.digits.plus(b.digits.negated()); int64(a.digits.high) < 0 {
 			a.negative, a.digits = b.negative, a.digits.negated()

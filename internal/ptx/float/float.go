@@ -30,7 +30,13 @@ const (
 	Zero
 	Down
 	Up
+
+	// Abrupt may be added to a mode. A result is then rounded as if exponents had no lower
+	// limit, and becomes zero if it is still below the least normal number.
+	Abrupt
 )
+
+func (r Rounding) mode() Rounding { return r &^ Abrupt }
 
 // Width returns the number of bits.
 func (f Format) Width() int { return 1 + f.exponent + f.fraction }
@@ -92,7 +98,10 @@ func (f Format) Value(x uint64) float64 {
 
 // Round returns the number nearest to v in the given direction.
 func (f Format) Round(v float64, r Rounding) uint64 {
-	if f == Single && r == Nearest && !math.IsNaN(v) {
+	if f == Double && r == Nearest && !math.IsNaN(v) {
+		return math.Float64bits(v)
+	}
+	if f == Single && r.mode() == Nearest && math.Abs(v) >= 0x1p-126 {
 		return uint64(math.Float32bits(float32(v)))
 	}
 	return f.Convert(Double, math.Float64bits(v), r)
@@ -117,7 +126,7 @@ func (f Format) FromInteger(negative bool, magnitude uint64, r Rounding) uint64 
 
 // Integral rounds v to a whole number.
 func (r Rounding) Integral(v float64) float64 {
-	switch r {
+	switch r.mode() {
 	case Zero:
 		return math.Trunc(v)
 	case Down:
@@ -162,7 +171,8 @@ func (f Format) pack(n number, r Rounding) uint64 {
 	if n.digits == 0 {
 		return f.signed(n.negative, 0)
 	}
-	n = n.normalized()
+	abrupt := r&Abrupt != 0
+	n, r = n.normalized(), r.mode()
 	away := r == Up && !n.negative || r == Down && n.negative
 	biased := n.exponent + 63 + f.bias()
 	if biased >= 1<<f.exponent-1 {
@@ -172,11 +182,19 @@ func (f Format) pack(n number, r Rounding) uint64 {
 		return f.signed(n.negative, f.Inf()-1)
 	}
 	const half = 1 << 63
-	split := wide{n.digits, 0}.shiftRight(63 - f.fraction + max(1-biased, 0))
+	tiny := max(1-biased, 0) // digits that a subnormal number has no room for
+	if abrupt {
+		tiny = 0
+	}
+	split := wide{n.digits, 0}.shiftRight(63 - f.fraction + tiny)
 	kept, lost := split.high, split.low
 	if r == Nearest && (lost > half || lost == half && kept&1 == 1) || away && lost != 0 {
 		kept++
 	}
 	// The leading digit, and any carry out of it, adds to the exponent.
-	return f.signed(n.negative, uint64(max(biased, 1)-1)<<f.fraction+kept)
+	magnitude := int64(biased+tiny-1)<<f.fraction + int64(kept)
+	if abrupt && (biased < 0 || magnitude < 1<<f.fraction) {
+		magnitude = 0
+	}
+	return f.signed(n.negative, uint64(magnitude))
 }

@@ -101,6 +101,9 @@ func TestSpecialValues(t *testing.T) {
 				{f.Div(0, 0, r), f.NaN()},
 				{f.Sqrt(minus, r), minus},
 				{f.Sqrt(one|minus, r), f.NaN()},
+				{f.Mul(1<<f.fraction, one-1, r|Abrupt), 0},
+				{f.Div(1|minus, inf-1, r|Abrupt), minus},
+				{f.FMA(1<<f.fraction+1, one-2, 0, r|Abrupt), map[Rounding]uint64{Nearest: 1, Up: 1}[r] << f.fraction},
 				{f.Flush(minus | 1), minus},
 			} {
 				if c[0] != c[1] {

@@ -58,6 +58,20 @@ func (d *decoder) atomicOperation() (operation string, t typ) {
 	}
 }
 
+// atomicSums returns floating-point addition as each memory does it. Global memory flushes
+// subnormal singles, and passes on a double's NaN without making it quiet.
+func atomicSums(t typ) (inShared, inGlobal formula) {
+	f := t.format
+	add := func(old, b, _ uint64) uint64 { return f.Add(old, b, float.Nearest) }
+	inShared = floatRules{typ: t, firstNaN: true}.apply(add, 2)
+	if t != f64 {
+		return inShared, floatRules{typ: t, flush: t == f32}.apply(add, 2)
+	}
+	return inShared, func(old, b, _ uint64) uint64 {
+		return choose(f.IsNaN(b), b, choose(f.IsNaN(old), old, inShared(old, b, 0)))
+	}
+}
+
 // atomic decodes atom and red. Every one is sequentially consistent at system scope.
 func (d *decoder) atomic() {
 	in := d.space(".global .shared")
@@ -67,9 +81,7 @@ func (d *decoder) atomic() {
 	inShared := combiner(operation, t)
 	inGlobal := inShared
 	if t.kind == floating {
-		add := func(old, b, _ uint64) uint64 { return t.format.Add(old, b, float.Nearest) }
-		inShared = floatRules{typ: t}.apply(add, 2)
-		inGlobal = floatRules{typ: t, flush: t == f32}.apply(add, 2)
+		inShared, inGlobal = atomicSums(t)
 	}
 	out := d.temp()
 	if d.opcode == "atom" {

@@ -83,6 +83,7 @@ func (b *block) work() (err error) {
 	}()
 	for n := b.next.Add(1) - 1; n < b.blocks && b.ctx.Err() == nil; n = b.next.Add(1) - 1 {
 		b.position, b.live, b.barriers = point(int(n), b.Grid), len(b.warps), [barrierCount]barrier{}
+		clear(b.shared[b.kernel.reserved.offset:][:b.kernel.reserved.size])
 		for _, w := range b.warps {
 			w.reset()
 		}

@@ -76,22 +76,27 @@ func (d *decoder) floatToInteger(to, from typ) {
 }
 
 func (d *decoder) floatToFloat(to, from typ) {
-	var whole bool
-	var r float.Rounding
+	if len(d.modifiers) == 0 && to == f32 && (from == f32 || from.format == float.BFloat) { // the bits only move
+		d.plain(func(a, _, _ uint64) uint64 { return a << (32 - from.bits) }, to, from)
+		return
+	}
+	var modifier string
 	switch {
 	case to.format == from.format:
-		modifier := d.choice(wholeRoundings)
-		whole, r = modifier != "", parseRounding(modifier)
+		modifier = d.choice(wholeRoundings)
 	case to.bits < from.bits:
-		r = parseRounding(d.need(roundings))
+		modifier = d.need(roundings)
 	default:
-		r = parseRounding(d.choice(roundings))
+		modifier = d.choice(roundings)
 	}
 	flush := (to == f32 || from == f32) && d.flag(".ftz")
 	rules := floatRules{typ: to, flush: flush && to == f32, saturate: d.flag(".sat"), relu: to.bits == 16 && d.flag(".relu")}
-	finite := to.bits == 16 && d.flag(".satfinite")
+	r, whole, finite := rules.rounding(modifier), listed(modifier, wholeRoundings), to.bits == 16 && d.flag(".satfinite")
+	flush = flush && from == f32 && to.format != float.Half
 	element := func(a uint64) uint64 {
-		a = choose(flush && from == f32, from.format.Flush(a), a)
+		if flush {
+			a = choose(from.format.IsNaN(a), from.format.NaN(), from.format.Flush(a))
+		}
 		x := to.format.Round(from.format.Value(a), r)
 		switch {
 		case from.format.IsNaN(a):

@@ -14,6 +14,14 @@ const (
 	defaultNaN = 0xfff8 << 48
 )
 
+// rounding returns the mode that a modifier names, for results under the rules.
+func (r floatRules) rounding(modifier string) float.Rounding {
+	if r.flush {
+		return parseRounding(modifier) | float.Abrupt
+	}
+	return parseRounding(modifier)
+}
+
 func parseRounding(modifier string) float.Rounding {
 	switch modifier {
 	case ".rz", ".rzi":
@@ -33,6 +41,7 @@ type floatRules struct {
 	flush    bool // subnormal operands and results become zero
 	saturate bool // results are clamped to [0, 1]
 	relu     bool // negative results become zero
+	firstNaN bool // of two doubles that are NaNs, the first wins
 }
 
 // flushes takes .ftz, for the types that have it.
@@ -49,7 +58,7 @@ func (r floatRules) apply(f formula, operands int) formula {
 		}
 		x := f(a, b, c)
 		if format == float.Double && format.IsNaN(x) {
-			return propagate(a, b, c, operands)
+			return r.propagate(a, b, c, operands)
 		}
 		return r.finish(x)
 	})
@@ -72,8 +81,10 @@ func (r floatRules) finish(x uint64) uint64 {
 }
 
 // propagate returns the NaN that an operation on doubles gives.
-func propagate(a, b, c uint64, operands int) uint64 {
+func (r floatRules) propagate(a, b, c uint64, operands int) uint64 {
 	switch f := float.Double; {
+	case r.firstNaN && f.IsNaN(a):
+		return a | quietBit
 	case operands > 1 && f.IsNaN(b):
 		return b | quietBit
 	case operands > 2 && f.IsNaN(c):
@@ -117,10 +128,10 @@ func (d *decoder) polynomial() {
 		modes = ".rn"
 	}
 	if fused && !d.has(modes) {
-		d.need(modes)
+		d.unsupported("a fused operation that is not rounded by one of %s", modes)
 	}
-	r := parseRounding(d.choice(modes))
 	rules := floatRules{typ: t, flush: d.flushes(t)}
+	r := rules.rounding(d.choice(modes))
 	rules.saturate = (t == f32 || f == float.Half) && d.flag(".sat")
 	rules.relu = fused && t.bits == 16 && d.flag(".relu")
 	ordinary := rules == floatRules{typ: f32} && r == float.Nearest
@@ -156,17 +167,13 @@ var singleArithmetic = map[string]vectorFormula{
 	},
 }
 
-// fmaAll works in float64, where the product is exact. Rounding the sum twice goes wrong
-// only if the first rounding lands halfway between two float32s, or among the subnormal ones.
 func fmaAll(d, a, b, c *lanes) {
-	const dropped, halfway, leastNormal = 1<<29 - 1, 1 << 28, (1023 - 126) << 53
 	_, _, _, _ = d[0], a[0], b[0], c[0]
 	var doubtful mask
 	var results lanes
 	for i := range results {
-		sum := float64(single(a[i]))*float64(single(b[i])) + float64(single(c[i]))
-		results[i] = singleBits(float32(sum))
-		if bits := math.Float64bits(sum); bits&dropped == halfway || bits<<1-1 < leastNormal {
+		sum, sure := float.QuickFMA(uint32(a[i]), uint32(b[i]), uint32(c[i]))
+		if results[i] = singleBits(float32(sum)); !sure {
 			doubtful |= 1 << i
 		}
 	}
@@ -178,7 +185,8 @@ func fmaAll(d, a, b, c *lanes) {
 
 func (d *decoder) exactQuotient() {
 	t := d.typ(floatTypes)
-	f, r, rules := t.format, parseRounding(d.need(roundings)), floatRules{typ: t, flush: d.flushes(t)}
+	f, rules := t.format, floatRules{typ: t, flush: d.flushes(t), firstNaN: true}
+	r := rules.rounding(d.need(roundings))
 	switch d.opcode {
 	case "div":
 		d.underRules(rules, func(a, b, _ uint64) uint64 { return f.Div(a, b, r) }, 2)

@@ -1,8 +1,6 @@
 package vm
 
 import (
-	"slices"
-
 	"github.com/urgo-project/urgo/internal/ptx/syntax"
 )
 
@@ -13,10 +11,12 @@ type Kernel struct {
 	functions map[int]*function // by index in the module
 	arguments layout
 	shared    layout // the dynamic part comes first
+	declared  int    // bytes of shared variables
+	reserved  segment
 }
 
 // SharedSize returns the bytes of shared memory that the kernel declares.
-func (k *Kernel) SharedSize() int { return k.shared.size }
+func (k *Kernel) SharedSize() int { return k.declared }
 
 // A linker decodes the functions that one kernel can reach.
 type linker struct {
@@ -90,13 +90,22 @@ func (l *linker) sharedAddress(v *syntax.Variable) uint64 {
 		return shared.base() + l.shared.segments[0].addr
 	}
 	if _, ok := l.placed[v]; !ok {
-		grown := l.shared
-		grown.segments = slices.Clip(grown.segments)
-		s := grown.add(v.Name, v.Size, v.Align)
-		if grown.size > MaxSharedSize || grown.end >= 1<<spaceShift {
+		if l.declared += v.Size; l.declared > MaxSharedSize {
 			refuse(ErrLimit, atLine(v.Line), "with %s, shared memory takes more than %d bytes", v.Name, MaxSharedSize)
 		}
-		l.shared, l.placed[v] = grown, shared.base()+s.addr
+		l.placed[v] = shared.base() + l.shared.add(v.Name, v.Size, v.Align).addr
+	}
+	if l.shared.end >= 1<<spaceShift {
+		refuse(ErrLimit, atLine(v.Line), "there are too many shared variables")
 	}
 	return l.placed[v]
+}
+
+// reservedAddress returns the shared memory that a GPU sets aside for cooperative groups.
+func (l *linker) reservedAddress() uint64 {
+	const reservedSize = 1024
+	if l.reserved.size == 0 {
+		l.reserved = l.shared.add("that the system reserves", reservedSize, 16)
+	}
+	return shared.base() + l.reserved.addr
 }

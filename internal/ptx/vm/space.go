@@ -75,7 +75,7 @@ type layout struct {
 }
 
 func (l *layout) add(name string, size, alignment int) segment {
-	s := segment{name, uint64(alignUp(int(l.end)+gap, alignment)), alignUp(l.size, alignment), size}
+	s := segment{name, uint64(alignUp(int(l.end)+gap, alignment)), alignUp(l.size, min(alignment, 8)), size}
 	l.segments = append(l.segments, s)
 	l.end, l.size = s.addr+uint64(size), s.offset+size
 	return s

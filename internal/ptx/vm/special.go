@@ -50,12 +50,14 @@ func (d *decoder) special(name string) operand {
 		return d.constant(1)
 	case "%envreg1", "%envreg2": // set only by a cooperative launch
 		return d.constant(0)
+	case "%reserved_smem_offset_1":
+		return d.constant(d.reservedAddress())
 	case "%gridid":
 		return d.uniform(func(w *warp) uint64 { return w.block.id })
 	case "%dynamic_smem_size":
 		return d.uniform(func(w *warp) uint64 { return uint64(w.block.SharedSize) })
 	case "%total_smem_size":
-		return d.uniform(func(w *warp) uint64 { return uint64(len(w.block.shared)) })
+		return d.uniform(func(w *warp) uint64 { return uint64(w.block.kernel.declared + w.block.SharedSize) })
 	case "%clock", "%clock64", "%globaltimer", "%globaltimer_lo":
 		return d.uniform((*warp).now)
 	case "%clock_hi", "%globaltimer_hi":

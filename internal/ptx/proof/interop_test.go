@@ -1,0 +1,161 @@
+//go:build interop
+
+package proof
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/urgo-project/urgo/internal/image"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+func prefixes(t *testing.T, variable string) []string {
+	t.Helper()
+	list := filepath.SplitList(os.Getenv(variable))
+	if len(list) == 0 {
+		t.Fatalf("%s is not set: run make interop", variable)
+	}
+	return list
+}
+
+// compile runs a compiler, and returns the file that it writes.
+func compile(t *testing.T, compiler string, args ...string) []byte {
+	t.Helper()
+	output := filepath.Join(t.TempDir(), "output")
+	if log, err := exec.CommandContext(t.Context(), compiler, append(args, "-o", output)...).CombinedOutput(); err != nil {
+		t.Fatalf("%s %v: %v\n%s", compiler, args, err, log)
+	}
+	return must(os.ReadFile(output))
+}
+
+func eachNVCC(t *testing.T, variants []string, test func(t *testing.T, nvcc string, flags []string)) {
+	for _, prefix := range prefixes(t, "URGO_INTEROP_CUDA") {
+		for _, flags := range variants {
+			t.Run(filepath.Base(prefix)+" "+flags, func(t *testing.T) {
+				test(t, filepath.Join(prefix, "bin", "nvcc"), strings.Fields(flags))
+			})
+		}
+	}
+}
+
+// The fat binaries are compressed with LZ4 by CUDA 12 and with zstd by CUDA 13.
+func TestInteropSamplesFromNVCC(t *testing.T) {
+	eachNVCC(t, []string{"-G -ptx -arch=sm_80", "-lineinfo -fatbin -arch=sm_90", "-ptx -arch=sm_120"}, func(t *testing.T, nvcc string, flags []string) {
+		built := compile(t, nvcc, append(flags, "-w", "-fmad=false", "samples/samples.cu")...)
+		checkSuite(t, goldens(), Suite{Name: "samples", PTX: built, Cases: must(SampleCases())})
+	})
+}
+
+func TestInteropProbesAreValidPTX(t *testing.T) {
+	ptxas := filepath.Join(prefixes(t, "URGO_INTEROP_CUDA")[0], "bin", "ptxas")
+	for _, suite := range Probes() {
+		path := filepath.Join(t.TempDir(), suite.Name+".ptx")
+		if err := os.WriteFile(path, suite.PTX, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		compile(t, ptxas, "-arch=sm_90", path)
+	}
+}
+
+func TestInteropCUDALibraries(t *testing.T) {
+	eachNVCC(t, []string{"-arch=sm_75", "-arch=sm_90", "-arch=sm_90 -G"}, func(t *testing.T, nvcc string, flags []string) {
+		checkLibrary(t, 27, compile(t, nvcc, append(flags, "-ptx", "testdata/library.cu")...))
+	})
+}
+
+func TestInteropDPCPP(t *testing.T) {
+	icpx, cuda, root := filepath.Join(prefixes(t, "URGO_INTEROP_DPCPP")[0], "bin", "icpx"), prefixes(t, "URGO_INTEROP_CUDA")[0], t.TempDir()
+	// DPC++ wants a toolkit laid out as NVIDIA's installer does it.
+	for name, target := range map[string]string{"bin": "bin", "nvvm": "nvvm", "include": "targets/x86_64-linux/include", "lib64": "targets/x86_64-linux/lib"} {
+		if err := os.Symlink(filepath.Join(cuda, target), filepath.Join(root, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, level := range []string{"-O0", "-O2"} {
+		t.Run(level, func(t *testing.T) {
+			library := compile(t, icpx, level, "-w", "-fp-model=precise", "-fsycl", "-fno-sycl-dead-args-optimization", "-fsycl-targets=nvptx64-nvidia-cuda", "-Xsycl-target-backend",
+				"--cuda-gpu-arch=sm_90", "--cuda-path="+root, "-shared", "-fPIC", "testdata/kernels.cpp")
+			checkLibrary(t, 13, fatBinaries(library)...)
+		})
+	}
+}
+
+func fatBinaries(host []byte) (images [][]byte) {
+	const header = "\x50\xed\x55\xba\x01\x00\x10\x00"
+	for at := bytes.Index(host, []byte(header)); at >= 0; at = bytes.Index(host, []byte(header)) {
+		end := at + 16 + int(binary.LittleEndian.Uint64(host[at+len(header):]))
+		images, host = append(images, host[at:end]), host[end:]
+	}
+	return images
+}
+
+var (
+	libraryKernel = regexp.MustCompile(`^(?:_ZTS\d+)?(check|single|double|asserting)_?([a-z0-9_]*)$`)
+	functions     = map[string]func(float64) float64{
+		"sin": math.Sin, "tan": math.Tan, "exp": math.Exp, "log": math.Log, "atan": math.Atan,
+		"tanh": math.Tanh, "cbrt": math.Cbrt, "erf": math.Erf, "tgamma": math.Gamma, "j0": math.J0,
+	}
+)
+
+// checkLibrary decodes every kernel, and runs those whose names say what to expect.
+func checkLibrary(t *testing.T, runnable int, images ...[]byte) {
+	c := must(SampleCases())[0]
+	for _, built := range images {
+		rig := open(t, built)
+		for _, k := range must(image.Select(built, "")).Kernels {
+			match := libraryKernel.FindStringSubmatch(k.Name)
+			if _, err := rig.program.Kernel(k.Name); err != nil {
+				t.Error(err)
+				continue
+			} else if match == nil || strings.HasSuffix(k.Name, "_with_offset") {
+				continue
+			}
+			runnable--
+			c.Kernel = k.Name
+			output, err := rig.Run(t.Context(), &c)
+			switch {
+			case match[1] == "asserting":
+				if !errors.Is(err, driver.ErrDeviceFault) || !strings.Contains(err.Error(), "!= 130` failed") || !strings.Contains(err.Error(), "thread (2, 0, 0) of block (1, 0, 0)") {
+					t.Errorf("%s: got %v", k.Name, err)
+				}
+			case err != nil:
+				t.Error(err)
+			default:
+				checkOutput(t, match[1], match[2], output)
+			}
+			if err != nil {
+				rig = open(t, built)
+			}
+		}
+	}
+	if runnable != 0 {
+		t.Errorf("%d kernels did not run", runnable)
+	}
+}
+
+func checkOutput(t *testing.T, kind, name string, output []byte) {
+	t.Helper()
+	for id := range 256 {
+		if kind == "check" {
+			if line := element(output, id, 4); line != 0 {
+				t.Errorf("check_%s: thread %d failed on line %d", name, id, line)
+				return
+			}
+			continue
+		}
+		got, want := math.Float64frombits(element(output, id, 8)), functions[name]((float64(id)+0.5)/64)
+		if tolerance := map[string]float64{"single": 1e-6, "double": 4e-15}[kind]; !(math.Abs(got-want) <= tolerance*max(math.Abs(want), 0.1)) {
+			t.Errorf("%s_%s: thread %d got %v, want %v", kind, name, id, got, want)
+			return
+		}
+	}
+}

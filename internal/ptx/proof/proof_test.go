@@ -1,0 +1,115 @@
+package proof
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/urgo-project/urgo/adapters/null"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func goldens() *Goldens { return must(Decode(must(os.ReadFile("goldens.zst")))) }
+
+func open(t *testing.T, ptx []byte) *Rig {
+	t.Helper()
+	rig, err := Open(null.New(null.Devices(1)), ptx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := rig.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return rig
+}
+
+func simulate(t *testing.T, rig *Rig, c *Case) ([]byte, error) {
+	if !c.Prints {
+		return rig.Run(t.Context(), c)
+	}
+	file, original := must(os.Create(filepath.Join(t.TempDir(), "stdout"))), os.Stdout
+	defer file.Close()
+	os.Stdout = file
+	_, err := rig.Run(t.Context(), c)
+	os.Stdout = original
+	return must(os.ReadFile(file.Name())), err
+}
+
+func checkSuite(t *testing.T, g *Goldens, suite Suite) {
+	t.Run(suite.Name, func(t *testing.T) {
+		rig := open(t, suite.PTX)
+		for _, c := range suite.Cases {
+			output, err := simulate(t, rig, &c)
+			if err == nil {
+				err = g.Check(&c, output)
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}
+
+func TestInstructionsMatchTheGPU(t *testing.T) {
+	g := goldens()
+	for _, suite := range Probes() {
+		checkSuite(t, g, suite)
+	}
+}
+
+func TestSamplesMatchTheGPU(t *testing.T) {
+	g, suites := goldens(), must(Samples())
+	if len(suites) != 4 || len(suites[0].Cases) < 40 {
+		t.Fatalf("only %d builds of the samples", len(suites))
+	}
+	for _, suite := range suites {
+		checkSuite(t, g, suite)
+	}
+}
+
+func TestGoldensComeFromAGPUAndAreAllUsed(t *testing.T) {
+	g, cases := goldens(), len(must(SampleCases()))
+	for _, suite := range Probes() {
+		cases += len(suite.Cases)
+	}
+	t.Logf("%d results from %s, driver %s, by: %s", len(g.Results), g.Device, g.Driver, g.Command)
+	if len(g.Results) != cases || !strings.HasPrefix(g.Device, "NVIDIA") {
+		t.Errorf("%d results from %q, for %d cases", len(g.Results), g.Device, cases)
+	}
+}
+
+func TestCheckNoticesAWrongResultAndAStaleOne(t *testing.T) {
+	g, cases := goldens(), must(SampleCases())
+	for _, suite := range Probes() {
+		cases = append(cases, suite.Cases...)
+	}
+	for _, c := range cases {
+		i, _ := g.find(&c)
+		right := g.Results[i].Output
+		wrong := bytes.Clone(right)
+		if c.probe != nil && c.probe.bound != nil {
+			format, _ := c.probe.result.format()
+			for bit := format.Fraction() - 4; bit < 8*len(wrong); bit += format.Width() {
+				wrong[bit/8] ^= 1 << (bit % 8)
+			}
+		} else {
+			wrong[len(wrong)-1] ^= 1
+		}
+		if g.Check(&c, right) != nil || g.Check(&c, wrong) == nil {
+			t.Errorf("%s: the check does not tell right from wrong", c.Name)
+		}
+		if c.source += " "; g.Check(&c, right) == nil {
+			t.Errorf("%s: the check misses a changed kernel", c.Name)
+		}
+	}
+}
