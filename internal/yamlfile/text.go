@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"bytes"
 	"encoding/binary"
+	"regexp"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -11,8 +12,11 @@ import (
 // plain undoes what editors, terminals and web pages do to white space.
 var plain = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00a0", " ", "\ufeff", "", "\u200b", "")
 
+// beforeComment ends with the first # that follows a space outside quotes.
+var beforeComment = regexp.MustCompile(`^(?:(?:[^"']|"(?:[^"\\]|\\.)*"|'[^']*')*?\s)??#`)
+
 // Text returns a file as UTF-8 with plain line ends and spaces, and no byte-order mark.
-// Bytes of an unknown encoding stay, for the parser to refuse, unless they are in a comment.
+// Bytes of an unknown encoding stay, for [Parse] to refuse, unless they are in a comment.
 func Text(data []byte) []byte {
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
@@ -26,8 +30,8 @@ func Text(data []byte) []byte {
 	}
 	var out []byte
 	for line := range strings.Lines(text) {
-		if code, comment, ok := strings.Cut(line, "#"); ok && !strings.ContainsAny(code, `"'`) && (code == "" || strings.HasSuffix(code, " ")) {
-			line = code + "#" + strings.ToValidUTF8(comment, "?")
+		if code := beforeComment.FindString(line); code != "" {
+			line = code + strings.ToValidUTF8(line[len(code):], "?")
 		}
 		out = append(out, line...)
 	}

@@ -13,6 +13,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
@@ -68,6 +69,12 @@ type Document struct {
 // Parse reads a file of any size.
 func Parse(name string, data []byte) (*Document, error) {
 	text := Text(data)
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) {
+			return nil, fmt.Errorf("%s:%d: invalid YAML: the line is not UTF-8; save the file as UTF-8", name, number)
+		}
+	}
 	docs, err := parse(text)
 	switch {
 	case err != nil:

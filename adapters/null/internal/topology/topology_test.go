@@ -1,0 +1,293 @@
+package topology
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+var (
+	fixtures    = []string{"format1.yml", "schema1.json", "matrix.txt"}
+	fixtureUUID = driver.UUID{0, 0x11, 0x22, 0x33, 0x44, 0x55, 0x66, 0x77, 0x88, 0x99, 0xaa, 0xbb, 0xcc, 0xdd, 0xee, 0xff}
+)
+
+func fixture(t testing.TB, name string) string {
+	data, err := os.ReadFile(filepath.Join("testdata", name))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return strings.ReplaceAll(string(data), "\r\n", "\n") // as git may check it out
+}
+
+func parse(t *testing.T, text string) *Topology {
+	t.Helper()
+	machine, err := Parse("f", []byte(text))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return machine
+}
+
+func broken(fault Fault) (l Link) {
+	l.Break(Traffic{}, fault)
+	return l
+}
+
+func TestTheStoredFileOfFormat1(t *testing.T) {
+	g, m := NewWithT(t), parse(t, fixture(t, "format1.yml"))
+	g.Expect(m.MaxPeers).To(Equal(2))
+	g.Expect(m.Devices).To(HaveExactElements(
+		And(HaveField("Name", "Big"), HaveField("UUID", fixtureUUID), HaveField("Memory", 80<<30),
+			HaveField("RDMAInfo()", driver.RDMAInfo{Supported: true, FlushOptions: driver.RDMAFlushByHost, Ordering: driver.RDMAOrderingOwner})),
+		And(HaveField("Name", "GPU 1"), HaveField("Memory", 24_000_000_000),
+			HaveField("RDMAInfo()", driver.RDMAInfo{Supported: true, FlushOptions: driver.RDMAFlushByHost | driver.RDMAFlushByMemOps, Ordering: driver.RDMAOrderingAllDevices})),
+		HaveField("RDMAInfo()", BeZero()),
+		HaveField("Memory", DefaultMemory),
+	))
+	g.Expect(m.Devices[1].Lacks(driver.CapabilityGraphs)).To(Equal("removed at f:8"))
+	g.Expect(m.Devices[2].Lacks(driver.CapabilityIPC)).To(Equal("not among the capabilities at f:10"))
+	g.Expect(m.Devices[2].Has(driver.CapabilityKernels)).To(BeTrue())
+
+	var mixed, failing Link
+	mixed.Faults[ByLoad][Pooled], mixed.Faults[ByStore][Virtual], mixed.Faults[ByAtomics][Virtual] = Drop, Hang, Hang
+	failing.Faults[ByCopy][Plain] = Error
+	slow := Link{NoAtomics: true, Bandwidth: 12_500_000_000}
+	g.Expect(m.Links).To(Equal(map[Pair]Link{{0, 1}: {NoAccess: true}, {0, 2}: slow, {2, 3}: broken(Corrupt), {1, 0}: mixed, {1, 2}: failing}))
+	g.Expect(m.View().Devices).To(Equal([]Device{m.Devices[2], m.Devices[0], m.Devices[1]}))
+	g.Expect(m.View().Links).To(Equal(map[Pair]Link{{1, 2}: {NoAccess: true}, {1, 0}: slow, {2, 1}: mixed, {2, 0}: failing}))
+}
+
+func TestAReportBecomesItsMachine(t *testing.T) {
+	g, m := NewWithT(t), parse(t, fixture(t, "schema1.json"))
+	g.Expect(m.Devices).To(HaveExactElements(
+		And(HaveField("Name", "Made-up A"), HaveField("UUID", fixtureUUID), HaveField("Memory", 80<<30)),
+		And(HaveField("Name", "Made-up B"), HaveField("UUID", New(2).Devices[1].UUID), HaveField("Memory", DefaultMemory)),
+		HaveField("Name", "Made-up C"),
+	))
+	hung, none := broken(Hang), Link{NoAccess: true, NoAtomics: true}
+	hung.NoAtomics = true
+	var partly Link
+	partly.Faults[ByLoad][Pooled], partly.Faults[ByStore][Virtual] = Corrupt, Error
+	g.Expect(m.Links).To(Equal(map[Pair]Link{
+		{0, 1}: {Bandwidth: 9.5e9}, {1, 0}: hung, {0, 2}: none, {2, 0}: none, {1, 2}: partly, {2, 1}: {Bandwidth: 300e9},
+	}))
+}
+
+func TestAReportMayBeLargerThanATopologyFile(t *testing.T) {
+	report := fixture(t, "schema1.json")
+	NewWithT(t).Expect(parse(t, strings.Replace(report, "node7", strings.Repeat("x", 2<<20), 1))).To(Equal(parse(t, report)))
+}
+
+func TestAMatrixBecomesItsMachine(t *testing.T) {
+	g, text := NewWithT(t), fixture(t, "matrix.txt")
+	pcie, none := Link{NoAtomics: true}, Link{NoAccess: true, NoAtomics: true}
+	want := New(4)
+	want.Links = map[Pair]Link{
+		{0, 2}: pcie, {2, 0}: pcie, {1, 2}: pcie, {2, 1}: pcie,
+		{0, 3}: none, {3, 0}: none, {1, 3}: none, {3, 1}: none, {2, 3}: none, {3, 2}: none,
+	}
+	for _, pasted := range []string{
+		text,
+		strings.ReplaceAll(text, "\x1b", ""),
+		strings.TrimSpace(strings.ReplaceAll(text, "\t", " ")),
+		strings.ReplaceAll(text, "\t", "\u00a0 "),
+		strings.ReplaceAll(text, "\n", "\n\n"),
+		strings.ToLower(text),
+		"```\nroot@node7:~# nvidia-smi topo -m\n" + text + "root@node7:~#\n```",
+	} {
+		g.Expect(parse(t, pasted)).To(Equal(want))
+	}
+	g.Expect(parse(t, "\tGPU0\tCPU Affinity\nGPU0\t X \t0-7\n")).To(Equal(New(1)))
+	g.Expect(parse(t, "devices:\n  - name:\n      GPU0\n").Devices[0].Name).To(Equal("GPU0"))
+}
+
+func inUTF16(text string, order binary.AppendByteOrder) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return string(data)
+}
+
+func TestEachKindOfFileIsTheSameHoweverItIsSaved(t *testing.T) {
+	for _, name := range fixtures {
+		text := fixture(t, name)
+		for _, saved := range []string{
+			"\ufeff" + text,
+			strings.ReplaceAll(text, "\n", "\r\n"),
+			strings.ReplaceAll(text, "\n", "\r"),
+			strings.ReplaceAll(text, "\n", " # caf\xe9\n"),
+			strings.TrimSpace(text),
+			inUTF16(text, binary.LittleEndian),
+			inUTF16(text, binary.BigEndian),
+		} {
+			NewWithT(t).Expect(parse(t, saved)).To(Equal(parse(t, text)), "%q", saved)
+		}
+	}
+}
+
+func TestValuesAreTheSameHoweverTheyAreTyped(t *testing.T) {
+	NewWithT(t).Expect(parse(t, `
+devices: "3"
+max_peers: 2.0
+visible: '1'
+rdma: {flush: MEM-OPS, ordering: " Owner"}
+links:
+  - &slow {from: "0", to: 01, atomics: "No", bandwidth: 1gb/S, fault: HANG, mechanism: Load, memory: [POOLED]}
+  - *slow
+  - {<<: *slow, to: 2}
+`)).To(Equal(parse(t, `
+devices: 3
+max_peers: 2
+visible: [1]
+rdma: {flush: [mem-ops], ordering: owner}
+links:
+  - {from: 0, to: 1, atomics: false, bandwidth: 1000 MB/s, fault: hang, mechanism: load, memory: pooled}
+  - {from: 0, to: 2, atomics: false, bandwidth: 1GB, fault: hang, mechanism: load, memory: pooled}
+`)))
+}
+
+func TestSizes(t *testing.T) {
+	for text, want := range map[string]int{
+		"4096": 4096, "80GB": 80e9, "80 GiB": 80 << 30, "80\u00a0gib": 80 << 30, "80Gi": 80 << 30, "81559MiB": 81559 << 20,
+		"1.5 KiB": 1536, "0.1kb": 100, `" 2 TB "`: 2e12, "8e10": 80e9, "1_000 B": 1000,
+	} {
+		NewWithT(t).Expect(parse(t, "devices: [{memory: "+text+"}]").Devices[0].Memory).To(Equal(want), text)
+	}
+}
+
+func TestAMistakeHasItsLineAndCause(t *testing.T) {
+	const link = "devices: 2\nlinks:\n  - {from: 0, to: 1, "
+	report, matrix := fixture(t, "schema1.json"), fixture(t, "matrix.txt")
+	edit := func(text, from, to string) string { return strings.Replace(text, from, to, 1) }
+	for _, c := range []struct{ text, want string }{
+		{"", "1: the file is empty"},
+		{"devices: 2\ncolour: red", `2: unknown key "colour"`},
+		{"\ndevices:", "2: devices has no value"},
+		{"devices: 257", "1: devices: a machine has 1 to 256 devices, not 257"},
+		{"devices: 99999999999", "1: devices: a machine has 1 to 256 devices"},
+		{"devices: []", "1: devices: a machine has 1 to 256 devices, not 0"},
+		{"devices:\n" + strings.Repeat("- {}\n", 257), "1: devices: a machine has 1 to 256 devices, not 257"},
+		{"#" + strings.Repeat(" ", 1<<20), "1: the file is larger than the limit of 1 MiB"},
+		{"colour: red\nformat: 2", "2: format 2 is not supported: this version of urgo reads format 1"},
+		{"max_peers: -1", "1: max_peers: -1 is negative"},
+		{"visible: [0, 4]", "1: visible: device 4 is out of range"},
+		{"visible: []", "1: visible: at least one"},
+		{"rdma: maybe", `1: rdma: "maybe" is neither true nor false`},
+		{"rdma:\n  ordering: some", `2: ordering: "some" is not one of none, owner, all-devices`},
+		{"devices:\n- memory: 80G", `2: memory: "80G" is not a size`},
+		{"devices:\n- memory: 1,5 GB", `2: memory: "1,5 GB" is not a size`},
+		{"devices:\n- memory: 0", `2: memory: "0" is out of range`},
+		{"devices:\n- memory: 1e99 TB", `2: memory: "1e99 TB" is out of range`},
+		{"devices:\n- name: \"a\\nb\"", `2: name: "a\nb" holds a control character`},
+		{"devices:\n- {}\n- uuid: " + New(1).Devices[0].UUID.String(), "3: uuid: device 0 has it too"},
+		{"devices:\n- capabilities: [usm-hints]", "2: capabilities: usm-hints is impossible"},
+		{"devices:\n- {capabilities: ipc, without: ipc}", "2: capabilities: ipc is impossible"},
+		{"links:\n- {to: 1}", "2: a link needs both from and to"},
+		{"links:\n- {from: 1, to: 4}", "2: device 4 is out of range: the devices are 0 to 3"},
+		{"links:\n- {from: 1, to: 1}", "2: device 1 cannot have a link to itself"},
+		{link + "fault: slow}", `3: fault: "slow" is not one of none, corrupt, drop, hang, error`},
+		{link + "mechanism: load}", "3: mechanism limits a fault, and this entry has none"},
+		{link + "fault: drop, memory: []}", "3: memory: the list is empty"},
+		{link + "bandwidth: 25}", `3: bandwidth: "25" is not a bandwidth with a unit`},
+		{link + "bandwidth: 25 Gbps}", `3: bandwidth: "25 Gbps" is not a bandwidth with a unit`},
+		{link + "access: no, atomics: yes}", "3: the link from 0 to 1 cannot have atomics without access"},
+		{link + "access: no}\n  - {from: 0, to: 1, access: yes}", "4: access: true contradicts line 3"},
+		{link + "bandwidth: 1GB}\n  - {from: 0, to: 1, bandwidth: 2GB}", "4: bandwidth: 2 GB/s contradicts line 3"},
+		{link + "fault: drop, memory: plain}\n  - {from: 0, to: 1, fault: hang, mechanism: load}", "4: fault: hang contradicts line 3, which says drop"},
+
+		{edit(report, `"schema": 1`, `"schema": 2`), "2: schema 2 is not supported"},
+		{edit(report, "node7", strings.Repeat("x", 16<<20)), "1: the file is larger than the limit of 16 MiB"},
+		{edit(report, `"index": 5`, `"index": 2`), "8: each device needs an index of its own"},
+		{edit(report, `"to": 2`, `"to": 1`), "11: device 1 is out of range"},
+		{edit(report, `"to": 2`, `"to": 0`), "11: device 0 cannot have a link to itself"},
+		{edit(report, `"to": 2`, `"to": 5`), "13: the link from 0 to 5 is also on line 11"},
+		{edit(report, `"access": true,`, ""), "11: a link of a report needs from, to and access"},
+		{edit(report, "9.5", "-1"), "11: gb_per_s: -1 is out of range"},
+		{edit(report, "timeout", "late"), `12: verdict: "late" is not one of`},
+		{edit(report, `"links"`, `"other"`), "1: the report has no link from 0 to 2"},
+		{`{"schema": 1}`, "1: devices: a machine has 1 to 256 devices, not 0"},
+
+		{matrix[strings.Index(matrix, "\n"):], "2: the matrix lacks its first line"},
+		{matrix[:strings.LastIndex(matrix, "GPU3")], "1: the matrix has a column for GPU3, but no row"},
+		{edit(matrix, "\nGPU1", "\nGPU2"), "3: the row of GPU1 should come here"},
+		{edit(matrix, "NV12\tPXB", "NV12\nPXB"), "2: GPU0 has 2 entries for 4 GPUs"},
+		{edit(matrix, "NV12", "OK"), `2: GPU0 has "OK" for GPU1`},
+		{edit(matrix, " X ", "PIX"), `2: GPU0 has "PIX" for itself`},
+		{matrix + matrix, "16: GPU0 comes after the last row"},
+	} {
+		_, err := Parse("f", []byte(c.text))
+		NewWithT(t).Expect(err).To(MatchError(HavePrefix("f:" + c.want)))
+	}
+}
+
+func TestPresets(t *testing.T) {
+	g := NewWithT(t)
+	// In each row, # is a full link, + one without atomics, and . none.
+	want := map[string]string{
+		"single":  "#",
+		"switch8": strings.TrimSpace(strings.Repeat("######## ", 8)),
+		"islands": "#+.. +#.. ..#+ ..+#",
+		"no-peer": "#. .#",
+	}
+	g.Expect(Presets()).To(HaveLen(len(want)))
+	for _, name := range Presets() {
+		m, err := Load(strings.ToUpper(name))
+		g.Expect(err).NotTo(HaveOccurred())
+		rows := make([]string, len(m.Devices))
+		for from := range rows {
+			for to := range rows {
+				switch l := m.Links[Pair{from, to}]; {
+				case l.NoAccess:
+					rows[from] += "."
+				case l.NoAtomics:
+					rows[from] += "+"
+				default:
+					rows[from] += "#"
+				}
+			}
+		}
+		g.Expect(strings.Join(rows, " ")).To(Equal(want[name]))
+	}
+	g.Expect(Load("switch9")).Error().To(MatchError(ContainSubstring("presets: single, switch8")))
+	g.Expect(Load("testdata")).Error().To(MatchError(ContainSubstring("testdata")))
+}
+
+func FuzzParse(f *testing.F) {
+	for _, name := range fixtures {
+		f.Add([]byte(fixture(f, name)))
+	}
+	f.Add([]byte("links: [&a {from: 0, to: 1}, {<<: [*a], to: 2}]"))
+	located := regexp.MustCompile(`^f:[1-9]\d*: .`)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		m, err := Parse("f", data)
+		if err != nil {
+			if !located.MatchString(err.Error()) {
+				t.Fatalf("the error has no line: %v", err)
+			}
+			return
+		}
+		if err := sound(m.View()); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+func sound(m *Topology) error {
+	for i, d := range m.Devices {
+		if d.Name == "" || d.Memory < 1 || m.twin(i) >= 0 {
+			return fmt.Errorf("device %d is %+v", i, d)
+		}
+	}
+	for pair, l := range m.Links {
+		if err := m.Edit(pair, func(*Link) {}); err != nil || l.Bandwidth < 0 {
+			return fmt.Errorf("the link %v is %+v: %w", pair, l, err)
+		}
+	}
+	return CheckCount(len(m.Devices))
+}
