@@ -17,6 +17,7 @@ type device struct {
 	index   int
 	info    driver.DeviceInfo
 	engine  atomic.Pointer[stream.Engine] // a new one clears a fault
+	streams sync.Map                      // a native handle to the open *queue that owns it
 
 	mu      sync.Mutex
 	holders int
@@ -129,12 +130,13 @@ func (d *device) fault(command string, cause error) error {
 // An object is anything with a Close, counted until it is closed.
 type object struct {
 	device *device
+	handle uintptr
 	count  *atomic.Int64
 	closed atomic.Bool
 }
 
 func (o *object) open(d *device, count *atomic.Int64) {
-	o.device, o.count = d, count
+	o.device, o.handle, o.count = d, lastHandle.Add(1), count
 	count.Add(1)
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -130,6 +129,9 @@ func (w *workload) enqueue(r *rig, d fullDevice, x driver.Span) {
 	w.do(q.Finish(r.ctx))
 	w.do(failure(q.Idle()))
 	w.do(q.Cancel())
+	w.do(failure(d.NativeContext()))
+	adopted, err := d.AdoptQueue(q.Native())
+	w.do(err, func() error { return adopted.Close() })
 }
 
 func TestEveryCallCanFailAndLeaksNothing(t *testing.T) {
@@ -140,9 +142,6 @@ func TestEveryCallCanFailAndLeaksNothing(t *testing.T) {
 	healthy.run(r, null.New(), foreign)
 	r.ok(healthy.err)
 	for _, op := range driver.OpValues() {
-		if strings.Contains(strings.ToLower(op.String()), "native") {
-			continue
-		}
 		var w workload
 		adapter := null.New()
 		adapter.Fail(op, 1, injected)

@@ -10,7 +10,8 @@ import (
 
 type queue struct {
 	object
-	stream *stream.Stream
+	stream  *stream.Stream
+	adopted bool
 }
 
 var (
@@ -25,6 +26,7 @@ func (d *device) NewQueue() (driver.Queue, error) {
 	}
 	q := &queue{stream: d.engine.Load().NewStream()}
 	q.open(d, &d.machine.queues)
+	d.streams.Store(q.handle, q)
 	return q, nil
 }
 
@@ -115,6 +117,9 @@ func (q *queue) Cancel() error {
 }
 
 func (q *queue) Close() error {
-	q.stream.Close()
+	if !q.adopted {
+		q.device.streams.Delete(q.handle)
+		q.stream.Close()
+	}
 	return q.close(driver.OpQueueClose)
 }

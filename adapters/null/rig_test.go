@@ -34,6 +34,7 @@ type fullDevice interface {
 	driver.SharingDevice
 	driver.RDMADevice
 	driver.DMABufDevice
+	driver.NativeDevice
 }
 
 type fullQueue interface {
@@ -41,6 +42,7 @@ type fullQueue interface {
 	driver.CancelQueue
 	driver.HintQueue
 	driver.GraphQueue
+	driver.NativeHandle
 }
 
 // A rig drives the adapter as package ur would, without ur's checks in between. It

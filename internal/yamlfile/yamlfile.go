@@ -68,7 +68,7 @@ type Document struct {
 
 // Parse reads a file of any size.
 func Parse(name string, data []byte) (*Document, error) {
-	text := Text(data)
+	text := asYAML(Text(data))
 	number := 0
 	for line := range bytes.Lines(text) {
 		if number++; !utf8.Valid(line) {

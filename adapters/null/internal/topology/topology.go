@@ -158,8 +158,6 @@ func (d Device) ruledOut(c driver.Capability) string {
 	switch {
 	case d.removed[c] != "":
 		return d.removed[c]
-	case c == driver.CapabilityNativeHandles:
-		return "a simulated device has no vendor handles"
 	case c == driver.CapabilityUSMHints && !d.Has(driver.CapabilityUSMShared):
 		return "the device has no shared memory to take hints about"
 	case c == driver.CapabilityPhysicalSharing && d.ruledOut(driver.CapabilityVirtualMemory) != "":

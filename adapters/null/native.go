@@ -1,0 +1,44 @@
+package null
+
+import (
+	"reflect"
+	"sync/atomic"
+
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// The simulator's native handles are opaque numbers. They let a test play other code
+// that shares a stream, and mean nothing to a vendor's library.
+
+var (
+	_ driver.NativeDevice = (*device)(nil)
+	_ driver.NativeHandle = (*device)(nil)
+	_ driver.NativeHandle = (*queue)(nil)
+	_ driver.NativeHandle = (*event)(nil)
+	_ driver.NativeHandle = (*kernel)(nil)
+)
+
+// lastHandle is the process's, so that one machine never takes another's handle for its own.
+var lastHandle atomic.Uintptr
+
+func (d *device) Native() uintptr { return uintptr(d.index) }
+func (o *object) Native() uintptr { return o.handle }
+func (k *kernel) Native() uintptr { return reflect.ValueOf(k).Pointer() }
+
+func (d *device) NativeContext() (uintptr, error) {
+	return d.Native(), d.enterWorking(driver.OpNativeDeviceNativeContext)
+}
+
+func (d *device) AdoptQueue(handle uintptr) (driver.Queue, error) {
+	if err := d.enterWorking(driver.OpNativeDeviceAdoptQueue); err != nil {
+		return nil, err
+	}
+	owner, found := d.streams.Load(handle)
+	if !found {
+		return nil, driver.Errorf(driver.ErrInvalidQueue, "%v has no stream %#x", d, handle)
+	}
+	q := &queue{stream: owner.(*queue).stream, adopted: true}
+	q.open(d, &d.machine.queues)
+	q.handle = handle
+	return q, nil
+}
