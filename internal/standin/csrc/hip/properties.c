@@ -23,7 +23,8 @@ static long attribute(int which, const struct device *d) {
 	IS(MaxGridDimZ): return max_groups(2);
 	IS(MaxSharedMemoryPerBlock): return max_local_bytes();
 	IS(MaxThreadsPerMultiProcessor): return 2 * MAX_GROUP;
-	IS(MaxPitch): return INT32_MAX;
+	IS(MaxRegistersPerBlock): return 1 << 16;
+	IS(MaxPitch): IS(TotalConstantMemory): return INT32_MAX;
 	IS(WarpSize): return warp_size(d);
 	IS(ClockRate): return CLOCK_KHZ;
 	IS(MemoryClockRate): return MEMORY_CLOCK_KHZ;
