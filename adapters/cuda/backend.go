@@ -14,8 +14,6 @@ type backend struct {
 	functions
 	constants
 	lib *gpu.Library
-	// contextFree is true from 12.0: libraries exist, and streams imply their context.
-	contextFree bool
 }
 
 // direct serves the calls that need no context.
@@ -23,10 +21,8 @@ var direct ffi.Direct
 
 func (b *backend) Rules() gpu.Rules {
 	rules := gpu.Rules{Anywhere: direct, HasAtomics: 1, MaxItems: math.MaxUint64}
-	b.contextFree = b.libraryLoadProc.Found() && b.libraryUnloadProc.Found() && b.libraryModuleProc.Found() &&
-		b.libraryKernelProc.Found() && b.kernelFunctionProc.Found()
-	if !b.contextFree {
-		rules.Quirks = []string{"without the context-free kernels of CUDA 12.0, every call enters the device's context"}
+	if b.lib.Release < impliedSince {
+		rules.Quirks = []string{"before CUDA 12.0 a stream does not imply its context, so every call enters it"}
 	}
 	return rules
 }

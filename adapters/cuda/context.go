@@ -4,7 +4,11 @@ import (
 	"runtime"
 
 	"github.com/urgo-project/urgo/adapters/internal/ffi"
+	"github.com/urgo-project/urgo/adapters/internal/gpu"
 )
+
+// impliedSince is the release from which a launch takes its context from its stream.
+const impliedSince gpu.Version = 12000
 
 func (b *backend) Retain(device int32) (uintptr, error) {
 	context, status := b.retainPrimary(direct, device)
@@ -16,7 +20,7 @@ func (b *backend) Release(device int32) error { return b.lib.Check(b.releasePrim
 func (b *backend) Enter(context uintptr) ffi.Caller { return &entered{b, context} }
 
 func (b *backend) Imply(context uintptr) ffi.Caller {
-	if b.contextFree {
+	if b.lib.Release >= impliedSince {
 		return &implied{entered{b, context}}
 	}
 	return b.Enter(context)
@@ -45,12 +49,15 @@ func (e *entered) Call(frame *ffi.Frame) ffi.Status {
 }
 
 // implied lets the driver take the context from a stream or an event. A driver
-// that wants one all the same has done nothing yet, and gets it.
+// that wants one all the same, as for a copy across two mappings, refuses the
+// call in one of several ways. It has done nothing yet, and gets the context.
 type implied struct{ entered }
 
 func (i *implied) Call(frame *ffi.Frame) ffi.Status {
-	if status := frame.Run(); status.Code != i.backend.invalidContext {
+	switch status, b := frame.Run(), i.backend; status.Code {
+	case b.invalidContext, b.contextDestroyed, b.invalidHandle, b.lib.InvalidValue:
+		return i.entered.Call(frame)
+	default:
 		return status
 	}
-	return i.entered.Call(frame)
 }

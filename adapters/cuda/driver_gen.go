@@ -63,11 +63,6 @@ func (table *functions) Symbols(shared *gpu.Functions) []gpu.Symbol {
 		{Proc: &shared.FunctionAttributeProc, Name: "cuFuncGetAttribute", Optional: true, Capability: driver.CapabilityKernels},
 		{Proc: &shared.SetFunctionAttributeProc, Name: "cuFuncSetAttribute", Optional: true, Capability: driver.CapabilityKernels},
 		{Proc: &shared.LaunchProc, Name: "cuLaunchKernel", Optional: true, Capability: driver.CapabilityKernels},
-		{Proc: &table.libraryLoadProc, Name: "cuLibraryLoadData", Versions: gpu.Versions{Since: 12000, Until: 0}, Optional: true},
-		{Proc: &table.libraryUnloadProc, Name: "cuLibraryUnload", Versions: gpu.Versions{Since: 12000, Until: 0}, Optional: true},
-		{Proc: &table.libraryModuleProc, Name: "cuLibraryGetModule", Versions: gpu.Versions{Since: 12000, Until: 0}, Optional: true},
-		{Proc: &table.libraryKernelProc, Name: "cuLibraryGetKernel", Versions: gpu.Versions{Since: 12000, Until: 0}, Optional: true},
-		{Proc: &table.kernelFunctionProc, Name: "cuKernelGetFunction", Versions: gpu.Versions{Since: 12000, Until: 0}, Optional: true},
 		{Proc: &shared.CanAccessPeerProc, Name: "cuDeviceCanAccessPeer", Optional: true, Capability: driver.CapabilityUSMP2P},
 		{Proc: &shared.PeerAttributeProc, Name: "cuDeviceGetP2PAttribute", Optional: true, Capability: driver.CapabilityUSMP2P},
 		{Proc: &table.enablePeerProc, Name: "cuCtxEnablePeerAccess", Optional: true, Capability: driver.CapabilityUSMP2P},
@@ -123,6 +118,8 @@ func (table *constants) SetConstants(shared *gpu.Constants, version gpu.Version)
 	shared.InvalidValue = 1           // CUDA_ERROR_INVALID_VALUE
 	shared.NoDevice = 100             // CUDA_ERROR_NO_DEVICE
 	table.invalidContext = 201        // CUDA_ERROR_INVALID_CONTEXT
+	table.invalidHandle = 400         // CUDA_ERROR_INVALID_HANDLE
+	table.contextDestroyed = 709      // CUDA_ERROR_CONTEXT_IS_DESTROYED
 	shared.NotReady = 600             // CUDA_ERROR_NOT_READY
 	shared.AttrMaxGroupSize = 1       // CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK
 	shared.AttrMaxGroupX = 2          // CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X
@@ -287,11 +284,6 @@ type functions struct {
 	memcpy2DProc          ffi.Proc
 	streamContextProc     ffi.Proc
 	moduleLoadProc        ffi.Proc
-	libraryLoadProc       ffi.Proc
-	libraryUnloadProc     ffi.Proc
-	libraryModuleProc     ffi.Proc
-	libraryKernelProc     ffi.Proc
-	kernelFunctionProc    ffi.Proc
 	enablePeerProc        ffi.Proc
 	disablePeerProc       ffi.Proc
 	pointerAttributesProc ffi.Proc
@@ -301,17 +293,19 @@ type functions struct {
 
 // constants holds the constants of one version of a library.
 type constants struct {
-	invalidContext  int32 // CUDA_ERROR_INVALID_CONTEXT
-	attrMajor       int32 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
-	attrMinor       int32 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
-	memoryUnified   int32 // CU_MEMORYTYPE_UNIFIED
-	pointerType     int32 // CU_POINTER_ATTRIBUTE_MEMORY_TYPE
-	pointerManaged  int32 // CU_POINTER_ATTRIBUTE_IS_MANAGED
-	pointerOrdinal  int32 // CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
-	pointerBase     int32 // CU_POINTER_ATTRIBUTE_RANGE_START_ADDR
-	pointerSize     int32 // CU_POINTER_ATTRIBUTE_RANGE_SIZE
-	jitErrorLog     int32 // CU_JIT_ERROR_LOG_BUFFER
-	jitErrorLogSize int32 // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
+	invalidContext   int32 // CUDA_ERROR_INVALID_CONTEXT
+	invalidHandle    int32 // CUDA_ERROR_INVALID_HANDLE
+	contextDestroyed int32 // CUDA_ERROR_CONTEXT_IS_DESTROYED
+	attrMajor        int32 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+	attrMinor        int32 // CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+	memoryUnified    int32 // CU_MEMORYTYPE_UNIFIED
+	pointerType      int32 // CU_POINTER_ATTRIBUTE_MEMORY_TYPE
+	pointerManaged   int32 // CU_POINTER_ATTRIBUTE_IS_MANAGED
+	pointerOrdinal   int32 // CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
+	pointerBase      int32 // CU_POINTER_ATTRIBUTE_RANGE_START_ADDR
+	pointerSize      int32 // CU_POINTER_ATTRIBUTE_RANGE_SIZE
+	jitErrorLog      int32 // CU_JIT_ERROR_LOG_BUFFER
+	jitErrorLogSize  int32 // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
 }
 
 // launchNode is laid out as CUDA_KERNEL_NODE_PARAMS_v1.
@@ -446,50 +440,6 @@ func (table *functions) moduleLoad(on ffi.Caller, image uintptr, numOptions int3
 	frame := ffi.NewFrame()
 	status = frame.Call(on, &table.moduleLoadProc, frame.Out(0), image, uintptr(numOptions), frame.Hold(options), frame.Hold(optionValues))
 	module = uintptr(frame.Result(0))
-	frame.Release()
-	return
-}
-
-// libraryLoad calls cuLibraryLoadData.
-func (table *functions) libraryLoad(on ffi.Caller, code uintptr, jitOptions uintptr, jitOptionsValues uintptr, numJitOptions int32, libraryOptions uintptr, libraryOptionValues uintptr, numLibraryOptions int32) (library uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.libraryLoadProc, frame.Out(0), code, jitOptions, jitOptionsValues, uintptr(numJitOptions), libraryOptions, libraryOptionValues, uintptr(numLibraryOptions))
-	library = uintptr(frame.Result(0))
-	frame.Release()
-	return
-}
-
-// libraryUnload calls cuLibraryUnload.
-func (table *functions) libraryUnload(on ffi.Caller, library uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.libraryUnloadProc, library)
-	frame.Release()
-	return
-}
-
-// libraryModule calls cuLibraryGetModule.
-func (table *functions) libraryModule(on ffi.Caller, library uintptr) (pMod uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.libraryModuleProc, frame.Out(0), library)
-	pMod = uintptr(frame.Result(0))
-	frame.Release()
-	return
-}
-
-// libraryKernel calls cuLibraryGetKernel.
-func (table *functions) libraryKernel(on ffi.Caller, library uintptr, name unsafe.Pointer) (pKernel uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.libraryKernelProc, frame.Out(0), library, frame.Hold(name))
-	pKernel = uintptr(frame.Result(0))
-	frame.Release()
-	return
-}
-
-// kernelFunction calls cuKernelGetFunction.
-func (table *functions) kernelFunction(on ffi.Caller, kernel uintptr) (pFunc uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.kernelFunctionProc, frame.Out(0), kernel)
-	pFunc = uintptr(frame.Result(0))
 	frame.Release()
 	return
 }

@@ -71,7 +71,7 @@ func (b *backend) DisablePeer(on ffi.Caller, peer uintptr) ffi.Status {
 	return b.disablePeer(on, int32(peer))
 }
 
-func (b *backend) Load(on ffi.Caller, image uintptr) (gpu.Module, error) {
-	handle, status := b.moduleLoad(on, image)
-	return b.lib.Module(handle), b.lib.Check(status)
+func (b *backend) Load(on ffi.Caller, image uintptr) (uintptr, error) {
+	module, status := b.moduleLoad(on, image)
+	return module, b.lib.Check(status)
 }

@@ -7,11 +7,11 @@ status: CUresult
 types:
   - abi: int32
     names: [CUresult, CUdevice, CUdevice_attribute, CUdevice_P2PAttribute, CUfunction_attribute, CUjit_option,
-      CUlibraryOption, CUmem_advise, CUmemorytype, CUpointer_attribute, CUmemAccess_flags, CUmemAllocationType,
+      CUmem_advise, CUmemorytype, CUpointer_attribute, CUmemAccess_flags, CUmemAllocationType,
       CUmemAllocationGranularity_flags, CUmemAllocationHandleType, CUmemLocationType, CUmemRangeHandleType,
       CUflushGPUDirectRDMAWritesTarget, CUflushGPUDirectRDMAWritesScope]
   - abi: uintptr
-    names: [CUcontext, CUdeviceptr, CUevent, CUfunction, CUkernel, CUlibrary, CUmodule, CUstream,
+    names: [CUcontext, CUdeviceptr, CUevent, CUfunction, CUmodule, CUstream,
       CUgraph, CUgraphExec, CUgraphNode, CUmemGenericAllocationHandle]
 
 functions:
@@ -113,25 +113,6 @@ functions:
       unsigned int blockDimX, unsigned int blockDimY, unsigned int blockDimZ,
       unsigned int sharedMemBytes, CUstream hStream, void **kernelParams, void **extra]
     memory: [kernelParams]
-
-  # Libraries, whose kernels launch with no current context.
-  - local: libraryLoad
-    name: cuLibraryLoadData
-    since: 12.0
-    optional: true
-    params: [CUlibrary *library, const void *code, CUjit_option *jitOptions, void **jitOptionsValues,
-      unsigned int numJitOptions, CUlibraryOption *libraryOptions, void **libraryOptionValues, unsigned int numLibraryOptions]
-    out: [library]
-  - {local: libraryUnload, name: cuLibraryUnload, since: 12.0, optional: true, params: [CUlibrary library]}
-  - {local: libraryModule, name: cuLibraryGetModule, since: 12.0, optional: true, params: [CUmodule *pMod, CUlibrary library], out: [pMod]}
-  - local: libraryKernel
-    name: cuLibraryGetKernel
-    since: 12.0
-    optional: true
-    params: [CUkernel *pKernel, CUlibrary library, const char *name]
-    out: [pKernel]
-    memory: [name]
-  - {local: kernelFunction, name: cuKernelGetFunction, since: 12.0, optional: true, params: [CUfunction *pFunc, CUkernel kernel], out: [pFunc]}
 
   # Peers.
   - role: CanAccessPeer
@@ -263,6 +244,8 @@ constants:
   - {role: InvalidValue, name: CUDA_ERROR_INVALID_VALUE, value: 1}
   - {role: NoDevice, name: CUDA_ERROR_NO_DEVICE, value: 100}
   - {local: invalidContext, name: CUDA_ERROR_INVALID_CONTEXT, value: 201}
+  - {local: invalidHandle, name: CUDA_ERROR_INVALID_HANDLE, value: 400}
+  - {local: contextDestroyed, name: CUDA_ERROR_CONTEXT_IS_DESTROYED, value: 709}
   - {role: NotReady, name: CUDA_ERROR_NOT_READY, value: 600}
 
   - {role: AttrMaxGroupSize, name: CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, value: 1}

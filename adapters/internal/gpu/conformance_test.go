@@ -83,14 +83,15 @@ func runSuite(t *testing.T, v standin.Version, lib *standin.Library) {
 	})
 }
 
-// checkSkips allows a skip only for a capability that the release lacks.
+// checkSkips allows a skip only for what the release lacks. No GPU checks every access.
 func checkSkips(t *testing.T, v standin.Version, path string) {
 	t.Helper()
 	var reports []types.Report
 	check(json.Unmarshal(must(os.ReadFile(path)), &reports))
 	specs := reports[0].SpecReports.WithLeafNodeType(types.NodeTypeIt)
 	for _, spec := range specs.WithState(types.SpecStateSkipped) {
-		if !slices.ContainsFunc(lacks(v), func(c ur.Capability) bool { return strings.Contains(spec.Failure.Message, c.String()) }) {
+		says := func(feature string) bool { return strings.Contains(spec.Failure.Message, "lacks "+feature) }
+		if !says("ChecksAccess") && !slices.ContainsFunc(lacks(v), func(c ur.Capability) bool { return says(c.String()) }) {
 			t.Errorf("%q was skipped: %s", spec.FullText(), spec.Failure.Message)
 		}
 	}

@@ -79,7 +79,7 @@ func (g *graph) withLaunch(c *driver.Command, use func(launch unsafe.Pointer) ff
 	}
 	list := k.pointAt(c.Args)
 	defer list.release()
-	return l.Check(use(l.backend.LaunchNode(k.Handle, c.Grid, uintptr(list.first()))))
+	return l.Check(use(l.backend.LaunchNode(k.handle, c.Grid, uintptr(list.first()))))
 }
 
 func (g *graph) Update(index int, command driver.Command) error {

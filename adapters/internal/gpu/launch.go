@@ -9,13 +9,13 @@ import (
 )
 
 type kernel struct {
-	Function
-	info driver.KernelInfo
+	handle uintptr
+	info   driver.KernelInfo
 }
 
 var _ driver.NativeHandle = (*kernel)(nil)
 
-func (k *kernel) Native() uintptr { return k.Handle }
+func (k *kernel) Native() uintptr { return k.handle }
 
 func (k *kernel) Info() driver.KernelInfo {
 	info := k.info
@@ -68,14 +68,10 @@ func (q *queue) Launch(entry driver.Kernel, grid driver.Grid, args []byte) error
 	if err := l.checkItems(&grid); err != nil {
 		return err
 	}
-	on, function := q.implied, k.Portable
-	if function == 0 {
-		on, function = q.device.entered, k.Handle
-	}
 	list := k.pointAt(args)
 	groupsX, groupsY, groupsZ := Axes(grid.Groups)
 	sizeX, sizeY, sizeZ := Axes(grid.GroupSize)
-	status := l.Launch(on, function, groupsX, groupsY, groupsZ, sizeX, sizeY, sizeZ, int32(grid.LocalMemory), q.stream, list.first(), 0)
+	status := l.Launch(q.implied, k.handle, groupsX, groupsY, groupsZ, sizeX, sizeY, sizeZ, int32(grid.LocalMemory), q.stream, list.first(), 0)
 	list.release()
 	return l.Check(status)
 }

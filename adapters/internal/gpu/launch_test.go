@@ -60,12 +60,15 @@ func TestHotPathsAreOneCallFromCUDA12(t *testing.T) {
 }
 
 func TestADriverThatWantsAContextAfterAllGetsIt(t *testing.T) {
-	const invalidContext = 201
-	lib, paths := hotPaths(t, standin.CUDA130)
-	lib.Fail("cuLaunchKernel", 1, invalidContext)
-	check(paths["launch"]())
-	if calls := lib.Calls("cuLaunchKernel"); calls != 2 {
-		t.Errorf("%d launches, want a second", calls)
+	const invalidValue, invalidContext, invalidHandle, contextDestroyed = 1, 201, 400, 709
+	for _, code := range []int{invalidValue, invalidContext, invalidHandle, contextDestroyed} {
+		lib, paths := hotPaths(t, standin.CUDA130)
+		pushes := lib.Calls("cuCtxPushCurrent_v2")
+		lib.Fail("cuLaunchKernel", 1, code)
+		check(paths["launch"]())
+		if lib.Calls("cuLaunchKernel") != 2 || lib.Calls("cuCtxPushCurrent_v2") != pushes+1 {
+			t.Errorf("code %d did not lead to a second launch in the context", code)
+		}
 	}
 }
 

@@ -119,7 +119,7 @@ func TestAMissingSymbolCostsOnlyItsFeature(t *testing.T) {
 			{"cuFlushGPUDirectRDMAWrites", "hipDeviceFlushGPUDirectRDMAWrites", []ur.Capability{ur.CapabilityRDMAFlush}},
 			{"cuMemGetHandleForAddressRange", "hipMemGetHandleForAddressRange", []ur.Capability{ur.CapabilityDMABuf}},
 			{"cuGraphLaunch", "hipGraphLaunch", []ur.Capability{ur.CapabilityGraphs}},
-			{"cuLibraryGetKernel", "hipDeviceGetUuid", nil},
+			{"cuDeviceGetUuid_v2", "hipDeviceGetUuid", nil},
 		} {
 			symbol := pick(v, c.cuda, c.hip)
 			m := start(t, standin.Config{Version: v, Omit: []string{symbol}})

@@ -13,44 +13,9 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// Module is an image that a driver has loaded.
-type Module interface {
-	// Function finds an entry point and loads its code.
-	Function(on ffi.Caller, name string) (Function, ffi.Status)
-	// Global finds a variable.
-	Global(on ffi.Caller, name string) (addr, size uintptr, status ffi.Status)
-	Unload(on ffi.Caller) ffi.Status
-}
-
-// Function is an entry point in one context.
-type Function struct {
-	Handle uintptr
-	// Portable, if not 0, launches the same code in the context of any stream.
-	Portable uintptr
-}
-
-// Module wraps a CUmodule or a hipModule_t.
-func (l *Library) Module(handle uintptr) Module { return module{l, handle} }
-
-type module struct {
-	lib    *Library
-	handle uintptr
-}
-
-func (m module) Function(on ffi.Caller, name string) (Function, ffi.Status) {
-	handle, status := m.lib.ModuleFunction(on, m.handle, ffi.CString(name))
-	return Function{Handle: handle}, status
-}
-
-func (m module) Global(on ffi.Caller, name string) (addr, size uintptr, status ffi.Status) {
-	return m.lib.ModuleGlobal(on, m.handle, ffi.CString(name))
-}
-
-func (m module) Unload(on ffi.Caller) ffi.Status { return m.lib.ModuleUnload(on, m.handle) }
-
 type program struct {
 	device  *device
-	module  Module
+	module  uintptr
 	code    []byte // outside Go's heap, because HIP reads it until the unload
 	kernels []image.Kernel
 }
@@ -89,7 +54,7 @@ func choose(images [][]byte, architecture string) (*image.Module, error) {
 }
 
 func (p *program) Close() error {
-	if err := p.device.lib.Check(p.module.Unload(p.device.entered)); err != nil {
+	if err := p.device.lib.Check(p.device.lib.ModuleUnload(p.device.entered, p.module)); err != nil {
 		_ = ffi.Free(p.code) // the failed unload is the news
 		return err
 	}
@@ -102,16 +67,16 @@ func (p *program) Kernel(name string) (driver.Kernel, error) {
 		return nil, driver.Errorf(driver.ErrInvalidKernelName, "the program has no kernel %q", name)
 	}
 	d, l, declared := p.device, p.device.lib, p.kernels[i]
-	function, status := p.module.Function(d.entered, name)
+	function, status := l.ModuleFunction(d.entered, p.module, ffi.CString(name))
 	var groupSize, local int32
 	if status.OK() {
-		groupSize, status = l.FunctionAttribute(d.entered, l.FunctionMaxGroupSize, function.Handle)
+		groupSize, status = l.FunctionAttribute(d.entered, l.FunctionMaxGroupSize, function)
 	}
 	if status.OK() {
-		local, status = l.FunctionAttribute(d.entered, l.FunctionLocalMemory, function.Handle)
+		local, status = l.FunctionAttribute(d.entered, l.FunctionLocalMemory, function)
 	}
 	if status.OK() && d.optIn {
-		status = l.SetFunctionAttribute(d.entered, function.Handle, l.FunctionMaxDynamicMemory, int32(d.info.LocalMemorySize)-local)
+		status = l.SetFunctionAttribute(d.entered, function, l.FunctionMaxDynamicMemory, int32(d.info.LocalMemorySize)-local)
 	}
 	if !status.OK() {
 		return nil, l.Fail(status)
@@ -131,7 +96,7 @@ func (p *program) Global(name string) (driver.Span, error) {
 	if strings.Contains(name, "\x00") {
 		return driver.Span{}, driver.Errorf(driver.ErrInvalidValue, "the name %q holds a NUL", name)
 	}
-	addr, size, status := p.module.Global(p.device.entered, name)
+	addr, size, status := p.device.lib.ModuleGlobal(p.device.entered, p.module, ffi.CString(name))
 	if !status.OK() {
 		return driver.Span{}, within(fmt.Sprintf("variable %q", name), p.device.lib.refuse(driver.ErrInvalidValue, status))
 	}

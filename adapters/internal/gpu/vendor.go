@@ -63,7 +63,7 @@ type Backend interface {
 	DisablePeer(on ffi.Caller, peerContext uintptr) ffi.Status
 
 	// Load loads an image that ends with NUL and stays valid until the unload.
-	Load(on ffi.Caller, image uintptr) (Module, error)
+	Load(on ffi.Caller, image uintptr) (module uintptr, err error)
 
 	// LaunchNode describes a launch for a graph. params is the address of its argument list.
 	LaunchNode(function uintptr, grid driver.Grid, params uintptr) unsafe.Pointer
