@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -21,9 +22,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/kernels"
-	"github.com/urgo-project/urgo/internal/kernels/twins"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -33,7 +32,7 @@ type Config struct {
 	// Adapter returns a new adapter value. Every spec calls it at least once.
 	Adapter func() driver.Adapter
 	// Images holds the test kernels, as LoadProgram takes them. The default serves
-	// NVIDIA, AMD and a null adapter made with [NullKernels].
+	// NVIDIA, AMD and the null adapter.
 	Images [][]byte
 	// KnownFailures maps the text of a spec, topic first, to the reason why it
 	// fails. Such a spec still runs: it counts as skipped if it fails, and fails the
@@ -62,7 +61,7 @@ func Run(t *testing.T, config Config) {
 	}
 	s.test = t.Name()
 	if s.serveIfPartner() {
-		return
+		t.Skipf("%s makes this the second process of another suite", partnerVariable)
 	}
 	defer s.release()
 	if err := s.hold(); err != nil {
@@ -92,9 +91,6 @@ func Register(config Config) (release func()) {
 	return s.release
 }
 
-// NullKernels returns the options that give a null adapter the test kernels.
-func NullKernels() []null.Option { return twins.Options() }
-
 // suite is one registration of the specs.
 type suite struct {
 	Config
@@ -103,9 +99,10 @@ type suite struct {
 	topics []*topic
 	specs  map[string]*spec // by full text
 
-	held    *ur.Runtime // keeps the devices retained, since a GPU takes long to start
-	subject string      // names the adapter and its devices
-	partner *partner
+	held       *ur.Runtime // keeps the devices retained, since a GPU takes long to start
+	subject    string      // names the adapter and its devices
+	partner    *partner
+	goroutines int // the fewest that the process has had between specs
 }
 
 func newSuite(config Config) (*suite, error) {
@@ -118,7 +115,7 @@ func newSuite(config Config) (*suite, error) {
 	if config.Patience <= 0 {
 		config.Patience = 10 * time.Second
 	}
-	s := &suite{Config: config, number: int(registrations.Add(1)), topics: allTopics(), specs: map[string]*spec{}}
+	s := &suite{Config: config, number: int(registrations.Add(1)), topics: allTopics(), specs: map[string]*spec{}, goroutines: math.MaxInt}
 	for _, t := range s.topics {
 		for _, sp := range t.specs {
 			if s.specs[sp.name] != nil {

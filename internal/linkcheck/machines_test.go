@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/urgo-project/urgo/adapters/null"
-	"github.com/urgo-project/urgo/internal/kernels/twins"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -44,7 +43,7 @@ func workerOn(t *testing.T, name string) func() *exec.Cmd {
 func firstWorker() bool { return os.Mkdir(os.Getenv(markerVariable), 0o700) == nil }
 
 func pair(options ...null.Option) *null.Adapter {
-	return null.New(append(append(twins.Options(), null.Devices(2)), options...)...)
+	return null.New(append([]null.Option{null.Devices(2)}, options...)...)
 }
 
 // onAtomics makes the atomics of the link 0 -> 1, and no other, call f.

@@ -14,7 +14,6 @@ import (
 	"github.com/urgo-project/urgo/adapters/cuda"
 	"github.com/urgo-project/urgo/adapters/hip"
 	"github.com/urgo-project/urgo/adapters/null"
-	"github.com/urgo-project/urgo/internal/kernels/twins"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -65,7 +64,7 @@ func Resolve(flags Selection) (Selection, error) {
 func (s Selection) Adapters(extra ...null.Option) []driver.Adapter {
 	switch s.Adapter {
 	case Null:
-		options := twins.Options()
+		var options []null.Option
 		if s.Topology != "" {
 			options = append(options, null.Topology(s.Topology))
 		}

@@ -66,7 +66,7 @@ func runSuite(t *testing.T, config conformance.Config, flags ...string) result {
 }
 
 func newNull(options ...null.Option) *null.Adapter {
-	return null.New(append(conformance.NullKernels(), options...)...)
+	return null.New(options...)
 }
 
 func onNull(options ...null.Option) conformance.Config {
