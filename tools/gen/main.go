@@ -11,7 +11,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/urgo-project/urgo/tools/gen/internal/abi"
 	"github.com/urgo-project/urgo/tools/gen/internal/api"
 	"github.com/urgo-project/urgo/tools/gen/internal/emit"
 	"github.com/urgo-project/urgo/tools/gen/internal/vendors"
@@ -72,6 +75,10 @@ func generate(o options, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
+	releases, err := abi.Load(o.spec)
+	if err != nil {
+		return err
+	}
 	if o.json {
 		encoder := json.NewEncoder(stdout)
 		encoder.SetIndent("", "  ")
@@ -88,12 +95,17 @@ func generate(o options, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
+	library, err := releases.Files(spec.Module)
+	if err != nil {
+		return err
+	}
 	want := map[string][]byte{lockPath: lock}
-	for _, f := range append(files, bindings...) {
+	for _, f := range slices.Concat(files, bindings, library) {
 		want[filepath.Join(o.out, filepath.FromSlash(f.Path))] = f.Data
 	}
-	if o.check {
-		return checkFiles(want)
+	paths := stale(o.out, want)
+	if o.check && len(paths) > 0 {
+		return fmt.Errorf("%w:\n  %s", errStale, strings.Join(paths, "\n  "))
 	}
-	return writeFiles(want)
+	return update(paths, want)
 }

@@ -3,37 +3,56 @@ package main
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"maps"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
 )
 
 var errStale = errors.New(`generated files are stale; run "go generate ./..."`)
 
-// stale lists the paths whose contents are not as wanted.
-func stale(want map[string][]byte) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(want)), func(path string) bool {
-		have, err := os.ReadFile(path)
-		return err == nil && bytes.Equal(have, want[path])
-	})
-}
-
-func checkFiles(want map[string][]byte) error {
-	if paths := stale(want); len(paths) > 0 {
-		return fmt.Errorf("%w:\n  %s", errStale, strings.Join(paths, "\n  "))
-	}
-	return nil
-}
-
-func writeFiles(want map[string][]byte) error {
-	for _, path := range stale(want) {
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
+// stale lists the paths whose contents are not as wanted, and the generated files under out that are not wanted at all.
+func stale(out string, want map[string][]byte) (paths []string) {
+	for path, data := range want {
+		if have, err := os.ReadFile(path); err != nil || !bytes.Equal(have, data) {
+			paths = append(paths, path)
 		}
-		if err := os.WriteFile(path, want[path], 0o644); err != nil {
+	}
+	for _, path := range bindingsIn(out) {
+		if _, wanted := want[path]; !wanted {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// bindingsIn lists the vendor bindings that this generator has written, the only files that come and go with the spec.
+func bindingsIn(out string) (paths []string) {
+	for _, pattern := range []string{"adapters/*/*_gen.go", "adapters/internal/*/*_gen.go"} {
+		names, _ := fs.Glob(os.DirFS(filepath.Clean(out)), pattern) // only a malformed pattern is an error
+		for _, name := range names {
+			path := filepath.Join(out, filepath.FromSlash(name))
+			if data, err := os.ReadFile(path); err == nil && bytes.HasPrefix(data, []byte("// "+gofile.Banner)) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+// update writes each path that is wanted, and removes the others.
+func update(paths []string, want map[string][]byte) error {
+	for _, path := range paths {
+		var err error
+		if data, wanted := want[path]; !wanted {
+			err = os.Remove(path)
+		} else if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
+			err = os.WriteFile(path, data, 0o644)
+		}
+		if err != nil {
 			return err
 		}
 	}

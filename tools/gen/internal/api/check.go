@@ -2,12 +2,13 @@ package api
 
 import (
 	"cmp"
-	"go/token"
 	"math"
 	"math/bits"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/urgo-project/urgo/internal/yamlfile"
 	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
@@ -17,7 +18,7 @@ import (
 type checker struct {
 	yamlfile.Problems
 	spec       *Spec
-	declared   map[string]yamlfile.Pos
+	declared   map[nameKey]declaration
 	types      map[string]Type
 	driverOnly map[string]bool
 	interfaces map[string]*Interface
@@ -26,7 +27,7 @@ type checker struct {
 func check(spec *Spec) error {
 	c := &checker{
 		spec:       spec,
-		declared:   map[string]yamlfile.Pos{},
+		declared:   map[nameKey]declaration{},
 		types:      map[string]Type{"Capability": {Kind: KindEnum}},
 		driverOnly: map[string]bool{},
 		interfaces: map[string]*Interface{},
@@ -50,8 +51,14 @@ func check(spec *Spec) error {
 	for _, call := range spec.Calls() {
 		c.call(call)
 	}
+	if c.Err() == nil { // these need resolved names, and would repeat other mistakes
+		c.cycles()
+		c.goNames()
+	}
 	return c.Err()
 }
+
+var modulePath = regexp.MustCompile(`^\w[\w.~-]*(/[\w.~-]+)*$`)
 
 func (c *checker) header() {
 	for _, t := range c.spec.Topics {
@@ -63,6 +70,9 @@ func (c *checker) header() {
 		c.require(t.Header.Pos, "api", "format", "module")
 		if t.Header.Has("format") && t.Header.Format != Format {
 			c.Add(t.Header.At("format"), "spec format %d is not supported; this generator reads format %d", t.Header.Format, Format)
+		}
+		if t.Header.Has("module") && !modulePath.MatchString(t.Header.Module) {
+			c.Add(t.Header.At("module"), "%q is not a module path", t.Header.Module)
 		}
 	}
 	if c.spec.File == "" {
@@ -78,32 +88,29 @@ func (c *checker) require(pos yamlfile.Pos, owner string, keys ...string) {
 	}
 }
 
-// unique declares a name or id within a space.
-func (c *checker) unique(pos yamlfile.Pos, space, name string) {
-	if first, taken := c.declared[space+" "+name]; taken {
-		c.Add(pos, "duplicate %s %s, first at %s", space, name, first.Where())
-		return
-	}
-	c.declared[space+" "+name] = pos
-}
-
-// known reports a reference to a name that was never declared.
-func (c *checker) known(pos yamlfile.Pos, space, name string) {
-	if _, ok := c.declared[space+" name "+name]; !ok {
-		c.Add(pos, "unknown %s %q", space, name)
-	}
-}
-
 func (c *checker) entry(e *Entry, space string, exported bool) {
 	c.unique(e.At("name"), space+" name", e.Name)
 	for part := range strings.SplitSeq(e.Name, ".") {
-		if !token.IsIdentifier(part) || token.IsExported(part) != exported || part != e.Name && space != "call" {
+		if !isIdentifier(part, exported) || part != e.Name && space != "call" {
 			start := map[bool]string{true: "an upper", false: "a lower"}[exported]
-			c.Add(e.At("name"), "%s name %q must be a Go identifier that starts with %s-case letter", space, e.Name, start)
+			c.Add(e.At("name"), "%s name %q must be a Go identifier in ASCII that starts with %s-case letter", space, e.Name, start)
 		}
 	}
-	if strings.TrimSpace(e.Doc) == "" {
-		c.Add(e.Pos, "%s %s is missing its description (doc)", space, e.Name)
+	if !exported {
+		c.local(e.At("name"), e.Name)
+	}
+	c.doc(e.Pos, space, e.Name, e.Doc)
+}
+
+func (c *checker) doc(pos yamlfile.Pos, space, name, doc string) {
+	if strings.TrimSpace(doc) == "" {
+		c.Add(pos, "%s %s is missing its description (doc)", space, name)
+	}
+	for _, r := range doc {
+		if !unicode.IsGraphic(r) && !unicode.IsSpace(r) {
+			c.Add(pos.At("doc"), "the description of %s holds the character %U", name, r)
+			return
+		}
 	}
 }
 
@@ -122,11 +129,8 @@ func (c *checker) enumerators(values []*Enumerator, space string, least int) {
 	for _, v := range values {
 		c.entry(&v.Entry, space, true)
 		c.id(&v.Entry, space, v.ID, least)
-		if v.Text == "" {
-			v.Text = gofile.Words(v.Name, "-")
-		} else {
-			c.unique(v.At("text"), space+" text", v.Text)
-		}
+		v.Text = cmp.Or(v.Text, gofile.Words(v.Name, "-"))
+		c.unique(v.At("text"), space+" text", v.Text)
 	}
 }
 
@@ -137,9 +141,7 @@ func (c *checker) declareType(e *Entry, t Type) {
 
 func (c *checker) declarations(t *Topic) {
 	c.require(t.Pos, "the file", "topic")
-	if strings.TrimSpace(t.Doc) == "" {
-		c.Add(t.Pos, "topic %s is missing its description (doc)", t.Title)
-	}
+	c.doc(t.Pos, "topic", t.Title, t.Doc)
 	c.enumerators(t.Capabilities, "capability", 1)
 	c.enumerators(t.Results, "result", 1)
 	for _, o := range t.Objects {
@@ -158,6 +160,9 @@ func (c *checker) declarations(t *Topic) {
 	}
 	for _, e := range t.Enums {
 		c.declareType(&e.Entry, Type{Kind: KindEnum, Enum: e})
+		if e.Prefix != "" && !isIdentifier(e.Prefix, true) {
+			c.Add(e.At("prefix"), "prefix %q must be a Go identifier that starts with an upper-case letter", e.Prefix)
+		}
 		e.Prefix = cmp.Or(e.Prefix, e.Name)
 		c.enumerators(e.Values, e.Name, 0)
 		if len(e.Values) == 0 {
@@ -173,12 +178,16 @@ func (c *checker) declarations(t *Topic) {
 
 func (c *checker) object(o *Object) {
 	c.require(o.Pos, o.Name, "receiver", "invalid")
-	c.known(o.At("invalid"), "result", o.Invalid)
-	if !token.IsIdentifier(o.Receiver) {
-		c.Add(o.At("receiver"), "receiver %q is not a Go identifier", o.Receiver)
+	c.known(o.At("invalid"), "result", &o.Invalid)
+	if !isIdentifier(o.Receiver, false) {
+		c.Add(o.At("receiver"), "receiver %q must be a Go identifier that starts with a lower-case letter", o.Receiver)
 	}
+	c.local(o.At("receiver"), o.Receiver)
 	if o.DriverType != "" {
-		c.known(o.At("driver_type"), "type", o.DriverType)
+		c.known(o.At("driver_type"), "type", &o.DriverType)
+		if kind := c.types[o.DriverType].Kind; kind != "" && kind != KindStruct {
+			c.Add(o.At("driver_type"), "%s is not a struct", o.DriverType)
+		}
 	}
 }
 
@@ -195,6 +204,10 @@ func (c *checker) resolve(v *Value, where side) {
 		return
 	}
 	t, pos := &v.Type, v.At("type")
+	t.Name, t.Key = c.typeName(t.Name), c.typeName(t.Key)
+	if where == driver && Builtins[t.Name] == "" {
+		t.Name = c.spelling("interface", t.Name)
+	}
 	found, ok := c.types[t.Name]
 	if where == driver && c.interfaces[t.Name] != nil {
 		found, ok = Type{Kind: KindInterface}, true
@@ -209,6 +222,8 @@ func (c *checker) resolve(v *Value, where side) {
 		c.Add(pos, "type %s is for drivers only", t.Name)
 	case where&driver != 0 && (t.Kind == KindOpaque || t.Kind == KindObject && t.Object.DriverType == ""):
 		c.Add(pos, "type %s is not visible to drivers", t.Name)
+	case where == public|driver && t.Kind == KindObject:
+		c.Add(pos, "type %s cannot be a field of a public struct", t.Name)
 	}
 }
 
@@ -230,6 +245,7 @@ func (c *checker) structure(s *Struct) {
 	}
 	c.values(s.Fields, s.Name+" field", where, true)
 	if s.Info != "" {
+		s.Info = c.typeName(s.Info)
 		c.unique(s.At("info"), "call name", s.Info+".Info")
 		if c.types[s.Info].Kind != KindObject {
 			c.Add(s.At("info"), "unknown object %q", s.Info)
@@ -239,10 +255,10 @@ func (c *checker) structure(s *Struct) {
 
 func (c *checker) driverInterface(i *Interface) {
 	if i.Extends != "" {
-		c.known(i.At("extends"), "interface", i.Extends)
+		c.known(i.At("extends"), "interface", &i.Extends)
 	}
 	if i.Capability != "" {
-		c.known(i.At("capability"), "capability", i.Capability)
+		c.known(i.At("capability"), "capability", &i.Capability)
 	}
 	for _, m := range i.Methods {
 		c.entry(&m.Entry, i.Name+" method", true)

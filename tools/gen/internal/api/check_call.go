@@ -7,13 +7,12 @@ import (
 	"strings"
 )
 
-// reserved are the names that a generated method uses for itself.
-var reserved = []string{"call", "ctx", "driver", "err", "fault", "impl", "slog", "time"}
-
 func (c *checker) call(call *Call) {
+	written, method, _ := strings.Cut(call.Name, ".")
+	object := c.spelling("type", written)
+	call.Name = object + call.Name[len(written):]
 	c.entry(&call.Entry, "call", true)
 	c.id(&call.Entry, "call", call.ID, 1)
-	object, method, _ := strings.Cut(call.Name, ".")
 	call.Object, call.Method = c.types[object].Object, method
 	if call.Object == nil || method == "" || strings.Contains(method, ".") {
 		c.Add(call.At("name"), "unknown object in %q: a call is named Object.Method", call.Name)
@@ -26,11 +25,14 @@ func (c *checker) call(call *Call) {
 		if p.Type.Variadic && i != len(call.Params)-1 {
 			c.Add(p.At("type"), `only the last parameter can be "..."`)
 		}
+		if p.Type.Key != "" && (p.Type.Kind == KindObject || p.Type.Kind == KindEnum) {
+			c.Add(p.At("type"), "a parameter cannot be a map of %s, since its values would go unchecked", p.Type.Name)
+		}
 	}
 	c.values(call.Returns, space, public, false)
 	for _, v := range slices.Concat(call.Params, call.Returns) {
-		if v.Name == call.Object.Receiver || slices.Contains(reserved, v.Name) {
-			c.Add(v.At("name"), "the name %q is taken by the generated method", v.Name)
+		if v.Name == call.Object.Receiver {
+			c.Add(v.At("name"), takenName, v.Name)
 		}
 	}
 	for _, p := range call.Params {
@@ -38,8 +40,8 @@ func (c *checker) call(call *Call) {
 			c.rule(call, p, check)
 		}
 	}
-	for _, name := range call.Errors {
-		c.known(call.At("errors"), "result", name)
+	for i := range call.Errors {
+		c.known(call.At("errors"), "result", &call.Errors[i])
 	}
 	if call.Closes && (call.Waits || call.Needs != nil || call.Forward != "" || len(call.Params)+len(call.Returns) > 0) {
 		c.Add(call.At("closes"), "a call that closes takes nothing, returns nothing and needs nothing")
@@ -55,9 +57,18 @@ func (c *checker) call(call *Call) {
 	}
 }
 
+// argument respells a reference to a parameter or to the receiver.
+func (c *checker) argument(call *Call, name string) string {
+	if strings.EqualFold(name, call.Object.Receiver) {
+		return call.Object.Receiver
+	}
+	return c.spelling(call.Name+" parameter", name)
+}
+
 func (c *checker) needs(call *Call) {
 	n := call.Needs
-	c.known(n.Pos, "capability", n.Capability)
+	c.known(n.Pos, "capability", &n.Capability)
+	n.Of = c.argument(call, n.Of)
 	if p := call.Param(n.Of); n.Of != "" && (p == nil || !p.Type.Is("Device")) {
 		c.Add(n.At("of"), "%q is not a Device parameter of %s", n.Of, call.Name)
 	}
@@ -65,7 +76,8 @@ func (c *checker) needs(call *Call) {
 
 func (c *checker) rule(call *Call, p *Value, check *Check) {
 	check.Error = cmp.Or(check.Error, "InvalidValue")
-	c.known(check.At("error"), "result", check.Error)
+	c.known(check.At("error"), "result", &check.Error)
+	check.Rule, check.Other = strings.ToLower(check.Rule), c.argument(call, check.Other)
 	rule, ok := rules[check.Rule]
 	if !ok {
 		c.Add(check.At("rule"), "unknown rule %q (known: %s)", check.Rule, strings.Join(slices.Sorted(maps.Keys(rules)), ", "))
@@ -81,10 +93,10 @@ func (c *checker) rule(call *Call, p *Value, check *Check) {
 			c.Add(check.At(operand), "rule %s takes no %q", check.Rule, operand)
 		}
 	}
-	if check.Kind != "" {
-		c.known(check.At("kind"), "MemoryKind", check.Kind)
+	if check.Has("kind") {
+		c.known(check.At("kind"), "MemoryKind", &check.Kind)
 	}
-	if check.Other == "" {
+	if !check.Has("other") {
 		return
 	}
 	other := Type{Name: call.Object.Name, Kind: KindObject}
@@ -101,6 +113,7 @@ func (c *checker) rule(call *Call, p *Value, check *Check) {
 
 // forward adds the call to its driver interface.
 func (c *checker) forward(call *Call) {
+	call.Forward = c.spelling("interface", call.Forward)
 	pos, target := call.At("forward"), c.interfaces[call.Forward]
 	switch {
 	case target == nil:

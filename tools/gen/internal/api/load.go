@@ -5,11 +5,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/urgo-project/urgo/internal/yamlfile"
 )
 
-// Load reads and checks every .yml and .yaml file in dir.
+// IsSpecFile reports whether a file's name is that of YAML, and not of an editor's hidden copy.
+func IsSpecFile(name string) bool {
+	ext := strings.ToLower(filepath.Ext(name))
+	return (ext == ".yml" || ext == ".yaml") && !strings.HasPrefix(name, ".")
+}
+
+// Load reads and checks every spec file in dir.
 func Load(dir string) (*Spec, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -18,7 +25,7 @@ func Load(dir string) (*Spec, error) {
 	spec := &Spec{}
 	var errs []error
 	for _, entry := range entries {
-		if ext := filepath.Ext(entry.Name()); ext != ".yml" && ext != ".yaml" {
+		if !IsSpecFile(entry.Name()) {
 			continue
 		}
 		topic := &Topic{}

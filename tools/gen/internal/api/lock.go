@@ -59,7 +59,7 @@ func (s *Spec) Lock(path string) ([]byte, error) {
 		return nil, err
 	}
 	var problems yamlfile.Problems
-	fresh := s.ids()
+	fresh, listed := s.ids(), map[string]int{}
 	lines := strings.Split(strings.TrimSuffix(string(data), "\n"), "\n")
 	for n, line := range lines {
 		pos, words := yamlfile.Pos{File: path, Line: n + 1}, strings.Fields(strings.TrimPrefix(line, "\ufeff"))
@@ -72,6 +72,11 @@ func (s *Spec) Lock(path string) ([]byte, error) {
 			continue
 		}
 		key := words[0] + " " + words[1]
+		if first, twice := listed[key]; twice {
+			problems.Add(pos, "%s is listed twice, first on line %d", key, first)
+			continue
+		}
+		listed[key] = pos.Line
 		i := slices.IndexFunc(fresh, func(n numbered) bool { return n.key == key })
 		if i < 0 {
 			problems.Add(pos, "%s (id %d) is gone from the spec; ids are append-only", key, id)
@@ -81,6 +86,9 @@ func (s *Spec) Lock(path string) ([]byte, error) {
 			problems.Add(fresh[i].pos, "the id of %s moved from %d to %d; ids are append-only (%s)", key, id, fresh[i].id, pos.Where())
 		}
 		fresh = slices.Delete(fresh, i, i+1)
+	}
+	if len(fresh) == 0 {
+		return data, problems.Err()
 	}
 	for _, n := range fresh {
 		lines = append(lines, fmt.Sprintf("%s %d", n.key, n.id))

@@ -45,7 +45,7 @@ type Type struct {
 	Enum   *Enum   `json:"-"`
 }
 
-var typeSyntax = regexp.MustCompile(`^(\[\]|\.\.\.|map\[(\w+)\])?(\w+)$`)
+var typeSyntax = regexp.MustCompile(`^(\[\]|\.\.\.|(?i:map)\[(\w+)\])?(\w+)$`)
 
 // UnmarshalText reads the type as a spec spells it.
 func (t *Type) UnmarshalText(text []byte) error {
