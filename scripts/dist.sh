@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the archives of the command line, and SHA256SUMS, into build/.
-# One commit and one Go release always give the same bytes. VERSION overrides the version in the names.
+# One commit and one Go release always give the same bytes. VERSION overrides the version from git.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export CGO_ENABLED=0 GOOS=linux GOARCH
@@ -23,7 +23,7 @@ copy_licenses() {
 archives=()
 for GOARCH in amd64 arm64; do
 	name=urgo_${version//\//-}_linux_$GOARCH
-	go build -trimpath -ldflags='-s -w' -o "$stage/$name/urgo" ./cmd/urgo
+	go build -trimpath -ldflags="-s -w -X main.version=$version" -o "$stage/$name/urgo" ./cmd/urgo
 	cp -r LICENSE README.md docs "$stage/$name"
 	copy_licenses "$stage/$name/licenses"
 	tar -C "$stage" --sort=name --mtime="@$date" --owner=0 --group=0 --numeric-owner --mode=u+w,go=u,go-w -c "$name" |

@@ -9,6 +9,7 @@
 #   URGO_INTEROP_CUDA      conda prefixes of CUDA, separated by colons
 #   URGO_INTEROP_ROCM      ROCm roots that have include/hip, separated by colons
 #   URGO_INTEROP_HIP_LIBS  version=path of libamdhip64 files, separated by commas
+#   URGO_INTEROP_DPCPP     a conda prefix of DPC++ that has bin/icpx
 #   URGO_CACHE             where conda packages go; default ~/.cache/urgo
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -44,6 +45,10 @@ if [[ -z ${URGO_INTEROP_HIP_LIBS:-} ]]; then
 		conda_install "hip-$version" "hip-runtime-amd=$version"
 		URGO_INTEROP_HIP_LIBS+=,$version=$cache/hip-$version/lib/libamdhip64.so.6
 	done
+fi
+if [[ -z ${URGO_INTEROP_DPCPP:-} ]]; then
+	conda_install dpcpp-2025.3 dpcpp_impl_linux-64=2025.3.2 intel-sycl-rt=2025.3.2 intel-opencl-rt=2025.3.2
+	URGO_INTEROP_DPCPP=$cache/dpcpp-2025.3
 fi
 export "${!URGO_INTEROP_@}"
 
