@@ -29,6 +29,14 @@ structs:
       - {name: MaxGroupDims, type: dims, ur: UR_DEVICE_INFO_MAX_WORK_ITEM_SIZES, doc: is the largest extent of a group on each axis}
       - {name: MaxGroups, type: dims, ur: UR_DEVICE_INFO_MAX_WORK_GROUPS_3D, doc: is the most groups that a launch can have on each axis}
       - {name: LocalMemorySize, type: int, ur: UR_DEVICE_INFO_LOCAL_MEM_SIZE, doc: is the most local memory that a group can use in bytes}
+      - {name: ConstantMemorySize, type: int, ur: UR_DEVICE_INFO_MAX_CONSTANT_BUFFER_SIZE, doc: 'is the constant memory in bytes, or 0 if unknown'}
+      - {name: CacheSize, type: int, ur: UR_DEVICE_INFO_GLOBAL_MEM_CACHE_SIZE, doc: 'is the L2 cache in bytes, or 0 if unknown'}
+      - {name: RegistersPerGroup, type: int, ur: UR_DEVICE_INFO_MAX_REGISTERS_PER_WORK_GROUP, doc: 'is the most registers that a group can use, or 0 if unknown'}
+      - {name: ClockMHz, type: int, ur: UR_DEVICE_INFO_MAX_CLOCK_FREQUENCY, doc: 'is the multiprocessors'' peak clock, or 0 if unknown'}
+      - {name: MemoryClockMHz, type: int, ur: UR_DEVICE_INFO_MEMORY_CLOCK_RATE, doc: 'is the memory''s peak clock, or 0 if unknown'}
+      - {name: MemoryBusWidth, type: int, ur: UR_DEVICE_INFO_MEMORY_BUS_WIDTH, doc: 'is the memory bus in bits, or 0 if unknown'}
+      - {name: ECC, type: bool, ur: UR_DEVICE_INFO_ERROR_CORRECTION_SUPPORT, doc: is true if the memory corrects errors}
+      - {name: Integrated, type: bool, ur: UR_DEVICE_INFO_HOST_UNIFIED_MEMORY, doc: is true if the device shares the host's memory}
       - name: ChecksAccess
         type: bool
         doc: is true if a kernel's access to freed, foreign or unreachable memory always fails

@@ -34,6 +34,13 @@ calls:
     doc: returns the driver's function on one device
     params: [{name: device, type: Device, doc: a device of the context}]
     returns: *handle
+  - name: Program.Native
+    id: 104
+    ur: urProgramGetNativeHandle
+    needs: {capability: NativeHandles, of: device}
+    doc: returns the driver's module on one device
+    params: [{name: device, type: Device, doc: a device of the context}]
+    returns: *handle
   - name: Context.Native
     id: 114
     ur: urContextGetNativeHandle
@@ -52,11 +59,22 @@ calls:
       - {name: device, type: Device, doc: the stream's device}
       - {name: stream, type: native, doc: the driver's stream, checks: [{rule: not_zero, error: InvalidNullHandle}]}
     returns: &queue [{name: queue, type: Queue, doc: the queue}]
+  - name: Context.AdoptEvent
+    id: 105
+    ur: urEventCreateWithNativeHandle
+    needs: {capability: NativeHandles, of: device}
+    doc: >-
+      makes an untimed event from one that other code has recorded and still owns. Close it before
+      that code records it again or destroys it
+    params:
+      - {name: device, type: Device, doc: the event's device}
+      - {name: native, type: native, doc: the driver's event, checks: [{rule: not_zero, error: InvalidNullHandle}]}
+    returns: &event [{name: event, type: Event, doc: the event}]
 
 interfaces:
   - name: NativeHandle
     capability: NativeHandles
-    doc: is a device, queue, event or kernel that has a handle of the vendor's
+    doc: is a device, queue, event, program or kernel that has a handle of the vendor's
     methods:
       - {name: Native, id: 118, infallible: true, doc: returns the vendor's handle, returns: *handle}
   - name: NativeDevice
@@ -73,3 +91,8 @@ interfaces:
         doc: wraps a stream of this device. Closing the queue leaves the stream alive
         params: [{name: stream, type: native, doc: the vendor's stream}]
         returns: *queue
+      - name: AdoptEvent
+        id: 106
+        doc: wraps a recorded event of this device. Closing the wrapper leaves the vendor's event alone
+        params: [{name: native, type: native, doc: the vendor's event}]
+        returns: *event

@@ -5,7 +5,7 @@ capabilities:
   - {name: Kernels, id: 6, doc: is loading programs and launching their kernels}
 
 objects:
-  - {name: Program, receiver: p, invalid: InvalidProgram, doc: is code loaded on every device of a context}
+  - {name: Program, receiver: p, invalid: InvalidProgram, doc: is code loaded on devices of a context}
   - {name: Kernel, receiver: k, invalid: InvalidKernel, doc: is an entry point that lives as long as its program}
 
 types:
@@ -46,6 +46,8 @@ structs:
       - {name: MaxGroupSize, type: int, ur: UR_KERNEL_GROUP_INFO_WORK_GROUP_SIZE, doc: is the most work-items that a group can have}
       - {name: RequiredGroupSize, type: dims, ur: UR_KERNEL_GROUP_INFO_COMPILE_WORK_GROUP_SIZE, doc: 'is the only group shape allowed, or zero'}
       - {name: LocalMemorySize, type: int, ur: UR_KERNEL_GROUP_INFO_LOCAL_MEM_SIZE, doc: is the local memory that the kernel itself declares in bytes}
+      - {name: PrivateMemorySize, type: int, ur: UR_KERNEL_GROUP_INFO_PRIVATE_MEM_SIZE, doc: 'is a work-item''s stack in bytes, or 0 if unknown'}
+      - {name: Registers, type: int, ur: UR_KERNEL_INFO_NUM_REGS, doc: 'counts a work-item''s registers, or is 0 if unknown'}
   - name: Grid
     driver_only: true
     doc: is the shape of a launch, positive and within the limits of the device and the kernel
@@ -63,11 +65,20 @@ calls:
       loads a program on every device of the context. Each device takes the first image that fits
       it. The error of a failed build holds the compiler's log
     params:
-      - name: images
+      - &images
+        name: images
         type: '...bytes'
         doc: PTX, cubins, fat binaries, AMD code objects or offload bundles
         checks: [{rule: not_empty}]
-    returns: [{name: program, type: Program, doc: the program}]
+    returns: &program [{name: program, type: Program, doc: the program}]
+    errors: [InvalidBinary, ProgramBuildFailure]
+  - name: Context.LoadProgramOn
+    id: 102
+    ur: urProgramBuildExp
+    needs: {capability: Kernels, of: device}
+    doc: is LoadProgram for one device. Its kernels give ErrInvalidDevice on the others
+    params: [{name: device, type: Device, doc: a device of the context}, *images]
+    returns: *program
     errors: [InvalidBinary, ProgramBuildFailure]
   - name: Program.Kernel
     id: 91
@@ -95,6 +106,15 @@ calls:
     doc: describes the kernel as loaded on one device
     params: [{name: device, type: Device, doc: a device of the context}]
     returns: &kernelInfo [{name: info, type: KernelInfo, doc: the description}]
+  - name: Kernel.GroupSize
+    id: 103
+    ur: urKernelGetSuggestedLocalWorkSize
+    doc: says in which groups a launch would run
+    params:
+      - {name: device, type: Device, doc: a device of the context}
+      - {name: size, type: NDRange, doc: the work-items}
+    returns: [{name: group, type: dims, doc: a group's work-items on each axis}]
+    errors: [InvalidWorkDimension, InvalidGlobalWorkSize, InvalidWorkGroupSize, OutOfResources]
   - name: Queue.Launch
     id: 94
     ur: urEnqueueKernelLaunch

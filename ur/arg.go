@@ -1,9 +1,9 @@
 package ur
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
+	"reflect"
 	"unsafe"
 
 	"github.com/urgo-project/urgo/internal/raw"
@@ -11,11 +11,11 @@ import (
 
 // Arg is one argument of a kernel, made by [Ptr], [Val], [Addr] or [Raw].
 type Arg struct {
-	kind   argKind
-	length uint8 // of small
-	small  [32]byte
-	large  []byte // a value that does not fit small, or why the argument is invalid
-	memory Memory
+	kind  argKind
+	life  life
+	size  int
+	ref   unsafe.Pointer // the allocation, bytes that do not fit small, or the message of argInvalid
+	small [4]uint64      // the value, or the offset in the allocation
 }
 
 type argKind uint8
@@ -29,84 +29,102 @@ const (
 	argInvalid
 )
 
+// takes has a bit for each kind of argument that suits a kind of parameter.
+var takes = [...]uint8{
+	ParamUnknown: 1<<argMemory | 1<<argAddress | 1<<argValue | 1<<argRaw,
+	ParamPointer: 1<<argMemory | 1<<argAddress | 1<<argRaw,
+	ParamValue:   1<<argValue | 1<<argRaw,
+}
+
 const pointerSize = 8
 
 // Ptr passes the address of a [Memory] or a [USM] view.
 func Ptr[M interface{ view() Memory }](memory M) Arg {
-	return Arg{kind: argMemory, memory: memory.view()}
+	m := memory.view()
+	return Arg{kind: argMemory, life: m.life, size: pointerSize, ref: unsafe.Pointer(m.of), small: [4]uint64{uint64(m.offset)}}
 }
 
 // Addr passes an address that the runtime does not check, such as 0 for a null pointer.
 func Addr(addr uintptr) Arg {
-	arg := Arg{kind: argAddress, length: pointerSize}
-	binary.LittleEndian.PutUint64(arg.small[:], uint64(addr))
-	return arg
+	return Arg{kind: argAddress, size: pointerSize, small: [4]uint64{uint64(addr)}}
 }
 
 // Val passes a value of a type without Go pointers, laid out as the kernel expects.
 // It allocates for a value of more than 32 bytes, which [Raw] avoids.
-func Val[T any](value T) Arg {
-	if err := checkElement[T](); err != nil {
-		return Arg{kind: argInvalid, large: []byte(explain(err).Detail)}
+func Val[T any](value T) (arg Arg) {
+	if err := raw.Plain(reflect.TypeFor[T]()); err != nil {
+		return bytesArg(argInvalid, []byte(err.Error()))
 	}
-	arg, data := Arg{kind: argValue}, unsafe.Slice((*byte)(unsafe.Pointer(&value)), raw.SizeOf[T]())
-	if len(data) > len(arg.small) {
-		arg.large = make([]byte, len(data))
-		copy(arg.large, data)
+	arg.kind, arg.size = argValue, int(unsafe.Sizeof(value))
+	if unsafe.Sizeof(value) > unsafe.Sizeof(arg.small) {
+		arg.ref = unsafe.Pointer(new(value))
 	} else {
-		arg.length = uint8(copy(arg.small[:], data))
+		*(*T)(unsafe.Pointer(&arg.small)) = value
 	}
 	return arg
 }
 
 // Raw passes bytes for any parameter of their length. They are read during the launch call.
-func Raw(data []byte) Arg { return Arg{kind: argRaw, large: data} }
+func Raw(data []byte) Arg { return bytesArg(argRaw, data) }
+
+func bytesArg(kind argKind, data []byte) Arg {
+	return Arg{kind: kind, size: len(data), ref: unsafe.Pointer(unsafe.SliceData(data))}
+}
 
 // String describes the argument in traces.
 func (a Arg) String() string {
 	switch a.kind {
 	case argMemory:
-		return fmt.Sprintf("Ptr(%#x)", a.memory.Addr())
+		return fmt.Sprintf("Ptr(%#x)", a.memory().Addr())
 	case argAddress:
-		return fmt.Sprintf("Addr(%#x)", binary.LittleEndian.Uint64(a.small[:]))
+		return fmt.Sprintf("Addr(%#x)", a.small[0])
 	case argValue:
-		return fmt.Sprintf("Val(%x)", bytes.Clone(a.data()))
+		return fmt.Sprintf("Val(%x)", a.data())
 	case argRaw:
-		return fmt.Sprintf("Raw(%d bytes)", len(a.large))
+		return fmt.Sprintf("Raw(%d bytes)", a.size)
 	}
 	return "invalid"
 }
 
-func (a *Arg) data() []byte {
-	if a.large != nil {
-		return a.large
-	}
-	return a.small[:a.length]
+// memory returns the start of the view of an argMemory.
+func (a *Arg) memory() Memory {
+	return Memory{of: (*allocation)(a.ref), life: a.life, offset: int(a.small[0])}
 }
 
-// pack writes the argument for a parameter, or says why it does not suit it.
-func (a *Arg) pack(packed []byte, param Param) (problem string) {
-	size, pointer := len(a.data()), a.kind == argMemory || a.kind == argAddress
-	if pointer {
-		size = pointerSize
+// data returns the bytes of any other kind.
+func (a *Arg) data() []byte {
+	if a.ref != nil {
+		return unsafe.Slice((*byte)(a.ref), a.size)
 	}
+	return raw.BytesOf(a.small[:])[:a.size]
+}
+
+// pack writes the argument for a parameter, if it suits it.
+func (a *Arg) pack(packed []byte, param *Param) bool {
 	switch {
-	case a.kind == argMissing:
-		return "is the zero Arg"
-	case a.kind == argInvalid:
-		return "is unfit: " + string(a.large)
-	case pointer && param.Kind == ParamValue:
-		return "is a pointer, but the parameter takes a value"
-	case a.kind == argValue && param.Kind == ParamPointer:
-		return "is a value, but the parameter takes a pointer"
-	case size != param.Size:
-		return fmt.Sprintf("has %d bytes, but the parameter has %d", size, param.Size)
+	case a.size != param.Size || takes[param.Kind]>>a.kind&1 == 0:
+		return false
 	case a.kind == argMemory:
-		binary.LittleEndian.PutUint64(packed[param.Offset:], uint64(a.memory.Addr()))
+		binary.LittleEndian.PutUint64(packed[param.Offset:], uint64(a.memory().Addr()))
 	default:
 		copy(packed[param.Offset:], a.data())
 	}
-	return ""
+	return true
+}
+
+// problem says why the argument does not suit a parameter.
+func (a *Arg) problem(param *Param) string {
+	switch suits := takes[param.Kind]>>a.kind&1 != 0; {
+	case a.kind == argMissing:
+		return "is the zero Arg"
+	case a.kind == argInvalid:
+		return "is unfit: " + string(a.data())
+	case !suits && a.kind == argValue:
+		return "is a value, but the parameter takes a pointer"
+	case !suits:
+		return "is a pointer, but the parameter takes a value"
+	}
+	return fmt.Sprintf("has %d bytes, but the parameter has %d", a.size, param.Size)
 }
 
 // holdArgs holds the memory of every argument, or of none.
@@ -115,7 +133,7 @@ func holdArgs(args []Arg, in *scope) error {
 		if args[i].kind != argMemory {
 			continue
 		}
-		if fault := args[i].memory.acquire(in); fault != healthy {
+		if fault := args[i].memory().acquire(in); fault != healthy {
 			releaseArgs(args[:i])
 			return fault.explain(argName(i), ErrInvalidMemObject)
 		}
@@ -126,7 +144,7 @@ func holdArgs(args []Arg, in *scope) error {
 func releaseArgs(args []Arg) {
 	for i := range args {
 		if args[i].kind == argMemory {
-			args[i].memory.release()
+			args[i].memory().release()
 		}
 	}
 }

@@ -353,6 +353,31 @@ func (k *Kernel) Native(device *Device) (handle uintptr, err error) {
 	return handle, call.failed(err)
 }
 
+// Native returns the driver's module on one device.
+// It needs CapabilityNativeHandles.
+//
+//   - device: a device of the context
+func (p *Program) Native(device *Device) (handle uintptr, err error) {
+	call := invocation{CallProgramNative, p.where()}
+	if call.traced() {
+		trace := call.begin(slog.Any("device", device))
+		defer func() { trace.end(err, slog.Any("handle", handle)) }()
+	}
+	if fault := p.acquire(call.scope); fault != healthy {
+		return handle, call.badHandle("program", fault, ErrInvalidProgram)
+	}
+	defer p.release()
+	if fault := device.acquire(call.scope); fault != healthy {
+		return handle, call.badHandle("device", fault, ErrInvalidDevice)
+	}
+	defer device.release()
+	if err := device.require(CapabilityNativeHandles); err != nil {
+		return handle, call.failed(err)
+	}
+	handle, err = p.native(device)
+	return handle, call.failed(err)
+}
+
 // Native returns what other code makes current to work on a device, which is its
 // primary CUcontext or its HIP ordinal.
 // It needs CapabilityNativeHandles.
@@ -407,6 +432,36 @@ func (c *Context) AdoptQueue(device *Device, stream uintptr) (queue *Queue, err 
 	}
 	queue, err = c.adoptQueue(device, stream)
 	return queue, call.failed(err)
+}
+
+// AdoptEvent makes an untimed event from one that other code has recorded and still
+// owns. Close it before that code records it again or destroys it.
+// It needs CapabilityNativeHandles.
+//
+//   - device: the event's device
+//   - native: the driver's event
+func (c *Context) AdoptEvent(device *Device, native uintptr) (event *Event, err error) {
+	call := invocation{CallContextAdoptEvent, c.where()}
+	if call.traced() {
+		trace := call.begin(slog.Any("device", device), slog.Any("native", native))
+		defer func() { trace.end(err, slog.Any("event", event)) }()
+	}
+	if fault := c.acquire(call.scope); fault != healthy {
+		return event, call.badHandle("context", fault, ErrInvalidContext)
+	}
+	defer c.release()
+	if fault := device.acquire(call.scope); fault != healthy {
+		return event, call.badHandle("device", fault, ErrInvalidDevice)
+	}
+	defer device.release()
+	if native == 0 {
+		return event, call.badArgument("native", ErrInvalidNullHandle, "is zero")
+	}
+	if err := device.require(CapabilityNativeHandles); err != nil {
+		return event, call.failed(err)
+	}
+	event, err = c.adoptEvent(device, native)
+	return event, call.failed(err)
 }
 
 // PointerInfo describes the allocation that holds any address. Memory that no driver
@@ -625,6 +680,36 @@ func (c *Context) LoadProgram(images ...[]byte) (program *Program, err error) {
 	return program, call.failed(err)
 }
 
+// LoadProgramOn is LoadProgram for one device. Its kernels give ErrInvalidDevice on the
+// others.
+// It needs CapabilityKernels.
+//
+//   - device: a device of the context
+//   - images: PTX, cubins, fat binaries, AMD code objects or offload bundles
+func (c *Context) LoadProgramOn(device *Device, images ...[]byte) (program *Program, err error) {
+	call := invocation{CallContextLoadProgramOn, c.where()}
+	if call.traced() {
+		trace := call.begin(slog.Any("device", device), sizesAttr("images", images))
+		defer func() { trace.end(err, slog.Any("program", program)) }()
+	}
+	if fault := c.acquire(call.scope); fault != healthy {
+		return program, call.badHandle("context", fault, ErrInvalidContext)
+	}
+	defer c.release()
+	if fault := device.acquire(call.scope); fault != healthy {
+		return program, call.badHandle("device", fault, ErrInvalidDevice)
+	}
+	defer device.release()
+	if len(images) == 0 {
+		return program, call.badArgument("images", ErrInvalidValue, "is empty")
+	}
+	if err := device.require(CapabilityKernels); err != nil {
+		return program, call.failed(err)
+	}
+	program, err = c.loadProgramOn(device, images)
+	return program, call.failed(err)
+}
+
 // Kernel finds a kernel.
 //
 //   - name: the symbol's name
@@ -703,6 +788,28 @@ func (k *Kernel) Info(device *Device) (info KernelInfo, err error) {
 	defer device.release()
 	info, err = k.info(device)
 	return info, call.failed(err)
+}
+
+// GroupSize says in which groups a launch would run.
+//
+//   - device: a device of the context
+//   - size: the work-items
+func (k *Kernel) GroupSize(device *Device, size NDRange) (group [3]int, err error) {
+	call := invocation{CallKernelGroupSize, k.where()}
+	if call.traced() {
+		trace := call.begin(slog.Any("device", device), slog.Any("size", size))
+		defer func() { trace.end(err, slog.Any("group", group)) }()
+	}
+	if fault := k.acquire(call.scope); fault != healthy {
+		return group, call.badHandle("kernel", fault, ErrInvalidKernel)
+	}
+	defer k.release()
+	if fault := device.acquire(call.scope); fault != healthy {
+		return group, call.badHandle("device", fault, ErrInvalidDevice)
+	}
+	defer device.release()
+	group, err = k.groupSize(device, size)
+	return group, call.failed(err)
 }
 
 // Launch enqueues a kernel. It allocates nothing.

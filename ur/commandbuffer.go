@@ -91,14 +91,13 @@ func (b *CommandBuffer) launchStep(k *Kernel, size NDRange, args []Arg) (s step,
 		return s, err
 	}
 	defer releaseArgs(args)
-	d := b.scope.device
-	s = step{kernel: k, command: driver.Command{Kind: CommandLaunch, Kernel: k.entries[d.index].impl}}
+	s.kernel = k
 	for _, arg := range args {
 		if arg.kind == argMemory {
-			s.memory = append(s.memory, arg.memory)
+			s.memory = append(s.memory, arg.memory())
 		}
 	}
-	s.command.Grid, err = k.prepare(d, &size, args, &s.command.Args)
+	err = k.prepare(&s.command, b.scope.device, &size, args)
 	return s, err
 }
 
@@ -142,7 +141,7 @@ func (b *CommandBuffer) update(launch int, size NDRange, args []Arg) error {
 		return err
 	}
 	s.node = old.node
-	if isEmpty(old.command.Grid) || isEmpty(s.command.Grid) {
+	if isEmpty(&old.command.Grid) || isEmpty(&s.command.Grid) {
 		b.scope.runtime.report(b.dropGraph()) // an empty launch has no node
 	} else if b.graph != nil {
 		if err := b.graph.Update(s.node, s.command); err != nil {

@@ -13,7 +13,7 @@ import (
 type Event struct {
 	resource
 	checkpoint
-	queue *Queue
+	queue *Queue // nil if the event is adopted
 	timed bool
 }
 
@@ -48,22 +48,31 @@ func (e *Event) claim() fault { return e.base().shut() }
 func (e *Event) close() error { return e.drop() }
 
 func (e *Event) end() error {
+	defer e.withdraw()
+	if e.queue == nil {
+		return e.event.Close()
+	}
 	e.scope.device.returnEvent(e.event, e.timed)
-	e.withdraw()
 	return nil
 }
 
-func (e *Event) wait(ctx context.Context) error {
+// observe tells the event's queue the outcome of a wait, and returns its error.
+func (e *Event) observe(err error) error {
+	if e.queue == nil {
+		return err
+	}
 	defer e.queue.tidy()
-	return e.queue.stream.observe(e.ticket, e.event.Wait(ctx))
+	return e.queue.stream.observe(e.ticket, err)
 }
+
+func (e *Event) wait(ctx context.Context) error { return e.observe(e.event.Wait(ctx)) }
 
 func (e *Event) status() (EventStatus, error) {
 	done, err := e.event.Done()
 	if !done && err == nil {
 		return EventSubmitted, nil
 	}
-	if err := e.queue.stream.observe(e.ticket, err); err != nil {
+	if err := e.observe(err); err != nil {
 		return 0, err
 	}
 	return EventComplete, nil

@@ -10,9 +10,16 @@ func nativeOf(impl any) (uintptr, error) {
 	return native.Native(), nil
 }
 
-func (d *Device) native() (uintptr, error)          { return nativeOf(d.impl) }
-func (e *Event) native() (uintptr, error)           { return nativeOf(e.event) }
-func (k *Kernel) native(d *Device) (uintptr, error) { return nativeOf(k.entries[d.index].impl) }
+func (d *Device) native() (uintptr, error) { return nativeOf(d.impl) }
+func (e *Event) native() (uintptr, error)  { return nativeOf(e.event) }
+
+func (k *Kernel) native(d *Device) (uintptr, error) {
+	e, err := k.on(d)
+	if err != nil {
+		return 0, err
+	}
+	return nativeOf(e.impl)
+}
 
 func (q *Queue) native() (uintptr, error) {
 	q.stream.shared.Store(true)
@@ -38,4 +45,26 @@ func (c *Context) adoptQueue(d *Device, native uintptr) (*Queue, error) {
 		return nil, d.blame(err)
 	}
 	return c.wrapQueue(d, queue, true)
+}
+
+func (c *Context) adoptEvent(d *Device, native uintptr) (*Event, error) {
+	impl, err := extension[driver.NativeDevice](d.impl)
+	e := &Event{}
+	if err == nil {
+		e.event, err = impl.AdoptEvent(native)
+	}
+	if err == nil {
+		err = e.enrol(c.on(d), e)
+	}
+	if err != nil {
+		return nil, d.blame(err)
+	}
+	return e, nil
+}
+
+func (p *Program) native(d *Device) (uintptr, error) {
+	if p.impls[d.index] == nil {
+		return 0, errNotLoaded(d)
+	}
+	return nativeOf(p.impls[d.index])
 }

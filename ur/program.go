@@ -8,10 +8,11 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// Program is code loaded on every device of a context.
+// Program is code loaded on devices of a context.
 type Program struct {
 	resource
-	impls []driver.Program // by the device's index
+	devices []*Device
+	impls   []driver.Program // by the device's index
 
 	mu      sync.Mutex
 	kernels map[string]*Kernel
@@ -30,14 +31,37 @@ func (p *Program) String() string { return p.base().describe("program") }
 type Kernel struct {
 	handle
 	name    string
-	entries []entry // by the device's index
+	entries []*entry // by the device's index
 }
 
 // An entry is a kernel on one device.
 type entry struct {
-	impl     driver.Kernel
-	info     KernelInfo
-	argBytes int
+	impl driver.Kernel
+	info KernelInfo
+	// What every launch needs is worked out once.
+	argBytes, maxGroupSize, localMemoryLeft int
+}
+
+func newEntry(impl driver.Kernel, device *DeviceInfo) *entry {
+	e := &entry{impl: impl, info: impl.Info()}
+	e.maxGroupSize = min(device.MaxGroupSize, cmp.Or(e.info.MaxGroupSize, device.MaxGroupSize))
+	e.localMemoryLeft = device.LocalMemorySize - e.info.LocalMemorySize
+	for _, param := range e.info.Params {
+		e.argBytes = max(e.argBytes, param.Offset+param.Size)
+	}
+	return e
+}
+
+// on returns the kernel as loaded on a device of its context.
+func (k *Kernel) on(d *Device) (*entry, error) {
+	if e := k.entries[d.index]; e != nil {
+		return e, nil
+	}
+	return nil, errNotLoaded(d)
+}
+
+func errNotLoaded(d *Device) error {
+	return failf(ErrInvalidDevice, "the program is not loaded on %v", d)
 }
 
 // Name returns the symbol's name.
@@ -46,9 +70,15 @@ func (k *Kernel) Name() string { return orZero(k).name }
 // String names the kernel in traces.
 func (k *Kernel) String() string { return cmp.Or(k.Name(), "nil kernel") }
 
-func (c *Context) loadProgram(images [][]byte) (*Program, error) {
-	p := &Program{impls: make([]driver.Program, len(c.arenas)), kernels: map[string]*Kernel{}, globals: map[global]Memory{}}
-	for _, d := range c.devices {
+func (c *Context) loadProgram(images [][]byte) (*Program, error) { return c.load(c.devices, images) }
+
+func (c *Context) loadProgramOn(d *Device, images [][]byte) (*Program, error) {
+	return c.load([]*Device{d}, images)
+}
+
+func (c *Context) load(devices []*Device, images [][]byte) (*Program, error) {
+	p := &Program{devices: devices, impls: make([]driver.Program, len(c.arenas)), kernels: map[string]*Kernel{}, globals: map[global]Memory{}}
+	for _, d := range devices {
 		impl, err := extension[driver.ProgramDevice](d.impl)
 		if err == nil {
 			p.impls[d.index], err = impl.LoadProgram(images)
@@ -98,26 +128,38 @@ func (p *Program) kernel(name string) (*Kernel, error) {
 	if k := p.kernels[name]; k != nil {
 		return k, nil
 	}
-	k := &Kernel{handle: handle{scope: p.scope, life: p.life, object: p}, name: name, entries: make([]entry, len(p.impls))}
-	for _, d := range p.scope.context.devices {
+	k := &Kernel{handle: handle{scope: p.scope, life: p.life, object: p}, name: name, entries: make([]*entry, len(p.impls))}
+	for _, d := range p.devices {
 		impl, err := p.impls[d.index].Kernel(name)
 		if err != nil {
 			return nil, d.blame(err)
 		}
-		e := entry{impl: impl, info: impl.Info()}
-		for _, param := range e.info.Params {
-			e.argBytes = max(e.argBytes, param.Offset+param.Size)
-		}
-		k.entries[d.index] = e
+		k.entries[d.index] = newEntry(impl, &d.info)
 	}
 	p.kernels[name] = k
 	return k, nil
 }
 
 func (k *Kernel) info(d *Device) (KernelInfo, error) {
-	info := k.entries[d.index].info
+	e, err := k.on(d)
+	if err != nil {
+		return KernelInfo{}, err
+	}
+	info := e.info
 	info.Params = slices.Clone(info.Params)
 	return info, nil
+}
+
+func (k *Kernel) groupSize(d *Device, size NDRange) ([3]int, error) {
+	var grid driver.Grid
+	e, err := k.on(d)
+	if err == nil {
+		err = size.layOut(&grid, &d.info, e)
+	}
+	if err != nil {
+		return [3]int{}, d.blame(err)
+	}
+	return grid.GroupSize, nil
 }
 
 func (p *Program) global(d *Device, name string) (Memory, error) {
@@ -128,6 +170,9 @@ func (p *Program) global(d *Device, name string) (Memory, error) {
 	}
 	if m, ok := p.globals[global{d, name}]; ok {
 		return m, nil
+	}
+	if p.impls[d.index] == nil {
+		return Memory{}, errNotLoaded(d)
 	}
 	span, err := p.impls[d.index].Global(name)
 	if err != nil {

@@ -81,7 +81,7 @@ func (q *Queue) replay(b *CommandBuffer) error {
 func (q *Queue) perform(s *step) error {
 	switch {
 	case s.kernel != nil:
-		return q.submitLaunch(s.command.Kernel, s.command.Grid, s.command.Args)
+		return q.submitLaunch(&s.command)
 	case s.pattern != nil:
 		return q.fill(s.memory[0], s.pattern)
 	}
@@ -110,7 +110,7 @@ func (b *CommandBuffer) buildGraph() error {
 		s.node = len(commands)
 		if s.seed != nil {
 			commands = slices.AppendSeq(commands, wideFill(s.memory[0].driver(), blockSpan(s.seed)))
-		} else if s.kernel == nil || !isEmpty(s.command.Grid) {
+		} else if s.kernel == nil || !isEmpty(&s.command.Grid) {
 			commands = append(commands, s.command)
 		}
 	}

@@ -16,17 +16,18 @@ import (
 // the link, so a large slice has several lanes.
 const (
 	minChunk     = 128 << 10
-	maxChunk     = 4 << 20
+	maxChunk     = 2 << 20
 	bytesPerLane = 1 << 20
 	maxLanes     = maxStaged / maxChunk / 2 // each has two buffers
+	taperEnd     = 256 << 10
 	// eventChunk is the size from which a written chunk is worth an event of its own.
 	eventChunk = 1 << 20
 )
 
 func (q *Queue) write(dst Memory, src []byte) error {
 	return q.withOperand(dst, AccessReadWrite, func(s *stream, dst driver.Span) error {
-		if len(src) <= minChunk {
-			return s.writeChunk(dst, src)
+		if lanesFor(len(src)) == 1 && len(src) <= maxChunk {
+			return s.writeTapered(dst, src)
 		}
 		return inLanes(len(src), func(c *chunker) error { return s.writeLane(c, dst, src) })
 	})
@@ -69,9 +70,16 @@ func (c *chunker) next() (offset, size int, ok bool) {
 	return offset, min(c.chunk, c.total-offset), offset < c.total
 }
 
+func lanesFor(size int) int {
+	if size < 2*bytesPerLane {
+		return 1
+	}
+	return min(size/bytesPerLane, maxLanes, runtime.GOMAXPROCS(0))
+}
+
 // inLanes runs as many lanes as suit the size, and returns the first error.
 func inLanes(size int, lane func(*chunker) error) error {
-	lanes := max(1, min(size/bytesPerLane, maxLanes, runtime.GOMAXPROCS(0)))
+	lanes := lanesFor(size)
 	c := &chunker{total: size, chunk: minChunk}
 	for c.chunk < maxChunk && c.chunk*lanes*4 < size {
 		c.chunk *= 2
@@ -100,6 +108,19 @@ func (s *stream) writeLane(c *chunker, dst driver.Span, src []byte) error {
 		}
 	}
 	return nil
+}
+
+// writeTapered submits few chunks, each a fraction of the one before. The link is
+// several times faster than one core, so it still has only the last left at the end.
+func (s *stream) writeTapered(dst driver.Span, src []byte) error {
+	for len(src) > taperEnd {
+		size := len(src) * 3 / 4 &^ 4095
+		if err := s.writeChunk(subspan(dst, 0, size), src[:size]); err != nil {
+			return err
+		}
+		dst, src = subspan(dst, size, dst.Size-size), src[size:]
+	}
+	return s.writeChunk(dst, src)
 }
 
 func (s *stream) writeChunk(dst driver.Span, src []byte) error {

@@ -176,8 +176,10 @@ const (
 	CallQueueNative                 = driver.CallQueueNative
 	CallEventNative                 = driver.CallEventNative
 	CallKernelNative                = driver.CallKernelNative
+	CallProgramNative               = driver.CallProgramNative
 	CallContextNative               = driver.CallContextNative
 	CallContextAdoptQueue           = driver.CallContextAdoptQueue
+	CallContextAdoptEvent           = driver.CallContextAdoptEvent
 	CallContextPointerInfo          = driver.CallContextPointerInfo
 	CallContextAdoptMemory          = driver.CallContextAdoptMemory
 	CallContextRegisterHost         = driver.CallContextRegisterHost
@@ -188,10 +190,12 @@ const (
 	CallContextSetPoolLimit         = driver.CallContextSetPoolLimit
 	CallContextTrimPools            = driver.CallContextTrimPools
 	CallContextLoadProgram          = driver.CallContextLoadProgram
+	CallContextLoadProgramOn        = driver.CallContextLoadProgramOn
 	CallProgramKernel               = driver.CallProgramKernel
 	CallProgramGlobal               = driver.CallProgramGlobal
 	CallProgramClose                = driver.CallProgramClose
 	CallKernelInfo                  = driver.CallKernelInfo
+	CallKernelGroupSize             = driver.CallKernelGroupSize
 	CallQueueLaunch                 = driver.CallQueueLaunch
 	CallContextNewQueue             = driver.CallContextNewQueue
 	CallQueueClose                  = driver.CallQueueClose

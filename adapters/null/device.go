@@ -17,6 +17,7 @@ type device struct {
 	index   int
 	info    driver.DeviceInfo
 	engine  atomic.Pointer[stream.Engine] // a new one clears a fault
+	events  sync.Map                      // a native handle to the open *event
 	streams sync.Map                      // a native handle to the open *queue that owns it
 
 	mu      sync.Mutex

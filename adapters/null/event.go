@@ -23,6 +23,7 @@ func (d *device) NewEvent(timed bool) (driver.Event, error) {
 	}
 	e := &event{timed: timed}
 	e.open(d, &d.machine.events)
+	d.events.Store(e.handle, e)
 	return e, nil
 }
 
@@ -86,4 +87,7 @@ func (e *event) time() (time.Duration, error) {
 	return 0, driver.Errorf(driver.ErrNotReady, "an event is not complete")
 }
 
-func (e *event) Close() error { return e.close(driver.OpEventClose) }
+func (e *event) Close() error {
+	e.device.events.CompareAndDelete(e.handle, e) // an adopted event has its owner's handle
+	return e.close(driver.OpEventClose)
+}

@@ -42,3 +42,18 @@ func (d *device) AdoptQueue(handle uintptr) (driver.Queue, error) {
 	q.handle = handle
 	return q, nil
 }
+
+func (d *device) AdoptEvent(handle uintptr) (driver.Event, error) {
+	if err := d.enterWorking(driver.OpNativeDeviceAdoptEvent); err != nil {
+		return nil, err
+	}
+	owner, found := d.events.Load(handle)
+	if !found {
+		return nil, driver.Errorf(driver.ErrInvalidEvent, "%v has no event %#x", d, handle)
+	}
+	e := &event{}
+	e.mark.Store(owner.(*event).mark.Load())
+	e.open(d, &d.machine.events)
+	e.handle = handle
+	return e, nil
+}

@@ -262,8 +262,10 @@ const (
 	CallQueueNative                 Call = 111
 	CallEventNative                 Call = 112
 	CallKernelNative                Call = 113
+	CallProgramNative               Call = 104
 	CallContextNative               Call = 114
 	CallContextAdoptQueue           Call = 115
+	CallContextAdoptEvent           Call = 105
 	CallContextPointerInfo          Call = 120
 	CallContextAdoptMemory          Call = 121
 	CallContextRegisterHost         Call = 122
@@ -274,10 +276,12 @@ const (
 	CallContextSetPoolLimit         Call = 174
 	CallContextTrimPools            Call = 175
 	CallContextLoadProgram          Call = 90
+	CallContextLoadProgramOn        Call = 102
 	CallProgramKernel               Call = 91
 	CallProgramGlobal               Call = 100
 	CallProgramClose                Call = 92
 	CallKernelInfo                  Call = 93
+	CallKernelGroupSize             Call = 103
 	CallQueueLaunch                 Call = 94
 	CallContextNewQueue             Call = 60
 	CallQueueClose                  Call = 61
@@ -341,8 +345,10 @@ var callNames = []enumerator[Call]{
 	{CallQueueNative, "Queue.Native"},
 	{CallEventNative, "Event.Native"},
 	{CallKernelNative, "Kernel.Native"},
+	{CallProgramNative, "Program.Native"},
 	{CallContextNative, "Context.Native"},
 	{CallContextAdoptQueue, "Context.AdoptQueue"},
+	{CallContextAdoptEvent, "Context.AdoptEvent"},
 	{CallContextPointerInfo, "Context.PointerInfo"},
 	{CallContextAdoptMemory, "Context.AdoptMemory"},
 	{CallContextRegisterHost, "Context.RegisterHost"},
@@ -353,10 +359,12 @@ var callNames = []enumerator[Call]{
 	{CallContextSetPoolLimit, "Context.SetPoolLimit"},
 	{CallContextTrimPools, "Context.TrimPools"},
 	{CallContextLoadProgram, "Context.LoadProgram"},
+	{CallContextLoadProgramOn, "Context.LoadProgramOn"},
 	{CallProgramKernel, "Program.Kernel"},
 	{CallProgramGlobal, "Program.Global"},
 	{CallProgramClose, "Program.Close"},
 	{CallKernelInfo, "Kernel.Info"},
+	{CallKernelGroupSize, "Kernel.GroupSize"},
 	{CallQueueLaunch, "Queue.Launch"},
 	{CallContextNewQueue, "Context.NewQueue"},
 	{CallQueueClose, "Queue.Close"},
@@ -439,6 +447,7 @@ const (
 	OpIPCDeviceCloseMemory              Op = 134
 	OpNativeDeviceNativeContext         Op = 116
 	OpNativeDeviceAdoptQueue            Op = 117
+	OpNativeDeviceAdoptEvent            Op = 106
 	OpPointerDevicePointerInfo          Op = 123
 	OpRegisterDeviceRegister            Op = 124
 	OpRegisterDeviceUnregister          Op = 125
@@ -497,6 +506,7 @@ var opNames = []enumerator[Op]{
 	{OpIPCDeviceCloseMemory, "IPCDevice.CloseMemory"},
 	{OpNativeDeviceNativeContext, "NativeDevice.NativeContext"},
 	{OpNativeDeviceAdoptQueue, "NativeDevice.AdoptQueue"},
+	{OpNativeDeviceAdoptEvent, "NativeDevice.AdoptEvent"},
 	{OpPointerDevicePointerInfo, "PointerDevice.PointerInfo"},
 	{OpRegisterDeviceRegister, "RegisterDevice.Register"},
 	{OpRegisterDeviceUnregister, "RegisterDevice.Unregister"},

@@ -78,7 +78,8 @@ type IPCDevice interface {
 	CloseMemory(memory Span) error
 }
 
-// NativeHandle is a device, queue, event or kernel that has a handle of the vendor's.
+// NativeHandle is a device, queue, event, program or kernel that has a handle of the
+// vendor's.
 //
 // It is required only with CapabilityNativeHandles.
 type NativeHandle interface {
@@ -96,6 +97,9 @@ type NativeDevice interface {
 	NativeContext() (handle uintptr, err error)
 	// AdoptQueue wraps a stream of this device. Closing the queue leaves the stream alive.
 	AdoptQueue(stream uintptr) (queue Queue, err error)
+	// AdoptEvent wraps a recorded event of this device. Closing the wrapper leaves the
+	// vendor's event alone.
+	AdoptEvent(native uintptr) (event Event, err error)
 }
 
 // PointerDevice is a device that knows every allocation of its platform.

@@ -56,6 +56,22 @@ type DeviceInfo struct {
 	MaxGroups [3]int `json:"max_groups"`
 	// LocalMemorySize is the most local memory that a group can use in bytes.
 	LocalMemorySize int `json:"local_memory_size"`
+	// ConstantMemorySize is the constant memory in bytes, or 0 if unknown.
+	ConstantMemorySize int `json:"constant_memory_size"`
+	// CacheSize is the L2 cache in bytes, or 0 if unknown.
+	CacheSize int `json:"cache_size"`
+	// RegistersPerGroup is the most registers that a group can use, or 0 if unknown.
+	RegistersPerGroup int `json:"registers_per_group"`
+	// ClockMHz is the multiprocessors' peak clock, or 0 if unknown.
+	ClockMHz int `json:"clock_m_hz"`
+	// MemoryClockMHz is the memory's peak clock, or 0 if unknown.
+	MemoryClockMHz int `json:"memory_clock_m_hz"`
+	// MemoryBusWidth is the memory bus in bits, or 0 if unknown.
+	MemoryBusWidth int `json:"memory_bus_width"`
+	// ECC is true if the memory corrects errors.
+	ECC bool `json:"ecc"`
+	// Integrated is true if the device shares the host's memory.
+	Integrated bool `json:"integrated"`
 	// ChecksAccess is true if a kernel's access to freed, foreign or unreachable memory
 	// always fails.
 	ChecksAccess bool `json:"checks_access"`
@@ -107,6 +123,10 @@ type KernelInfo struct {
 	RequiredGroupSize [3]int `json:"required_group_size"`
 	// LocalMemorySize is the local memory that the kernel itself declares in bytes.
 	LocalMemorySize int `json:"local_memory_size"`
+	// PrivateMemorySize is a work-item's stack in bytes, or 0 if unknown.
+	PrivateMemorySize int `json:"private_memory_size"`
+	// Registers counts a work-item's registers, or is 0 if unknown.
+	Registers int `json:"registers"`
 }
 
 // Grid is the shape of a launch, positive and within the limits of the device and the

@@ -49,18 +49,25 @@ func (Direct) Call(frame *Frame) Status { return frame.Run() }
 // Frame holds one call's arguments and results. Frames are pooled, because all
 // that C sees must be on the heap: a goroutine's stack can move.
 type Frame struct {
-	proc       *Proc
-	nArgs      int
-	nHeld      int
-	returned   uintptr
-	args, outs [maxArgs]uintptr
-	held       [maxArgs]unsafe.Pointer
+	proc     *Proc
+	nArgs    int
+	nHeld    int
+	returned uintptr
+	list     []unsafe.Pointer
+	// Args holds the words that the function gets.
+	Args [maxArgs]uintptr
+	outs [maxArgs]uintptr
+	held [maxArgs]unsafe.Pointer
 }
 
 var frames = sync.Pool{New: func() any { return new(Frame) }}
 
-// NewFrame returns a frame for one call.
-func NewFrame() *Frame { return frames.Get().(*Frame) }
+// NewFrame returns a frame for one call of a function, whose Args the caller then sets.
+func NewFrame(proc *Proc, nArgs int) *Frame {
+	f := frames.Get().(*Frame)
+	f.proc, f.nArgs, f.returned = proc, nArgs, 0
+	return f
+}
 
 // Release ends the frame's use.
 func (f *Frame) Release() {
@@ -89,28 +96,38 @@ func (f *Frame) Hold(p unsafe.Pointer) uintptr {
 	return uintptr(p)
 }
 
-// Call prepares a call and has the Caller run it.
-func (f *Frame) Call(on Caller, proc *Proc, args ...uintptr) Status {
-	f.proc, f.nArgs, f.returned = proc, copy(f.args[:], args), 0
-	return on.Call(f)
+// PointAt returns the address of a list of pointers, one to each offset of
+// packed. The list lasts until Release.
+func (f *Frame) PointAt(packed []byte, offsets []int) uintptr {
+	f.list = Pointers(f.list[:0], packed, offsets)
+	return uintptr(unsafe.Pointer(unsafe.SliceData(f.list)))
 }
 
-// CallWithStruct is Call for a function whose parameter at index is a struct of more
-// than 16 bytes, passed by value. It has at most five others, which args holds.
-func (f *Frame) CallWithStruct(on Caller, proc *Proc, index int, value []byte, args ...uintptr) Status {
+// Pointers appends to list a pointer to each offset of packed.
+func Pointers(list []unsafe.Pointer, packed []byte, offsets []int) []unsafe.Pointer {
+	for _, offset := range offsets {
+		list = append(list, unsafe.Pointer(unsafe.SliceData(packed[offset:])))
+	}
+	return list
+}
+
+// InsertStruct passes a struct of more than 16 bytes by value, as the parameter
+// at index. Args must hold all the others, which are at most five.
+func (f *Frame) InsertStruct(index int, value []byte) {
 	const registers = 6
 	words := make([]uintptr, len(value)/8)
 	copy(raw.BytesOf(words), value)
 	if runtime.GOARCH == "arm64" { // the callee gets the address of a copy
-		return f.Call(on, proc, slices.Insert(args, index, f.Hold(unsafe.Pointer(&words[0])))...)
+		f.nArgs = len(slices.Insert(f.Args[:f.nArgs], index, f.Hold(unsafe.Pointer(&words[0]))))
+		return
 	}
 	// On amd64 the struct goes on the stack, as do the words that find no register.
-	return f.Call(on, proc, slices.Concat(args, make([]uintptr, registers-len(args)), words)...)
+	f.nArgs = registers + copy(f.Args[registers:], words)
 }
 
 // Run makes the prepared call on the current thread.
 func (f *Frame) Run() Status {
-	f.returned = invoke(f.proc.Addr, f.args[:f.nArgs])
+	f.invoke()
 	return Status{int32(f.returned), f.proc}
 }
 

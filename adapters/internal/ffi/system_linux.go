@@ -44,11 +44,6 @@ func (p *Proc) File() string {
 	return TextAt(info.file)
 }
 
-func invoke(addr uintptr, args []uintptr) uintptr {
-	result, _, _ := purego.SyscallN(addr, args...)
-	return result
-}
-
 // Alloc returns zeroed, page-aligned memory outside Go's heap, which C may keep.
 func Alloc(size int) ([]byte, error) {
 	return unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)

@@ -22,7 +22,7 @@ func (Library) Find(name string) Proc { return Proc{Name: name} }
 // File knows no file on this system.
 func (*Proc) File() string { return "" }
 
-func invoke(uintptr, []uintptr) uintptr { panic("ffi: no library can be loaded on this system") }
+func (*Frame) invoke() { panic("ffi: no library can be loaded on this system") }
 
 // Alloc fails on this system.
 func Alloc(int) ([]byte, error) { return nil, errors.ErrUnsupported }

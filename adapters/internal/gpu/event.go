@@ -56,3 +56,12 @@ func (e *event) Close() error {
 	l := e.device.lib
 	return l.Check(l.EventDestroy(e.device.entered, e.handle))
 }
+
+// An adoptedEvent is other code's to destroy.
+type adoptedEvent struct{ event }
+
+func (d *device) AdoptEvent(handle uintptr) (driver.Event, error) {
+	return &adoptedEvent{event{d, handle}}, nil
+}
+
+func (*adoptedEvent) Close() error { return nil }
