@@ -11,6 +11,7 @@ import (
 type parser struct {
 	*lex.Lexer
 	depth  int
+	items  int
 	source Position
 }
 
@@ -23,9 +24,17 @@ func (p *parser) nest() {
 
 func (p *parser) unnest() { p.depth-- }
 
+// count bounds the size of a tree, which takes some fifty times the room of its text.
+func (p *parser) count() {
+	if p.items++; p.items > MaxItems {
+		p.Fail("there are more statements, operands and values than the limit of %d", MaxItems)
+	}
+}
+
 // each reads one or more items with commas between them.
 func (p *parser) each(item func()) {
 	for more := true; more; more = p.Accept(",") {
+		p.count()
 		item()
 	}
 }
@@ -57,7 +66,7 @@ func (p *parser) module() *Module {
 	p.Expect(".version")
 	p.Advance()
 	for !p.Done() {
-		switch {
+		switch p.count(); {
 		case p.Accept(".target"):
 			p.each(func() {
 				if p.Is("map_f64_to_f32") {
@@ -132,7 +141,7 @@ func (p *parser) function() *Function {
 	if !p.Accept(";") {
 		body := *p.Lexer
 		f.body = &body
-		p.block()
+		(&parser{Lexer: p.Lexer}).block()
 	}
 	return f
 }
@@ -149,7 +158,7 @@ func (p *parser) block() *Block {
 	defer p.unnest()
 	b := &Block{}
 	for p.Expect("{"); !p.Accept("}") && p.Err() == nil; {
-		switch {
+		switch p.count(); {
 		case p.Is("{"):
 			b.Statements = append(b.Statements, p.block())
 		case p.Is(".loc"):
@@ -157,8 +166,8 @@ func (p *parser) block() *Block {
 		case p.Accept(".pragma"):
 			p.pragma()
 		case p.Accept(";"):
-		case p.atSpace():
-			for _, v := range p.variables(false) {
+		case p.atSpace(), p.Is(".extern"):
+			for _, v := range p.variables(p.Accept(".extern")) {
 				b.Statements = append(b.Statements, v)
 			}
 		default:

@@ -13,6 +13,7 @@ import (
 // Limits on a module. Past one, [Parse] fails.
 const (
 	MaxTextSize     = 256 << 20 // bytes of text
+	MaxItems        = 1 << 24   // statements, operands and initial values in one function, or outside all
 	MaxNesting      = 64        // depth of braces, brackets and expressions
 	MaxVariableSize = 1 << 36   // bytes in one variable
 )

@@ -4,16 +4,11 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
-	"time"
 )
 
 // A block that only spins, for this many rounds, may be waiting for a block that has not
-// started, so it has another goroutine hired. Later it also naps, to spare the host.
-const (
-	roundsToHire = 4
-	roundsToNap  = 64
-	nap          = 50 * time.Microsecond
-)
+// started, so it has another goroutine hired.
+const roundsToHire = 64
 
 // A block is the state of one goroutine. It serves one block of the grid after another.
 type block struct {
@@ -26,7 +21,7 @@ type block struct {
 	barriers [barrierCount]barrier
 	shared   []byte
 	spare    [][]*frame // by function
-	progress bool       // whether a thread has ended or passed a barrier in this round
+	progress bool       // whether a thread has done more than wait in this round
 
 	// What one instruction works in.
 	result, addrs lanes
@@ -77,8 +72,10 @@ func (b *block) work() (err error) {
 		case nil:
 		case failure:
 			err = b.running.fault(r.lane, r.cause)
+		case error:
+			err = b.running.fault(b.running.path.lanes.first(), r)
 		default:
-			err = b.running.fault(b.running.path.lanes.first(), fmt.Errorf("%v", r))
+			panic(r)
 		}
 	}()
 	for n := b.next.Add(1) - 1; n < b.blocks && b.ctx.Err() == nil; n = b.next.Add(1) - 1 {
@@ -135,8 +132,6 @@ func (b *block) finish() {
 			spins = 0
 		case !spinning:
 			b.reportDeadlock()
-		case spins >= roundsToNap:
-			time.Sleep(nap)
 		default:
 			if spins++; spins >= roundsToHire && !hired {
 				hired = true

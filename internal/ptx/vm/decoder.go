@@ -21,6 +21,9 @@ type decoder struct {
 }
 
 func (c *compiler) instruction(source *syntax.Instruction) {
+	if c.decoded++; c.decoded > MaxInstructions {
+		refuse(ErrLimit, atLine(source.Line), "there are more than %d instructions", MaxInstructions)
+	}
 	from := &origin{source.Line, source.Opcode + strings.Join(source.Modifiers, ""), source.Source}
 	d := &decoder{compiler: c, origin: from, opcode: source.Opcode, modifiers: source.Modifiers, operands: source.Operands}
 	in := instruction{origin: from}

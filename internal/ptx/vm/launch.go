@@ -55,14 +55,24 @@ func (k *Kernel) Run(ctx context.Context, launch Launch) error {
 	if err := k.check(launch); err != nil {
 		return fmt.Errorf("kernel %q: %w", k.entry.source.Name, err)
 	}
+	return k.newRun(launch).execute(ctx)
+}
+
+func (k *Kernel) newRun(launch Launch) *run {
 	r := &run{Launch: launch, kernel: k, id: launches.Add(1), blocks: int64(volume(launch.Grid)), sharedLayout: k.shared}
 	r.sharedLayout.segments = slices.Clone(k.shared.segments)
 	dynamic := &r.sharedLayout.segments[0]
 	dynamic.offset, dynamic.size = k.shared.size, launch.SharedSize
+	return r
+}
+
+func (r *run) execute(ctx context.Context) error {
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
-	for range min(int64(runtime.GOMAXPROCS(0)), r.blocks) {
-		r.hire()
+	first := min(int64(runtime.GOMAXPROCS(0)), r.blocks)
+	r.hired.Store(first)
+	for range first {
+		r.workers.Go(r.serve)
 	}
 	r.workers.Wait()
 	return context.Cause(r.ctx)
@@ -88,11 +98,13 @@ func (k *Kernel) check(l Launch) error {
 // hire starts one more goroutine, if there are blocks and room for it.
 func (r *run) hire() {
 	if r.next.Load() < r.blocks && r.working.Load() < MaxWorkingSize/2 && r.hired.Add(1) <= MaxRunningBlocks {
-		r.workers.Go(func() {
-			if err := newBlock(r).work(); err != nil {
-				r.stop(err)
-			}
-		})
+		r.workers.Go(r.serve)
+	}
+}
+
+func (r *run) serve() {
+	if err := newBlock(r).work(); err != nil {
+		r.stop(err)
 	}
 }
 

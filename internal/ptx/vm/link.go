@@ -24,10 +24,11 @@ type linker struct {
 	pending   []*function
 	constants map[uint64]*lanes
 	placed    map[*syntax.Variable]uint64 // the addresses of shared variables
+	decoded   int                         // instructions
 	indirect  bool                        // whether anything calls through a pointer
 }
 
-func link(m *Module, entry int) (*Kernel, error) {
+func newLinker(m *Module) *linker {
 	l := &linker{
 		Kernel:    &Kernel{module: m, functions: map[int]*function{}},
 		constants: map[uint64]*lanes{},
@@ -35,6 +36,11 @@ func link(m *Module, entry int) (*Kernel, error) {
 	}
 	l.shared.add("of dynamic size", 0, maxDynamicShared)
 	l.shared.end += maxDynamicShared
+	return l
+}
+
+func link(m *Module, entry int) (*Kernel, error) {
+	l := newLinker(m)
 	l.entry = l.reach(entry)
 	if err := l.decodePending(); err != nil {
 		return nil, err

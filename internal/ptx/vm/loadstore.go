@@ -83,6 +83,7 @@ func (d *decoder) shape() (t typ, n int) {
 func (d *decoder) ordering(strong string) bool {
 	if d.flag(".relaxed " + strong) {
 		d.need(scopes)
+		d.flag(".mmio") // no access is merged or left out anyway
 		return true
 	}
 	return !d.flag(".weak") && d.flag(".volatile")
@@ -123,6 +124,7 @@ func (d *decoder) load() {
 		return
 	}
 	r := d.reference(address, in, Read, n*t.size())
+	r.polls = ordered || pastCache
 	d.emit(func(w *warp, active mask) {
 		b := w.block
 		if v, ok := w.resolve(r, active); ok {
@@ -137,7 +139,7 @@ func (d *decoder) load() {
 	if ordered {
 		d.emit(fence)
 	}
-	if ordered || pastCache {
+	if r.polls {
 		d.notePoll(outs[0])
 	}
 }

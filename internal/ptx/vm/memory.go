@@ -15,6 +15,7 @@ type reference struct {
 	offset uint64
 	access Access
 	size   int
+	polls  bool // whether threads use it to wait for each other
 }
 
 // A view is memory in which lane i finds its bytes at data[addrs[i]-origin+i*stride],
@@ -50,6 +51,9 @@ func (w *warp) open(r *reference, addr uint64, size int) view {
 	if r.isGlobal(addr) {
 		if r.access == Atomic {
 			return view{}
+		}
+		if !r.polls {
+			w.touched = addr
 		}
 		return view{data: w.block.memory.Span(r.access, addr, size), origin: addr}
 	}
@@ -87,9 +91,11 @@ type location struct {
 	stride   uint64
 }
 
+var noVariables layout
+
 func (w *warp) locate(addr uint64) location {
 	b, in := w.block, spaceOf(addr)
-	l, start, fr := &layout{}, in.base(), w.path.frame
+	l, start, fr := &noVariables, in.base(), w.path.frame
 	addr &= ones(32)
 	switch in {
 	case shared:

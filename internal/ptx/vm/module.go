@@ -45,6 +45,9 @@ func Load(source *syntax.Module, allocate Allocator) (*Module, error) {
 		if source.AddressSize != 64 {
 			refuse(ErrUnsupported, "the module", "addresses of %d bits", source.AddressSize)
 		}
+		if len(source.Variables) > MaxVariables {
+			refuse(ErrLimit, "the module", "it has more than %d variables", MaxVariables)
+		}
 		m.declareFunctions()
 		for _, v := range source.Variables {
 			m.declare(v, allocate)

@@ -75,7 +75,8 @@ type layout struct {
 }
 
 func (l *layout) add(name string, size, alignment int) segment {
-	s := segment{name, uint64(alignUp(int(l.end)+gap, alignment)), alignUp(l.size, min(alignment, 8)), size}
+	// Programs count on more alignment than they ask for, which a GPU often gives by chance.
+	s := segment{name, uint64(alignUp(int(l.end)+gap, max(alignment, 16))), alignUp(l.size, min(alignment, 8)), size}
 	l.segments = append(l.segments, s)
 	l.end, l.size = s.addr+uint64(size), s.offset+size
 	return s

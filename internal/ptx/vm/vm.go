@@ -10,19 +10,24 @@ import (
 	"fmt"
 )
 
-// Limits on a kernel. The first four fail [Load] or [Module.Kernel] with [ErrLimit],
-// and the next two fail a launch with a [*Fault].
+// Limits on a kernel. Past one, [Load] or [Module.Kernel] fails with [ErrLimit].
 const (
+	MaxInstructions = 1 << 21   // instructions in one kernel and what it calls
+	MaxVariables    = 1 << 18   // variables outside the functions of one module
 	MaxRegisters    = 1 << 16   // registers that one function uses
 	MaxLocalSize    = 512 << 10 // bytes of local memory in one function
 	MaxSharedSize   = 48 << 10  // bytes of static shared memory in one kernel
 	MaxConstantSize = 64 << 10  // bytes of constants in one module
-	MaxCallDepth    = 1024      // calls that one thread is inside of
-	MaxWorkingSize  = 2 << 30   // bytes of registers and local memory in all running blocks
-
-	// MaxRunningBlocks is how many blocks can wait for each other by spinning.
-	MaxRunningBlocks = 1024
 )
+
+// Limits on a launch. Past one, it fails with a [*Fault].
+const (
+	MaxCallDepth   = 1024    // calls that one thread is inside of
+	MaxWorkingSize = 2 << 30 // bytes of registers and local memory in all running blocks
+)
+
+// MaxRunningBlocks is how many blocks can wait for each other by spinning.
+const MaxRunningBlocks = 1024
 
 // Every error from [Load] and [Module.Kernel] wraps one of these, or the allocator's.
 var (

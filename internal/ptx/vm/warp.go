@@ -29,6 +29,9 @@ type warp struct {
 	recent     [8]uint64 // what the last polls saw
 	polls      int
 	impatience int
+	// touched is the last global address of a plain access. A loop that moves it on is at
+	// work, even if it also polls.
+	touched, touchedAtRest uint64
 }
 
 type path struct {
@@ -206,7 +209,8 @@ func (w *warp) jump(some mask, pc int) {
 	p := w.split(w.path, some)
 	code := p.frame.function.code
 	if w.impatience >= patience && code[pc].rank <= code[p.pc-1].rank {
-		w.impatience, p.resting = 0, true
+		w.block.progress = w.block.progress || w.touched != w.touchedAtRest
+		w.impatience, w.touchedAtRest, p.resting = 0, w.touched, true
 	}
 	p.pc = pc
 }

@@ -1,0 +1,139 @@
+package syntax
+
+import (
+	"math"
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+const header = ".version 8.0\n.target sm_80, debug\n.address_size 64\n"
+
+func parse(t *testing.T, text string) *Module {
+	t.Helper()
+	m, err := Parse([]byte(header + text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func TestOperands(t *testing.T) {
+	name := func(name string, offset int64) Operand { return Operand{Name: name, Bits: uint64(offset)} }
+	integer := func(n int64) Operand { return Operand{Kind: Integer, Bits: uint64(n)} }
+	for text, want := range map[string]Operand{
+		"%tid.x":              name("%tid.x", 0),
+		"table+8":             name("table", 8),
+		"!%p":                 {Name: "%p", Negated: true},
+		"-0x1e+2":             integer(-28),
+		"010U":                integer(8),
+		"1 + 2 * 3 << 1 | 1":  integer(15),
+		"(7 - 1) / -2 ^ ~0":   integer(2),
+		"-0f3F800000":         {Kind: Single, Bits: 0xbf800000},
+		"0D3ff0000000000000":  {Kind: Double, Bits: math.Float64bits(1)},
+		"-1.5e-3":             {Kind: Double, Bits: math.Float64bits(-1.5e-3)},
+		"[%rd1+-4]":           {Kind: Address, Elements: []Operand{name("%rd1", -4)}},
+		"%r1|%p1":             {Kind: Pair, Elements: []Operand{name("%r1", 0), name("%p1", 0)}},
+		"(a, 2)":              {Kind: List, Elements: []Operand{name("a", 0), integer(2)}},
+		"[t, {x, /* y */ _}]": {Kind: Address, Elements: []Operand{name("t", 0), {Kind: Vector, Elements: []Operand{name("x", 0), name("_", 0)}}}},
+	} {
+		in := parse(t, ".entry k() { op "+text+"; }").Functions[0].Body().Statements[0].(*Instruction)
+		NewWithT(t).Expect(in.Operands).To(Equal([]Operand{want}), text)
+	}
+}
+
+func TestStatementsKeepTheirLines(t *testing.T) {
+	m := parse(t, `.file 2 "a.cu", 1, 2
+		.section .debug_str { .b8 1 }
+		.visible .entry k(.param .u64 .ptr .global .align 1 p) .maxntid 8, 1, 1 {
+			/* two
+			lines */ .loc 2 30 1, function_name $L__s+4, inlined_at 2 7 1
+		top:	@!%p ld.shared::cta.u8 a, [b];
+		}`)
+	g := NewWithT(t)
+	g.Expect(m.Files).To(Equal(map[int]string{2: "a.cu"}))
+	g.Expect(m.Functions[0].Params).To(Equal([]*Variable{{Name: "p", Line: 6, Space: ".param", Type: ".u64", Vector: 1, Align: 8, Size: 8}}))
+	g.Expect(m.Functions[0].Body().Statements).To(Equal([]Statement{
+		&Label{Name: "top", Line: 9},
+		&Instruction{
+			Line: 9, Source: Position{2, 30}, Guard: &Operand{Name: "%p", Negated: true}, Opcode: "ld", Modifiers: []string{".shared::cta", ".u8"},
+			Operands: []Operand{{Name: "a"}, {Kind: Address, Elements: []Operand{{Name: "b"}}}},
+		},
+	}))
+}
+
+func TestInitializers(t *testing.T) {
+	m := parse(t, `.global .u16 grid[][3] = {{1}, {2, 3}};
+		.const .u8 bytes[4] = {0xff00(generic(grid)+2), 0xff(k)};`)
+	one := func(offset int, n uint64) Initializer {
+		return Initializer{Offset: offset, Value: Operand{Kind: Integer, Bits: n}}
+	}
+	g := NewWithT(t)
+	g.Expect(m.Variables[0].Size).To(Equal(12))
+	g.Expect(m.Variables[0].Init).To(Equal([]Initializer{one(0, 1), one(6, 2), one(8, 3)}))
+	g.Expect(m.Variables[1].Init).To(Equal([]Initializer{
+		{Value: Operand{Name: "grid", Bits: 2}, Generic: true, Mask: 0xff00},
+		{Offset: 1, Value: Operand{Name: "k"}, Mask: 0xff},
+	}))
+}
+
+func TestMistakesNameTheirLine(t *testing.T) {
+	for text, want := range map[string]string{
+		".novel 3;":                                  `want a function or a variable, found ".novel"`,
+		".global .novel .u32 x;":                     `found ".novel"`,
+		".entry k() { ret }":                         `want an operand, found "}"`,
+		".entry k() { ret;":                          "truncated",
+		".entry k() { mov a, 0f12; }":                "want a number",
+		".entry k() { mov a, 1/0; }":                 "divided by zero",
+		".entry k() { mov a, b*2; }":                 "* needs integers",
+		".global .u8 x[1] = {1, 2};":                 "more initial values than elements",
+		".global .u8 x[2][1] = {{1, 2}};":            "more initial values than elements",
+		".global .align 3 .u8 x;":                    "not a power of two",
+		".global .u64 x[68719476736];":               "larger than the limit",
+		".global .u8 x[99999999999999];":             "over the limit",
+		".entry k() " + strings.Repeat("{", 1e6):     "deeper than the limit",
+		".global .u8 x=" + strings.Repeat("-(", 1e6): "deeper than the limit",
+	} {
+		_, err := Parse([]byte(header + text))
+		NewWithT(t).Expect(err).To(MatchError(And(HavePrefix("line 4: "), ContainSubstring(want))), "%.40s", text)
+	}
+}
+
+func TestSizeLimits(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(Parse(make([]byte, MaxTextSize+1))).Error().To(MatchError(ContainSubstring("over the limit")))
+	g.Expect(Parse([]byte(header + ".entry k() {" + strings.Repeat(";", MaxItems+1) + "}"))).Error().To(MatchError(ContainSubstring("than the limit")))
+}
+
+// FuzzParse checks that any text gives an error with a line, or a tree that keeps its promises.
+func FuzzParse(f *testing.F) {
+	kernels, err := os.ReadFile("../../image/testdata/kernels.ptx")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(string(kernels))
+	f.Add(header + ".global .v2 .u16 a[][2] = {{{1, 0xff(generic(a)+1)}}}; .func (.reg .b32 r) f() { l: .branchtargets l; @!p op {a, -1.5}|p, [a+(1<<2)]; }")
+	f.Fuzz(func(t *testing.T, text string) {
+		m, err := Parse([]byte(text))
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "line ") {
+				t.Fatal(err)
+			}
+			return
+		}
+		for _, v := range m.Variables {
+			for _, init := range v.Init {
+				if init.Offset > v.Size || v.Size > MaxVariableSize {
+					t.Fatalf("%s has %d bytes, and a value at offset %d", v.Name, v.Size, init.Offset)
+				}
+			}
+		}
+		for _, function := range m.Functions {
+			if function.Defined() && function.Body() == nil {
+				t.Fatalf("%s has no body", function.Name)
+			}
+		}
+	})
+}

@@ -1,0 +1,152 @@
+package vm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/internal/ptx/proof"
+	"github.com/urgo-project/urgo/internal/ptx/syntax"
+)
+
+func TestUnsupportedCodeFailsOnlyItsKernel(t *testing.T) {
+	for code, want := range map[string]string{
+		"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {a, b}, {a}, {b}, {a, b};": "the instruction mma",
+		"tex.2d.v4.f32.f32 {a, b, c, d}|%p1, [%rd0, {x, y}];":                       "the instruction tex",
+		"barrier.cluster.arrive;":            "the modifier .cluster",
+		"fence.acq_rel.cluster;":             "none of .cta .gpu .sys",
+		"ld.shared::cluster.u32 %r1, [%r0];": "the modifier .shared::cluster",
+		"mov.u32 %r1, %clusterid.x;":         "%clusterid.x",
+		"mov.u64 %rd2, picture;":             "of type .texref",
+		"mov.u64 %rd2, elsewhere;":           "defined in another module",
+		"add.u32 %r1, %r1, 1, 2;":            "this many operands",
+		"call malloc;":                       "calling malloc",
+		".novel 3;":                          "the instruction .novel",
+	} {
+		g := NewWithT(t)
+		m, _, err := load(".global .texref picture; .extern .global .u32 elsewhere; .extern .func malloc(); .entry other() { ret; }\n" + kernel(code))
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(m.Kernel("k")).Error().To(And(MatchError(ErrUnsupported), MatchError(And(ContainSubstring("PTX line 3"), ContainSubstring(want)))), code)
+		g.Expect(m.Kernel("other")).NotTo(BeNil())
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	var registers strings.Builder
+	for i := range MaxRegisters {
+		fmt.Fprintf(&registers, "mov.u32 x%d, 0;", i)
+	}
+	for _, c := range []struct {
+		text string
+		kind error
+		want string
+	}{
+		{".entry k() .reqnctapercluster 2 { ret; }", ErrUnsupported, "the directive .reqnctapercluster"},
+		{".func f() { wmma.load; }" + kernel("call f;"), ErrUnsupported, "the instruction wmma"},
+		{".address_size 32 .entry k() { }", ErrUnsupported, "addresses of 32 bits"},
+		{kernel("bra nowhere;"), ErrInvalid, `"nowhere"`},
+		{kernel("{ inner: } bra inner;"), ErrInvalid, `"inner"`},
+		{kernel("a: a:"), ErrInvalid, "a is defined twice"},
+		{kernel("mov.u32 %r9, 0;"), ErrInvalid, "%r9 is not a register"},
+		{kernel("add.u64 %rd1, %r1, 1;"), ErrInvalid, "%r1 has type .b32"},
+		{kernel("@%r1 ret;"), ErrInvalid, "%r1 has type .b32"},
+		{kernel("add.u32 %r1, %r1;"), ErrInvalid, "an operand is missing"},
+		{kernel("add.f32 %r1, %r1, 3;"), ErrInvalid, "does not suit"},
+		{kernel(".param .b32 p; st.param.b32 [p+4], 0;"), ErrInvalid, "within its bounds"},
+		{".func f(.param .b32 a) { }" + kernel("call f;"), ErrInvalid, "does not match the declaration of f"},
+		{kernel(".reg .b32 x<99999>;" + registers.String()), ErrLimit, "more than 65536 registers"},
+		{kernel(".local .b8 big[524289];"), ErrLimit, "local memory"},
+		{kernel(".shared .b8 big[49153]; mov.u32 %r1, big;"), ErrLimit, "shared memory"},
+		{".const .b8 big[65537];", ErrLimit, "constants"},
+		{".global .b8 big[1000000];", errFull, "variable big"},
+	} {
+		_, _, err := decode(c.text)
+		NewWithT(t).Expect(err).To(And(MatchError(c.kind), MatchError(ContainSubstring(c.want))), "%.80s", c.text)
+	}
+}
+
+// eachInstruction gives use every kind of instruction in the probes and the samples once.
+func eachInstruction(t *testing.T, use func(c *compiler, in *syntax.Instruction)) {
+	samples, err := proof.Samples()
+	if err != nil {
+		t.Fatal(err)
+	}
+	seen := map[string]bool{}
+	for _, suite := range append(proof.Probes(), samples...) {
+		source, err := syntax.Parse(suite.PTX)
+		if err != nil {
+			t.Fatal(err)
+		}
+		m, err := Load(source, (&flat{data: make([]byte, 0, 1<<17)}).allocate)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, f := range source.Functions {
+			if !f.Defined() {
+				continue
+			}
+			c := &compiler{linker: newLinker(m), function: &function{source: f}}
+			c.enter()
+			c.declareSlots(append(f.Params, f.Results...))
+			for _, s := range f.Body().Statements {
+				switch s := s.(type) {
+				case *syntax.Variable:
+					c.declare(s, false)
+				case *syntax.Instruction:
+					if name := s.Opcode + strings.Join(s.Modifiers, ""); !seen[name] && s.Opcode != "bra" {
+						seen[name] = true
+						use(c, s)
+					}
+				}
+			}
+		}
+	}
+	if len(seen) < 1000 {
+		t.Fatalf("only %d kinds of instruction", len(seen))
+	}
+}
+
+func TestNoModifierIsIgnored(t *testing.T) {
+	eachInstruction(t, func(c *compiler, in *syntax.Instruction) {
+		with := func(extra ...string) error {
+			changed := *in
+			changed.Modifiers = append(extra, in.Modifiers...)
+			return catching(func() { c.instruction(&changed) })
+		}
+		if err := with(); err != nil {
+			t.Error(err)
+		}
+		if err := with(".novel"); !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), "the modifier .novel") {
+			t.Errorf("%s%v with an unknown modifier: got %v", in.Opcode, in.Modifiers, err)
+		}
+		for _, modifier := range in.Modifiers {
+			if with(modifier) == nil {
+				t.Errorf("%s%v takes %s twice", in.Opcode, in.Modifiers, modifier)
+			}
+		}
+	})
+}
+
+// FuzzRun checks that no text makes the executor itself fail, or outlast its context.
+func FuzzRun(f *testing.F) {
+	for _, c := range faults {
+		f.Add(c.text)
+	}
+	for _, c := range programs {
+		f.Add(c.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		defer cancel()
+		_, err := execute(ctx, text, 1, 40)
+		if crash, ok := errors.AsType[runtime.Error](err); ok {
+			t.Fatal(crash)
+		}
+	})
+}
