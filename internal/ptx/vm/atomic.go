@@ -88,6 +88,7 @@ func (d *decoder) atomic() {
 		out = d.out(t)
 	}
 	r := d.reference(d.address(), in, Atomic, t.size())
+	r.polls = true
 	second, third := d.in(t), d.constant(0)
 	if operation == ".cas" {
 		third = d.in(t)

@@ -153,7 +153,12 @@ func (d *decoder) polynomial() {
 
 func single(x uint64) float32 { return math.Float32frombits(uint32(x)) }
 
-func singleBits(x float32) uint64 { return choose(x != x, 0x7fffffff, uint64(math.Float32bits(x))) } //nolint:gocritic // true for a NaN
+func singleBits(x float32) uint64 {
+	if x != x { //nolint:gocritic // true for a NaN
+		return 0x7fffffff
+	}
+	return uint64(math.Float32bits(x))
+}
 
 var singleArithmetic = map[string]vectorFormula{
 	"add": func(d, a, b, c *lanes) {

@@ -5,7 +5,12 @@ import (
 	"math/bits"
 )
 
-func addAll(d, a, b, c *lanes) { each(d, a, b, c, func(a, b, _ uint64) uint64 { return a + b }) }
+// addAll is unrolled, as no instruction is more common.
+func addAll(d, a, b, _ *lanes) {
+	for i := 0; i < warpSize-3; i += 4 {
+		d[i], d[i+1], d[i+2], d[i+3] = a[i]+b[i], a[i+1]+b[i+1], a[i+2]+b[i+2], a[i+3]+b[i+3]
+	}
+}
 
 func (d *decoder) integerArithmetic() {
 	switch d.opcode {

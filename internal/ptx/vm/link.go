@@ -8,6 +8,7 @@ import (
 type Kernel struct {
 	module    *Module
 	entry     *function
+	unstarted frame             // stands in for a frame that there is no room for, so that the fault has a place
 	functions map[int]*function // by index in the module
 	arguments layout
 	shared    layout // the dynamic part comes first
@@ -42,6 +43,7 @@ func newLinker(m *Module) *linker {
 func link(m *Module, entry int) (*Kernel, error) {
 	l := newLinker(m)
 	l.entry = l.reach(entry)
+	l.unstarted.function = l.entry
 	if err := l.decodePending(); err != nil {
 		return nil, err
 	}

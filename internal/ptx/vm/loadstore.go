@@ -103,9 +103,9 @@ func (d *decoder) load() {
 	}
 	gather, _ := t.movers()
 	size := uint64(t.size())
-	read := func(w *warp, v view, addrs *lanes, active mask) {
+	read := func(w *warp, v view, active mask) {
 		for i, out := range outs {
-			gather(w.at(out), v, addrs, uint64(i)*size, active)
+			gather(w.at(out), v, uint64(i)*size, active)
 		}
 	}
 	address := d.address()
@@ -113,10 +113,10 @@ func (d *decoder) load() {
 		d.emit(func(w *warp, active mask) {
 			v := find(w)
 			if v.stride != 0 || active != allLanes {
-				read(w, v, &noAddresses, active)
+				read(w, v, active)
 				return
 			}
-			read(w, v, &noAddresses, 1) // a kernel's argument is the same for all
+			read(w, v, 1) // a kernel's argument is the same for all
 			for _, out := range outs {
 				w.at(out).fill(w.at(out)[0])
 			}
@@ -128,13 +128,13 @@ func (d *decoder) load() {
 	d.emit(func(w *warp, active mask) {
 		b := w.block
 		if v, ok := w.resolve(r, active); ok {
-			read(w, v, &b.addrs, active)
+			read(w, v, active)
 			return
 		}
 		for lane := range active.all() {
 			w.loadOne(r, lane, b.addrs[lane], b.staged(lane, r.size))
 		}
-		read(w, b.stage(), &noAddresses, active)
+		read(w, b.stage(), active)
 	})
 	if ordered {
 		d.emit(fence)
@@ -165,13 +165,13 @@ func (d *decoder) store() {
 	}
 	_, scatter := t.movers()
 	size := uint64(t.size())
-	write := func(w *warp, v view, addrs *lanes, active mask) {
+	write := func(w *warp, v view, active mask) {
 		for i, value := range values {
-			scatter(w.at(value), v, addrs, uint64(i)*size, active)
+			scatter(w.at(value), v, uint64(i)*size, active)
 		}
 	}
 	if find := d.fixed(address, in, Write, n*t.size()); find != nil {
-		d.emit(func(w *warp, active mask) { write(w, find(w), &noAddresses, active) })
+		d.emit(func(w *warp, active mask) { write(w, find(w), active) })
 		return
 	}
 	r := d.reference(address, in, Write, n*t.size())
@@ -181,10 +181,10 @@ func (d *decoder) store() {
 	d.emit(func(w *warp, active mask) {
 		b := w.block
 		if v, ok := w.resolve(r, active); ok {
-			write(w, v, &b.addrs, active)
+			write(w, v, active)
 			return
 		}
-		write(w, b.stage(), &noAddresses, active)
+		write(w, b.stage(), active)
 		for lane := range active.all() {
 			w.storeOne(r, lane, b.addrs[lane], b.staged(lane, r.size))
 		}
@@ -218,10 +218,14 @@ func (d *decoder) addressConversion() {
 		d.plain(func(a, _, _ uint64) uint64 { return truth(spaceOf(a) == in) }, pred, b64)
 		return
 	}
-	shift := window * truth(in != global)
+	shift := uint64(window)
 	if d.flag(".to") {
 		shift = -shift
 	}
 	t := d.typ(".u64")
-	d.computeAll(addAll, d.out(t), d.in(t), d.constant(shift))
+	if out, from := d.out(t), d.in(t); in == global {
+		d.move(out, from)
+	} else {
+		d.computeAll(addAll, out, from, d.constant(shift))
+	}
 }

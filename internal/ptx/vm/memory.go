@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 	"unsafe"
@@ -18,21 +19,31 @@ type reference struct {
 	polls  bool // whether threads use it to wait for each other
 }
 
-// A view is memory in which lane i finds its bytes at data[addrs[i]-origin+i*stride],
-// where addrs is the block's.
+// A view is memory in which lane i finds its bytes at data[i*stride], and a further
+// addrs[i]-origin on unless addrs is nil.
 type view struct {
 	data   []byte
-	origin uint64
 	stride uint64
+	addrs  *lanes
+	origin uint64
 }
 
-// resolve works out the generic address of every lane. It returns a view if the accesses
-// of the active lanes are all right, and all within one variable or allocation.
+// resolve returns a view if the accesses of the active lanes are all right, and all within
+// one variable or allocation. If not, or if r polls, the block's addrs then holds their
+// generic addresses.
 func (w *warp) resolve(r *reference, active mask) (view, bool) {
 	addrs, base, offset := &w.block.addrs, w.at(r.base), r.offset
 	width, shift := ^uint64(0), uint64(0)
 	if r.space > global {
 		width, shift = ones(32), window
+	}
+	if step, ok := evenlySpaced(base, active, r.size); ok && !r.polls {
+		if first := (base[0]+offset)&width + shift; first&uint64(r.size-1) == 0 {
+			if v := w.open(r, first, int(step)*(warpSize-1)+r.size); v.data != nil {
+				v.stride += step
+				return v, true
+			}
+		}
 	}
 	low, high, union := ^uint64(0), uint64(0), uint64(0)
 	for i := range active.all() {
@@ -43,7 +54,21 @@ func (w *warp) resolve(r *reference, active mask) (view, bool) {
 		return view{}, false
 	}
 	v := w.open(r, low, int(high-low)+r.size)
+	v.addrs, v.origin = addrs, low
 	return v, v.data != nil
+}
+
+// evenlySpaced finds the usual case: a whole warp that walks an array, or shares one address.
+func evenlySpaced(addrs *lanes, active mask, size int) (step uint64, ok bool) {
+	step = addrs[1] - addrs[0]
+	if active != allLanes || step >= 1<<20 || step&uint64(size-1) != 0 {
+		return 0, false
+	}
+	var differs uint64
+	for i, next := 0, addrs[0]; i < warpSize-1; i, next = i+2, next+2*step {
+		differs |= addrs[i] ^ next | (addrs[i+1] ^ (next + step))
+	}
+	return step, differs == 0
 }
 
 // open returns a view of the bytes at a generic address, with no data if that is not possible.
@@ -55,13 +80,13 @@ func (w *warp) open(r *reference, addr uint64, size int) view {
 		if !r.polls {
 			w.touched = addr
 		}
-		return view{data: w.block.memory.Span(r.access, addr, size), origin: addr}
+		return view{data: w.block.memory.Span(r.access, addr, size)}
 	}
 	p := w.locate(addr)
 	if p.segment == nil || !p.holds(p.at, size) || r.forbids(p.space) != "" {
 		return view{}
 	}
-	return view{data: p.data[p.at-p.addr:], origin: addr, stride: p.stride}
+	return view{data: p.data[p.at-p.addr:], stride: p.stride}
 }
 
 func (r *reference) isGlobal(addr uint64) bool {
@@ -176,7 +201,7 @@ func (w *warp) storeOne(r *reference, lane int, addr uint64, value []byte) {
 
 func (b *block) staged(lane, size int) []byte { return b.staging[lane*maxAccessSize:][:size] }
 
-// stage returns a view of the staging area. With noAddresses, each lane has its own part.
+// stage returns a view of the staging area, in which each lane has its own part.
 func (b *block) stage() view { return view{data: b.staging[:], stride: maxAccessSize} }
 
 var noAddresses lanes
@@ -186,20 +211,34 @@ type word interface {
 }
 
 // A mover copies one element between a register and a view, in which it is skip bytes on.
-type mover func(register *lanes, v view, addrs *lanes, skip uint64, active mask)
+type mover func(register *lanes, v view, skip uint64, active mask)
 
 // gather and scatter trust the view's bounds, which resolve has checked for all lanes at once.
-func gather[T word](to *lanes, v view, addrs *lanes, skip uint64, active mask) {
-	data, skip := unsafe.Pointer(unsafe.SliceData(v.data)), skip-v.origin
+func gather[T word](to *lanes, v view, skip uint64, active mask) {
+	data := unsafe.Pointer(&v.data[skip])
+	if v.addrs == nil && active == allLanes {
+		for i := range to {
+			to[i] = uint64(*(*T)(unsafe.Add(data, uint64(i)*v.stride)))
+		}
+		return
+	}
+	addrs := cmp.Or(v.addrs, &noAddresses)
 	for i := range active.all() {
-		to[i] = uint64(*(*T)(unsafe.Add(data, addrs[i]+skip+uint64(i)*v.stride)))
+		to[i] = uint64(*(*T)(unsafe.Add(data, addrs[i]-v.origin+uint64(i)*v.stride)))
 	}
 }
 
-func scatter[T word](from *lanes, v view, addrs *lanes, skip uint64, active mask) {
-	data, skip := unsafe.Pointer(unsafe.SliceData(v.data)), skip-v.origin
+func scatter[T word](from *lanes, v view, skip uint64, active mask) {
+	data := unsafe.Pointer(&v.data[skip])
+	if v.addrs == nil && active == allLanes {
+		for i, value := range from {
+			*(*T)(unsafe.Add(data, uint64(i)*v.stride)) = T(value)
+		}
+		return
+	}
+	addrs := cmp.Or(v.addrs, &noAddresses)
 	for i := range active.all() {
-		*(*T)(unsafe.Add(data, addrs[i]+skip+uint64(i)*v.stride)) = T(from[i])
+		*(*T)(unsafe.Add(data, addrs[i]-v.origin+uint64(i)*v.stride)) = T(from[i])
 	}
 }
 

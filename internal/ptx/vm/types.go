@@ -16,8 +16,8 @@ const warpSize = 32
 type lanes [warpSize]uint64
 
 func (l *lanes) fill(value uint64) {
-	for i := range l {
-		l[i] = value
+	for i := 0; i < warpSize-3; i += 4 {
+		l[i], l[i+1], l[i+2], l[i+3] = value, value, value, value
 	}
 }
 
@@ -41,8 +41,8 @@ func (m mask) all() iter.Seq[int] {
 
 // holding returns the lanes in which a predicate is true.
 func (l *lanes) holding() (m mask) {
-	for i := warpSize - 1; i >= 0; i-- {
-		m += m + mask(l[i]&1)
+	for i := warpSize - 4; i >= 0; i -= 4 {
+		m = m<<4 | mask(l[i]&1+l[i+1]&1*2+l[i+2]&1*4+l[i+3]&1*8)
 	}
 	return m
 }
@@ -150,7 +150,7 @@ func (t typ) elementwise(f formula) formula {
 
 // each applies f to every lane. Given a function literal, it compiles to a plain loop.
 func each(d, a, b, c *lanes, f formula) {
-	_, _, _, _ = d[0], a[0], b[0], c[0]
+	_, _, _, _ = d[0], a[0], b[0], c[0] // checks for nil once
 	for i := range d {
 		d[i] = f(a[i], b[i], c[i])
 	}

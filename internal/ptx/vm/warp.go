@@ -104,10 +104,10 @@ func (w *warp) start() {
 	if w.paths == nil {
 		w.paths = make([]path, 0, warpSize)
 	}
-	entry := w.block.kernel.entry
-	w.paths = append(w.paths, path{lanes: w.live, frame: &frame{function: entry}})
+	k := w.block.kernel
+	w.paths = append(w.paths, path{lanes: w.live, frame: &k.unstarted})
 	w.path = &w.paths[0]
-	fr := w.block.newFrame(entry, w.live)
+	fr := w.block.newFrame(k.entry, w.live)
 	fr.base, w.path.frame = local.base(), fr
 }
 
