@@ -7,7 +7,7 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// Always, given to [Adapter.Fail] in place of a number, fails every call.
+// Always fails every call, when it is given to [Adapter.Fail] in place of a number.
 const Always = 0
 
 // Fail makes the nth call of op from now on return err; 1 is the next call, on any

@@ -132,6 +132,8 @@ func (w *workload) enqueue(r *rig, d fullDevice, x driver.Span) {
 	w.do(failure(d.NativeContext()))
 	adopted, err := d.AdoptQueue(q.Native())
 	w.do(err, func() error { return adopted.Close() })
+	foreign, err := d.AdoptEvent(e.(driver.NativeHandle).Native())
+	w.do(err, func() error { return foreign.Close() })
 }
 
 func TestEveryCallCanFailAndLeaksNothing(t *testing.T) {

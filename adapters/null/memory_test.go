@@ -37,8 +37,8 @@ func TestPointerInfoKnowsEveryByteOfAnAllocationAndNoOther(t *testing.T) {
 	for _, kind := range []driver.MemoryKind{driver.MemoryHost, driver.MemoryDevice, driver.MemoryShared} {
 		x := r.allocFor(2, driver.AllocRequest{Kind: kind, Size: 1000})
 		want := driver.Pointer{Kind: kind, Device: r.devices[2], Base: x.Addr, Size: 1000}
-		r.Expect(got(r.devices[0].PointerInfo(x.Addr)) == want).To(BeTrue())
-		r.Expect(got(r.devices[0].PointerInfo(x.Addr+999)) == want).To(BeTrue())
+		r.Expect(r.devices[0].PointerInfo(x.Addr)).To(BeIdenticalTo(want))
+		r.Expect(r.devices[0].PointerInfo(x.Addr + 999)).To(BeIdenticalTo(want))
 		for _, addr := range []uintptr{0, x.Addr - 1, x.Addr + 1000, ^uintptr(0)} {
 			r.Expect(r.devices[0].PointerInfo(addr)).To(BeZero())
 		}

@@ -26,3 +26,19 @@ func TestAnAdoptedQueueSharesItsStreamAndLeavesItAlive(t *testing.T) {
 	r.ok(r.queues[0].Close())
 	r.fails(failure(r.devices[0].AdoptQueue(handle)), driver.ErrInvalidQueue)
 }
+
+func TestAnAdoptedEventWaitsForItsOwnersWorkAndLeavesItAlive(t *testing.T) {
+	r := newRig(t, null.Lag(time.Hour))
+	x := r.alloc(0, 4, 0)
+	r.ok(r.queues[0].Fill(x, 1, 1))
+	owner := r.record(r.queues[0], 0)
+	handle := owner.(driver.NativeHandle).Native()
+	for range 2 {
+		adopted := got(r.devices[0].AdoptEvent(handle))
+		r.ok(adopted.Wait(r.ctx))
+		r.Expect(only(x, 1)).To(Equal(4))
+		r.ok(adopted.Close())
+	}
+	r.ok(owner.Close())
+	r.fails(failure(r.devices[0].AdoptEvent(handle)), driver.ErrInvalidEvent)
+}

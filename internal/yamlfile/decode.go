@@ -24,7 +24,7 @@ func (l *List[T]) SetShorthand(text string) error {
 	return setScalar(reflect.ValueOf(*l).Index(0), text)
 }
 
-// Lenient, embedded in a struct, skips the keys that the struct does not know. It is for
+// Lenient makes a struct that embeds it skip the keys that it does not know. It is for
 // files that a later version may have written.
 type Lenient struct{}
 

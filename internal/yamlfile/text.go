@@ -3,9 +3,7 @@ package yamlfile
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -38,33 +36,6 @@ func Text(data []byte) []byte {
 		out = append(out, line...)
 	}
 	return out
-}
-
-var (
-	fence         = regexp.MustCompile("(?m)^```\\w*[ \t]*$")
-	startsAsJSON  = regexp.MustCompile(`^(?:\s|//.*\n)*\{`)
-	slashComment  = regexp.MustCompile(`(?m)^((?:(?:[^"'\n]|"(?:[^"\\\n]|\\.)*")*?[ \t])??)//`)
-	surrogatePair = regexp.MustCompile(`(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}`)
-)
-
-// asYAML rewrites, line for line, what is pasted from Markdown, and the JSON that is not YAML.
-func asYAML(text []byte) []byte {
-	if bytes.Contains(text, []byte("```")) {
-		text = fence.ReplaceAll(text, nil)
-	}
-	if !startsAsJSON.Match(text) {
-		return text
-	}
-	if bytes.Contains(text, []byte("//")) {
-		text = slashComment.ReplaceAll(text, []byte("$1#"))
-	}
-	return surrogatePair.ReplaceAllFunc(text, func(escape []byte) []byte {
-		var char string
-		if len(escape) == 2 || json.Unmarshal(slices.Concat([]byte(`"`), escape, []byte(`"`)), &char) != nil {
-			return escape // of a backslash
-		}
-		return []byte(char)
-	})
 }
 
 func fromUTF16(data []byte, order binary.ByteOrder) []byte {

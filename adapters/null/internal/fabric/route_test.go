@@ -57,5 +57,5 @@ func TestHiddenWritesDoNotPileUp(t *testing.T) {
 		g.Expect(f.InboundWrite(a.Base, []byte{1})).To(Succeed())
 		f.Flush(0, driver.RDMAScopeOwner)
 	}
-	g.Expect(len(f.inbound[0].hidden)).To(Equal(1024))
+	g.Expect(f.inbound[0].hidden).To(HaveLen(1024))
 }

@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -28,11 +29,18 @@ type file struct {
 type deviceEntry struct {
 	yamlfile.Pos
 	Name         string                           `yaml:"name"`
-	UUID         driver.UUID                      `yaml:"uuid"`
+	UUID         uuid                             `yaml:"uuid"`
 	Memory       byteSize                         `yaml:"memory"`
 	Capabilities yamlfile.List[driver.Capability] `yaml:"capabilities"`
 	Without      yamlfile.List[driver.Capability] `yaml:"without"`
 	RDMA         rdmaEntry                        `yaml:"rdma"`
+}
+
+type uuid driver.UUID
+
+// UnmarshalText also takes the form that nvidia-smi prints.
+func (u *uuid) UnmarshalText(text []byte) error {
+	return (*driver.UUID)(u).UnmarshalText(bytes.TrimPrefix(bytes.ToLower(text), []byte("gpu-")))
 }
 
 type deviceList []deviceEntry
@@ -162,14 +170,14 @@ func (t *Topology) twin(device int) int {
 }
 
 // describe takes the values that are not zero.
-func (d *Device) describe(name string, id driver.UUID, memory int) error {
+func (d *Device) describe(name string, id uuid, memory int) error {
 	if name = strings.TrimSpace(name); strings.ContainsFunc(name, unicode.IsControl) {
 		return fmt.Errorf("%q holds a control character", name)
 	}
 	if len(name) > 255 {
 		return errors.New("it is longer than 255 bytes")
 	}
-	d.Name, d.UUID, d.Memory = cmp.Or(name, d.Name), cmp.Or(id, d.UUID), cmp.Or(memory, d.Memory)
+	d.Name, d.UUID, d.Memory = cmp.Or(name, d.Name), cmp.Or(driver.UUID(id), d.UUID), cmp.Or(memory, d.Memory)
 	return nil
 }
 

@@ -21,10 +21,10 @@ type report struct {
 type reportDevice struct {
 	yamlfile.Pos
 	yamlfile.Lenient
-	Index  int         `yaml:"index"`
-	Name   string      `yaml:"name"`
-	UUID   driver.UUID `yaml:"uuid"`
-	Memory int         `yaml:"memory_bytes"`
+	Index  int    `yaml:"index"`
+	Name   string `yaml:"name"`
+	UUID   uuid   `yaml:"uuid"`
+	Memory int    `yaml:"memory_bytes"`
 }
 
 type reportLink struct {

@@ -133,7 +133,7 @@ func TestEachKindOfFileIsTheSameHoweverItIsSaved(t *testing.T) {
 
 func TestValuesAreTheSameHoweverTheyAreTyped(t *testing.T) {
 	NewWithT(t).Expect(parse(t, `
-devices: "3"
+devices: [{uuid: GPU-0011223344556677-8899AABBCCDDEEFF}, {}, {}]
 max_peers: 2.0
 visible: '1'
 rdma: {flush: MEM-OPS, ordering: " Owner"}
@@ -142,7 +142,7 @@ links:
   - *slow
   - {<<: *slow, to: 2}
 `)).To(Equal(parse(t, `
-devices: 3
+devices: [{uuid: 00112233-4455-6677-8899-aabbccddeeff}, {}, {}]
 max_peers: 2
 visible: [1]
 rdma: {flush: [mem-ops], ordering: owner}
@@ -213,7 +213,7 @@ func TestAMistakeHasItsLineAndCause(t *testing.T) {
 		{edit(report, `"links"`, `"other"`), "1: the report has no link from 0 to 2"},
 		{`{"schema": 1}`, "1: devices: a machine has 1 to 256 devices, not 0"},
 
-		{matrix[strings.Index(matrix, "\n"):], "2: the matrix lacks its first line"},
+		{matrix[strings.Index(matrix, "\n")+1:], "1: the matrix lacks its first line"},
 		{matrix[:strings.LastIndex(matrix, "GPU3")], "1: the matrix has a column for GPU3, but no row"},
 		{edit(matrix, "\nGPU1", "\nGPU2"), "3: the row of GPU1 should come here"},
 		{edit(matrix, "NV12\tPXB", "NV12\nPXB"), "2: GPU0 has 2 entries for 4 GPUs"},
@@ -290,4 +290,10 @@ func sound(m *Topology) error {
 		}
 	}
 	return CheckCount(len(m.Devices))
+}
+
+func TestTheFileInTheManualIsValid(t *testing.T) {
+	_, text, _ := strings.Cut(fixture(t, "../../../../../docs/simulator.md"), "```yaml\n")
+	text, _, _ = strings.Cut(text, "```")
+	NewWithT(t).Expect(parse(t, text).Links).To(HaveLen(3))
 }
