@@ -15,7 +15,7 @@ type invalidCall struct {
 	call       ur.Call
 	argument   string
 	problem    string
-	want       ur.Result
+	want       error
 	twoDevices bool
 	run        func(*samples) error
 }

@@ -276,6 +276,26 @@ func invalidCalls() []invalidCall {
 			run: func(s *samples) error { return outcome(s.kernel(valid).Native(s.device(foreign))) },
 		},
 		{
+			topic: "native", call: ur.CallProgramNative, argument: "program", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome((*ur.Program)(nil).Native(s.device(valid))) },
+		},
+		{
+			topic: "native", call: ur.CallProgramNative, argument: "program", problem: "closed", want: ur.ErrInvalidProgram,
+			run: func(s *samples) error { return outcome(s.program(closed).Native(s.device(valid))) },
+		},
+		{
+			topic: "native", call: ur.CallProgramNative, argument: "device", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome(s.program(valid).Native((*ur.Device)(nil))) },
+		},
+		{
+			topic: "native", call: ur.CallProgramNative, argument: "device", problem: "closed", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error { return outcome(s.program(valid).Native(s.device(closed))) },
+		},
+		{
+			topic: "native", call: ur.CallProgramNative, argument: "device", problem: "foreign", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error { return outcome(s.program(valid).Native(s.device(foreign))) },
+		},
+		{
 			topic: "native", call: ur.CallContextNative, argument: "context", problem: "nil", want: ur.ErrInvalidNullHandle,
 			run: func(s *samples) error { return outcome((*ur.Context)(nil).Native(s.device(valid))) },
 		},
@@ -297,27 +317,63 @@ func invalidCalls() []invalidCall {
 		},
 		{
 			topic: "native", call: ur.CallContextAdoptQueue, argument: "context", problem: "nil", want: ur.ErrInvalidNullHandle,
-			run: func(s *samples) error { return outcome((*ur.Context)(nil).AdoptQueue(s.device(valid), s.stream())) },
+			run: func(s *samples) error {
+				return outcome((*ur.Context)(nil).AdoptQueue(s.device(valid), s.nativeQueue()))
+			},
 		},
 		{
 			topic: "native", call: ur.CallContextAdoptQueue, argument: "context", problem: "closed", want: ur.ErrInvalidContext,
-			run: func(s *samples) error { return outcome(s.context(closed).AdoptQueue(s.device(valid), s.stream())) },
+			run: func(s *samples) error { return outcome(s.context(closed).AdoptQueue(s.device(valid), s.nativeQueue())) },
 		},
 		{
 			topic: "native", call: ur.CallContextAdoptQueue, argument: "device", problem: "nil", want: ur.ErrInvalidNullHandle,
-			run: func(s *samples) error { return outcome(s.context(valid).AdoptQueue((*ur.Device)(nil), s.stream())) },
+			run: func(s *samples) error {
+				return outcome(s.context(valid).AdoptQueue((*ur.Device)(nil), s.nativeQueue()))
+			},
 		},
 		{
 			topic: "native", call: ur.CallContextAdoptQueue, argument: "device", problem: "closed", want: ur.ErrInvalidDevice,
-			run: func(s *samples) error { return outcome(s.context(valid).AdoptQueue(s.device(closed), s.stream())) },
+			run: func(s *samples) error { return outcome(s.context(valid).AdoptQueue(s.device(closed), s.nativeQueue())) },
 		},
 		{
 			topic: "native", call: ur.CallContextAdoptQueue, argument: "device", problem: "foreign", want: ur.ErrInvalidDevice,
-			run: func(s *samples) error { return outcome(s.context(valid).AdoptQueue(s.device(foreign), s.stream())) },
+			run: func(s *samples) error {
+				return outcome(s.context(valid).AdoptQueue(s.device(foreign), s.nativeQueue()))
+			},
 		},
 		{
 			topic: "native", call: ur.CallContextAdoptQueue, argument: "stream", problem: "zero", want: ur.ErrInvalidNullHandle,
 			run: func(s *samples) error { return outcome(s.context(valid).AdoptQueue(s.device(valid), 0)) },
+		},
+		{
+			topic: "native", call: ur.CallContextAdoptEvent, argument: "context", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error {
+				return outcome((*ur.Context)(nil).AdoptEvent(s.device(valid), s.nativeEvent()))
+			},
+		},
+		{
+			topic: "native", call: ur.CallContextAdoptEvent, argument: "context", problem: "closed", want: ur.ErrInvalidContext,
+			run: func(s *samples) error { return outcome(s.context(closed).AdoptEvent(s.device(valid), s.nativeEvent())) },
+		},
+		{
+			topic: "native", call: ur.CallContextAdoptEvent, argument: "device", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error {
+				return outcome(s.context(valid).AdoptEvent((*ur.Device)(nil), s.nativeEvent()))
+			},
+		},
+		{
+			topic: "native", call: ur.CallContextAdoptEvent, argument: "device", problem: "closed", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error { return outcome(s.context(valid).AdoptEvent(s.device(closed), s.nativeEvent())) },
+		},
+		{
+			topic: "native", call: ur.CallContextAdoptEvent, argument: "device", problem: "foreign", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error {
+				return outcome(s.context(valid).AdoptEvent(s.device(foreign), s.nativeEvent()))
+			},
+		},
+		{
+			topic: "native", call: ur.CallContextAdoptEvent, argument: "native", problem: "zero", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome(s.context(valid).AdoptEvent(s.device(valid), 0)) },
 		},
 		{
 			topic: "pointer", call: ur.CallContextPointerInfo, argument: "context", problem: "nil", want: ur.ErrInvalidNullHandle,
@@ -452,6 +508,40 @@ func invalidCalls() []invalidCall {
 			run: func(s *samples) error { return outcome(s.context(valid).LoadProgram()) },
 		},
 		{
+			topic: "program", call: ur.CallContextLoadProgramOn, argument: "context", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error {
+				return outcome((*ur.Context)(nil).LoadProgramOn(s.device(valid), make([]byte, 64)))
+			},
+		},
+		{
+			topic: "program", call: ur.CallContextLoadProgramOn, argument: "context", problem: "closed", want: ur.ErrInvalidContext,
+			run: func(s *samples) error {
+				return outcome(s.context(closed).LoadProgramOn(s.device(valid), make([]byte, 64)))
+			},
+		},
+		{
+			topic: "program", call: ur.CallContextLoadProgramOn, argument: "device", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error {
+				return outcome(s.context(valid).LoadProgramOn((*ur.Device)(nil), make([]byte, 64)))
+			},
+		},
+		{
+			topic: "program", call: ur.CallContextLoadProgramOn, argument: "device", problem: "closed", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error {
+				return outcome(s.context(valid).LoadProgramOn(s.device(closed), make([]byte, 64)))
+			},
+		},
+		{
+			topic: "program", call: ur.CallContextLoadProgramOn, argument: "device", problem: "foreign", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error {
+				return outcome(s.context(valid).LoadProgramOn(s.device(foreign), make([]byte, 64)))
+			},
+		},
+		{
+			topic: "program", call: ur.CallContextLoadProgramOn, argument: "images", problem: "empty", want: ur.ErrInvalidValue,
+			run: func(s *samples) error { return outcome(s.context(valid).LoadProgramOn(s.device(valid))) },
+		},
+		{
 			topic: "program", call: ur.CallProgramKernel, argument: "program", problem: "nil", want: ur.ErrInvalidNullHandle,
 			run: func(s *samples) error { return outcome((*ur.Program)(nil).Kernel("sample")) },
 		},
@@ -514,6 +604,26 @@ func invalidCalls() []invalidCall {
 		{
 			topic: "program", call: ur.CallKernelInfo, argument: "device", problem: "foreign", want: ur.ErrInvalidDevice,
 			run: func(s *samples) error { return outcome(s.kernel(valid).Info(s.device(foreign))) },
+		},
+		{
+			topic: "program", call: ur.CallKernelGroupSize, argument: "kernel", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome((*ur.Kernel)(nil).GroupSize(s.device(valid), ur.NDRange{})) },
+		},
+		{
+			topic: "program", call: ur.CallKernelGroupSize, argument: "kernel", problem: "closed", want: ur.ErrInvalidKernel,
+			run: func(s *samples) error { return outcome(s.kernel(closed).GroupSize(s.device(valid), ur.NDRange{})) },
+		},
+		{
+			topic: "program", call: ur.CallKernelGroupSize, argument: "device", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome(s.kernel(valid).GroupSize((*ur.Device)(nil), ur.NDRange{})) },
+		},
+		{
+			topic: "program", call: ur.CallKernelGroupSize, argument: "device", problem: "closed", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error { return outcome(s.kernel(valid).GroupSize(s.device(closed), ur.NDRange{})) },
+		},
+		{
+			topic: "program", call: ur.CallKernelGroupSize, argument: "device", problem: "foreign", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error { return outcome(s.kernel(valid).GroupSize(s.device(foreign), ur.NDRange{})) },
 		},
 		{
 			topic: "program", call: ur.CallQueueLaunch, argument: "queue", problem: "nil", want: ur.ErrInvalidNullHandle,
@@ -1420,12 +1530,20 @@ func gatedCalls() []gatedCall {
 			run: func(s *samples) error { return outcome(s.kernel(valid).Native(s.device(valid))) },
 		},
 		{
+			topic: "native", call: ur.CallProgramNative, needs: ur.CapabilityNativeHandles,
+			run: func(s *samples) error { return outcome(s.program(valid).Native(s.device(valid))) },
+		},
+		{
 			topic: "native", call: ur.CallContextNative, needs: ur.CapabilityNativeHandles,
 			run: func(s *samples) error { return outcome(s.context(valid).Native(s.device(valid))) },
 		},
 		{
 			topic: "native", call: ur.CallContextAdoptQueue, needs: ur.CapabilityNativeHandles,
-			run: func(s *samples) error { return outcome(s.context(valid).AdoptQueue(s.device(valid), s.stream())) },
+			run: func(s *samples) error { return outcome(s.context(valid).AdoptQueue(s.device(valid), s.nativeQueue())) },
+		},
+		{
+			topic: "native", call: ur.CallContextAdoptEvent, needs: ur.CapabilityNativeHandles,
+			run: func(s *samples) error { return outcome(s.context(valid).AdoptEvent(s.device(valid), s.nativeEvent())) },
 		},
 		{
 			topic: "pointer", call: ur.CallContextAdoptMemory, needs: ur.CapabilityPointerQueries,
@@ -1438,6 +1556,10 @@ func gatedCalls() []gatedCall {
 		{
 			topic: "program", call: ur.CallContextLoadProgram, needs: ur.CapabilityKernels,
 			run: func(s *samples) error { return outcome(s.context(valid).LoadProgram(s.pages())) },
+		},
+		{
+			topic: "program", call: ur.CallContextLoadProgramOn, needs: ur.CapabilityKernels,
+			run: func(s *samples) error { return outcome(s.context(valid).LoadProgramOn(s.device(valid), s.pages())) },
 		},
 		{
 			topic: "queue", call: ur.CallQueueCancel, needs: ur.CapabilityQueueCancel,

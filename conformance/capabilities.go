@@ -27,7 +27,8 @@ func capabilitySpecs(t *topic) {
 			for _, capability := range ur.CapabilityValues() {
 				declared := slices.Contains(info.Capabilities, capability)
 				Expect(d.Supports(capability)).To(Equal(declared), "%v on %v", capability, d)
-				Expect(info.Unsupported[capability] == "").To(Equal(declared), "whether %v has no reason to lack %v", d, capability)
+				explained := info.Unsupported[capability] != ""
+				Expect(explained).NotTo(Equal(declared), "whether %v gives a reason to lack %v", d, capability)
 			}
 		}
 	})

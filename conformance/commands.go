@@ -16,11 +16,11 @@ func (r *rig) commands(d *ur.Device) *ur.CommandBuffer {
 	return b
 }
 
-// counting records one launch of the count kernel.
-func (r *rig) counting(items int) (*ur.CommandBuffer, buffer) {
+// counting records a launch that counts to 3.
+func (r *rig) counting() (*ur.CommandBuffer, buffer) {
 	GinkgoHelper()
-	commands, counter := r.commands(r.d), r.counter(ur.MemoryDevice, r.d)
-	Expect(commands.Launch(r.kernel("count"), ur.Range(items), ur.Ptr(counter.Memory))).To(BeZero())
+	commands, counter := r.commands(r.d), r.counter(r.d)
+	Expect(commands.Launch(r.kernel("count"), ur.Range(3), ur.Ptr(counter.Memory))).To(BeZero())
 	return commands, counter
 }
 
@@ -46,7 +46,7 @@ func commandBufferSpecs(t *topic) {
 	})
 
 	t.it("refuse what a queue would refuse, and record none of it", func(r *rig) {
-		commands, counter := r.counting(3)
+		commands, counter := r.counting()
 		count, at := r.kernel("count"), ur.Ptr(counter.Memory)
 		Expect(errOf(commands.Launch(count, ur.Range(1)))).To(MatchError(ur.ErrInvalidKernelArgs))
 		Expect(errOf(commands.Launch(count, ur.Range(10).Group(4), at))).To(MatchError(ur.ErrInvalidWorkGroupSize))
@@ -143,7 +143,7 @@ func replaySpecs(t *topic, how string, prepare func(*rig) *rig) {
 	})
 
 	it("take more commands after a replay", func(r *rig) {
-		commands, counter := r.counting(3)
+		commands, counter := r.counting()
 		Expect(r.q.Replay(commands)).To(Succeed())
 		Expect(commands.Launch(r.kernel("count"), ur.Range(10), ur.Ptr(counter.Memory))).To(Equal(1))
 		Expect(r.q.Replay(commands)).To(Succeed())
@@ -151,8 +151,8 @@ func replaySpecs(t *topic, how string, prepare func(*rig) *rig) {
 	})
 
 	it("update one launch, for later replays only", func(r *rig) {
-		commands, first := r.counting(3)
-		second, scratch := r.counter(ur.MemoryDevice, r.d), r.alloc(ur.MemoryDevice, r.d, 64)
+		commands, first := r.counting()
+		second, scratch := r.counter(r.d), r.alloc(ur.MemoryDevice, r.d, 64)
 		Expect(commands.Fill(scratch, []byte{1})).To(Succeed())
 		launch := must(commands.Launch(r.kernel("count"), ur.Range(10), ur.Ptr(first.Memory)))
 		Expect(r.q.Replay(commands)).To(Succeed())
@@ -181,7 +181,7 @@ func replaySpecs(t *topic, how string, prepare func(*rig) *rig) {
 	})
 
 	it("lose no replay when goroutines share one", func(r *rig) {
-		commands, counter := r.counting(3)
+		commands, counter := r.counting()
 		queues := []*ur.Queue{r.q, r.newQueue(r.d)}
 		Expect(r.together(16, func(i int) error { return queues[i%2].Replay(commands) })).To(HaveEach(Succeed()))
 		r.finish(queues[1])
@@ -189,7 +189,7 @@ func replaySpecs(t *topic, how string, prepare func(*rig) *rig) {
 	})
 
 	it("run nothing once their memory is freed or their program closed", func(r *rig) {
-		commands, counter := r.counting(3)
+		commands, counter := r.counting()
 		m := r.alloc(ur.MemoryDevice, r.d, 64)
 		launch := must(commands.Launch(r.kernel("nop"), ur.Range(1), ur.Ptr(m), ur.Val(float32(0)), ur.Val(int32(0))))
 		Expect(r.q.Replay(commands)).To(Succeed())

@@ -49,6 +49,32 @@ func copySpecs(t *topic) {
 		}
 	}
 
+	t.it("keep their place in the queue, whatever their kinds and shape", func(r *rig) {
+		const size = 64
+		var sources, copies []buffer
+		for _, from := range r.kinds() {
+			for _, to := range r.kinds() {
+				sources, copies = append(sources, r.buffer(from, r.d, size)), append(copies, r.buffer(to, r.d, 2*size))
+			}
+		}
+		fresh := r.buffer(ur.MemoryDevice, r.d, size)
+		g := r.gate(r.q)
+		g.releaseSoon(r) // A driver may make the caller wait for a copy within the host.
+		for i, src := range sources {
+			dst := copies[i]
+			Expect(r.q.Copy(src.Memory, fresh.Memory)).To(Succeed())
+			Expect(r.q.Copy(dst.Slice(0, size), src.Memory)).To(Succeed())
+			Expect(r.q.Copy2D(dst.Slice(size, 2*size), src.Memory, ur.Rect{Width: 8, Height: 2, DstPitch: 16, SrcPitch: 8})).To(Succeed())
+			copy(dst.want, fresh.want)
+			copy(dst.want[size:], fresh.want[:8])
+			copy(dst.want[size+16:], fresh.want[8:16])
+		}
+		r.finish(r.q)
+		for i, dst := range copies {
+			dst.check("from %v to %v memory", sources[i].Kind(), dst.Kind())
+		}
+	})
+
 	t.it("take either route on request within one device", func(r *rig) {
 		dst, src := r.buffer(ur.MemoryDevice, r.d, copySize), r.buffer(ur.MemoryDevice, r.d, copySize)
 		for _, route := range []ur.Route{ur.RouteDirect, ur.RouteStaged} {

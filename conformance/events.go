@@ -55,8 +55,8 @@ func eventSpecs(t *topic) {
 	t.it("order two queues of one device", func(r *rig) { r.checkOrdering(r.q, r.newQueue(r.d)) })
 
 	t.multi("order the queues of two devices", func(r *rig) {
-		for _, p := range r.pairs() {
-			r.checkOrdering(r.queueOf[p.from], r.queueOf[p.to])
+		for i, d := range r.devices {
+			r.checkOrdering(r.queueOf[d], r.queueOf[r.devices[(i+1)%len(r.devices)]])
 		}
 	})
 

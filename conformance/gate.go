@@ -10,8 +10,7 @@ import (
 	"github.com/urgo-project/urgo/ur"
 )
 
-// The words that the spin kernel shares with the host, and the outcome that it
-// reports when the host released it in time.
+// The words that the spin kernel shares with the host, and the outcomes that it reports.
 const (
 	flagRelease = iota
 	flagStarted
@@ -19,6 +18,7 @@ const (
 	flagCount
 
 	outcomeReleased = 1
+	outcomeTimedOut = 2
 )
 
 // gate keeps a queue busy until the spec opens it, which shows order without timing.

@@ -53,7 +53,11 @@ func infoSpecs(t *topic) {
 			Expect(info.MaxGroupSize).To(BeNumerically(">=", info.SubGroupSize))
 			Expect(info.MaxGroupDims).To(HaveEach(And(BeNumerically(">", 0), BeNumerically("<=", info.MaxGroupSize))))
 			Expect(info.MaxGroups).To(HaveEach(BeNumerically(">", 0)))
-			Expect(info.LocalMemorySize).To(BeNumerically(">=", 0))
+			Expect([]int{
+				info.LocalMemorySize, info.ConstantMemorySize, info.CacheSize, info.RegistersPerGroup,
+				info.ClockMHz, info.MemoryClockMHz, info.MemoryBusWidth,
+			}).To(HaveEach(BeNumerically(">=", 0)))
+			Expect([]int{info.ClockMHz, info.MemoryClockMHz}).To(HaveEach(BeNumerically("<", 100_000)), "clocks in MHz, not kHz")
 		}
 	})
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -32,7 +33,7 @@ func launchSpecs(t *topic) {
 	t.it("run exactly the work-items of their range", func(r *rig) {
 		count := r.kernel("count")
 		for _, size := range [][]int{{0}, {4, 0}, {1}, {1009}, {4096}, {33, 31}, {1, 1, 130}, {7, 11, 13}} {
-			counter, items := r.counter(ur.MemoryDevice, r.d), 1
+			counter, items := r.counter(r.d), 1
 			for _, n := range size {
 				items *= n
 			}
@@ -41,8 +42,14 @@ func launchSpecs(t *topic) {
 		}
 	})
 
+	t.it("take more than 65,535 groups if the device does", func(r *rig) {
+		groups, counter := min(66_000, r.d.Info().MaxGroups[0]), r.counter(r.d)
+		Expect(r.q.Launch(r.kernel("count"), ur.Range(groups).Group(1), ur.Ptr(counter.Memory))).To(Succeed())
+		counter.expectCount(groups)
+	})
+
 	t.it("round a padded range up to whole groups", func(r *rig) {
-		counter := r.counter(ur.MemoryDevice, r.d)
+		counter := r.counter(r.d)
 		Expect(r.q.Launch(r.kernel("count"), ur.Range(10, 3).Group(4, 2).Padded(), ur.Ptr(counter.Memory))).To(Succeed())
 		counter.expectCount(12 * 4)
 	})
@@ -58,10 +65,17 @@ func launchSpecs(t *topic) {
 	t.it("give each group its own local memory, up to the device's limit", func(r *rig) { r.checkLocalMemory(r.q.Launch) })
 
 	t.it("take the largest group that the kernel allows", func(r *rig) {
-		count, counter := r.kernel("count"), r.counter(ur.MemoryDevice, r.d)
+		count, counter := r.kernel("count"), r.counter(r.d)
 		most := min(must(count.Info(r.d)).MaxGroupSize, r.d.Info().MaxGroupDims[0])
 		Expect(r.q.Launch(count, ur.Range(2*most).Group(most), ur.Ptr(counter.Memory))).To(Succeed())
 		counter.expectCount(2 * most)
+	})
+
+	t.it("of the spin kernel end by its own time limit if nobody releases it", func(r *rig) {
+		g := r.newGate()
+		Expect(r.q.Launch(r.kernel("spin"), ur.Range(1), ur.Ptr(g.memory), ur.Val(uint64(time.Millisecond)))).To(Succeed())
+		r.finish(r.q)
+		Expect(g.flag(flagOutcome)).To(BeEquivalentTo(outcomeTimedOut))
 	})
 
 	faultSpecs(t)
@@ -157,7 +171,7 @@ func kernelArgumentSpecs(t *topic) {
 
 func rangeErrorSpecs(t *topic) {
 	t.it("refuse a range that is malformed or beyond the device", func(r *rig) {
-		count, counter, info := r.kernel("count"), r.counter(ur.MemoryDevice, r.d), r.d.Info()
+		count, counter, info := r.kernel("count"), r.counter(r.d), r.d.Info()
 		most, deepest := must(count.Info(r.d)).MaxGroupSize, info.MaxGroupDims[2]
 		for _, c := range []struct {
 			problem string
@@ -182,6 +196,7 @@ func rangeErrorSpecs(t *topic) {
 			{"negative local memory", ur.Range(1).LocalMemory(-1), ur.ErrInvalidValue},
 		} {
 			Expect(r.q.Launch(count, c.size, ur.Ptr(counter.Memory))).To(MatchError(c.want), c.problem)
+			Expect(errOf(count.GroupSize(r.d, c.size))).To(MatchError(c.want), c.problem)
 		}
 		counter.expectCount(0)
 	})
@@ -228,6 +243,7 @@ func (r *rig) checkGeometry(launch launcher, size, group []int) {
 			Expect(local[axis]).To(Satisfy(func(n int) bool { return n > 0 && global[axis]%n == 0 }), "the group must divide %v", global)
 		}
 	}
+	Expect(r.kernel("geometry").GroupSize(r.d, shape)).To(Equal(local))
 	for i := range items {
 		var words [9]uint32
 		for axis, id := range [3]int{i % global[0], i / global[0] % global[1], i / global[0] / global[1]} {
@@ -245,9 +261,9 @@ func (r *rig) checkKernelCopy(q *ur.Queue, dst, src buffer) {
 }
 
 // counter allocates a word for the count kernel.
-func (r *rig) counter(kind ur.MemoryKind, d *ur.Device) buffer {
+func (r *rig) counter(d *ur.Device) buffer {
 	GinkgoHelper()
-	b := r.buffer(kind, d, 4)
+	b := r.buffer(ur.MemoryDevice, d, 4)
 	b.set(make([]byte, 4))
 	return b
 }

@@ -153,6 +153,7 @@ func typedMemorySpecs(t *topic) {
 func memoryLimitSpecs(t *topic) {
 	t.it("runs out on a device, which goes on working", func(r *rig) {
 		Expect(errOf(r.c.AllocDevice(r.d, r.d.Info().MemorySize+1))).To(MatchError(ur.ErrOutOfDeviceMemory))
+		Expect(r.exhaust()).To(MatchError(ur.ErrOutOfDeviceMemory))
 		r.checkFill(r.q, r.buffer(ur.MemoryDevice, r.d, 64), 0, 1, 64)
 	})
 
@@ -173,6 +174,12 @@ func memoryLimitSpecs(t *topic) {
 	})
 }
 
+// exhaust asks for memory that only the driver knows it does not have.
+func (r *rig) exhaust() error {
+	r.alloc(ur.MemoryDevice, r.d, 64, ur.AllocUnpooled)
+	return errOf(r.c.AllocDevice(r.d, r.d.Info().MemorySize))
+}
+
 func hintSpecs(t *topic) {
 	t.it("keeps its contents when it is prefetched", func(r *rig) {
 		r.need(ur.CapabilityUSMHints)
@@ -182,6 +189,14 @@ func hintSpecs(t *topic) {
 			Expect(r.q.Prefetch(b.Slice(4099, 9001), to)).To(Succeed())
 			r.checkFill(r.q, b, 5001, 1, 77)
 		}
+	})
+
+	t.it("is prefetched without waiting for the queue", func(r *rig) {
+		r.need(ur.CapabilityUSMHints)
+		m := r.alloc(ur.MemoryShared, r.d, 4096)
+		g := r.gate(r.q)
+		Expect(r.q.Prefetch(m, ur.MigrateToDevice)).To(Succeed())
+		g.release()
 	})
 
 	t.it("keeps its contents under every advice", func(r *rig) {

@@ -1,12 +1,13 @@
 package conformance
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"os"
 	"os/exec"
@@ -16,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/onsi/ginkgo/v2/types"
 	. "github.com/onsi/gomega"
 )
 
@@ -34,7 +36,7 @@ var registrations atomic.Int32
 type partner struct {
 	command *exec.Cmd
 	conn    *net.UnixConn
-	output  bytes.Buffer
+	output  *os.File
 }
 
 func startPartner(s *suite) (*partner, error) {
@@ -51,12 +53,15 @@ func startPartner(s *suite) (*partner, error) {
 	if p.conn, err = unixConn(ours); err != nil {
 		return nil, err
 	}
+	if p.output, err = os.CreateTemp("", "urgo-conformance-"); err != nil {
+		return nil, errors.Join(err, p.conn.Close())
+	}
+	_ = os.Remove(p.output.Name()) // It lasts while it is open.
 	p.command.Env = append(os.Environ(), fmt.Sprintf("%s=%d", partnerVariable, s.number))
 	p.command.ExtraFiles = []*os.File{theirs}
-	p.command.Stdout, p.command.Stderr = &p.output, &p.output
-	p.command.WaitDelay = time.Second
+	p.command.Stdout, p.command.Stderr = p.output, p.output
 	if err := p.command.Start(); err != nil {
-		return nil, errors.Join(err, p.conn.Close())
+		return nil, errors.Join(err, p.conn.Close(), p.output.Close())
 	}
 	return p, nil
 }
@@ -65,7 +70,8 @@ func startPartner(s *suite) (*partner, error) {
 // through the same tests. Flags of the binary's own may configure its adapter.
 func partnerArguments(test string) (args []string) {
 	flag.Visit(func(f *flag.Flag) {
-		if f.Name == "test.run" || !strings.HasPrefix(f.Name, "test.") && !strings.HasPrefix(f.Name, "ginkgo.") {
+		selects := f.Name == "test.run" || f.Name == "test.skip" || f.Name == "test.short"
+		if selects || !strings.HasPrefix(f.Name, "test.") && !strings.HasPrefix(f.Name, "ginkgo.") {
 			args = append(args, fmt.Sprintf("-%s=%v", f.Name, f.Value))
 		}
 	})
@@ -88,13 +94,15 @@ func unixConn(file *os.File) (*net.UnixConn, error) {
 // stop hangs up, which the partner takes as its signal to exit, and kills it if it
 // outlasts the grace. The error holds what it printed.
 func (p *partner) stop(grace time.Duration) error {
+	defer p.output.Close()
 	_ = p.conn.Close()
 	if grace == 0 {
 		_ = p.command.Process.Kill()
 	}
 	defer time.AfterFunc(grace, func() { _ = p.command.Process.Kill() }).Stop()
 	if err := p.command.Wait(); err != nil {
-		return fmt.Errorf("the second process ended with %w:\n%s", err, &p.output)
+		output, _ := io.ReadAll(io.NewSectionReader(p.output, 0, math.MaxInt64))
+		return fmt.Errorf("the second process ended with %w:\n%s", err, output)
 	}
 	return nil
 }
@@ -116,7 +124,10 @@ func (s *suite) serveIfPartner() bool {
 	if number != strconv.Itoa(s.number) {
 		return isPartner
 	}
-	RegisterFailHandler(func(message string, _ ...int) { panic(message) })
+	RegisterFailHandler(func(message string, skip ...int) {
+		fmt.Printf("%v: %s\n", types.NewCodeLocation(cmp.Or(skip...)+1), message)
+		os.Exit(1)
+	})
 	conn := must(unixConn(os.NewFile(partnerFD, "socket")))
 	Expect(s.hold()).To(Succeed())
 	for {

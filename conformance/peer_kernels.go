@@ -39,13 +39,13 @@ func peerKernelSpecs(t *topic) {
 	}))
 
 	t.multi("count together with the owner where the link has atomics", func(r *rig) {
-		const items, rounds = 512, 4
+		const items, rounds = 509, 3 // Odd, or an error in each addition could wrap round to none.
 		count := r.kernel("count")
 		r.eachLink(func(p pair) {
 			if !p.Atomics {
 				return
 			}
-			counter := r.counter(ur.MemoryDevice, p.to)
+			counter := r.counter(p.to)
 			r.enable(p)
 			for range rounds {
 				for _, d := range []*ur.Device{p.from, p.to} {

@@ -79,8 +79,9 @@ func peerSpecs(t *topic) {
 			enabled[p.from] = append(enabled[p.from], p)
 		})
 		for _, d := range r.devices {
-			for _, p := range enabled[d] {
+			for _, p := range enabled[d] { // Each must outlast the disable of those before.
 				r.expectRoute(p, ur.RouteDirect)
+				r.disable(p)
 			}
 		}
 	})

@@ -71,7 +71,7 @@ func poolSpecs(t *topic) {
 		if info := r.d.Info(); info.Simulated {
 			other.alloc(ur.MemoryDevice, r.d, info.MemorySize-size/2, ur.AllocUnpooled)
 		} else {
-			Expect(errOf(other.c.AllocDevice(r.d, info.MemorySize))).To(MatchError(ur.ErrOutOfDeviceMemory))
+			Expect(other.exhaust()).To(MatchError(ur.ErrOutOfDeviceMemory))
 		}
 		Expect(r.stats(ur.MemoryDevice).Held).To(BeZero())
 	})

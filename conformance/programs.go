@@ -87,7 +87,7 @@ func programSpecs(t *topic) {
 	})
 
 	t.it("run earlier launches after Close, which does not wait", func(r *rig) {
-		p, counter := r.load(), r.counter(ur.MemoryDevice, r.d)
+		p, counter := r.load(), r.counter(r.d)
 		count := must(p.Kernel("count"))
 		g := r.gate(r.q)
 		Expect(r.q.Launch(count, ur.Range(5), ur.Ptr(counter.Memory))).To(Succeed())
@@ -95,6 +95,9 @@ func programSpecs(t *topic) {
 		g.release()
 		counter.expectCount(5)
 	})
+
+	t.it("can be loaded on one device", checkLoadOn)
+	t.multi("loaded on one device run on no other", checkLoadOn)
 
 	t.multi("run on every device of the context", func(r *rig) {
 		for _, d := range r.devices {
@@ -118,5 +121,21 @@ func checkVariables(r *rig) {
 	}
 	for _, primes := range copies {
 		primes.check("after the other copies were written")
+	}
+}
+
+func checkLoadOn(r *rig) {
+	r.need(ur.CapabilityKernels)
+	last := len(r.devices) - 1
+	chosen := r.devices[last]
+	p := must(r.c.LoadProgramOn(chosen, r.suite.Images...))
+	r.later(p.Close)
+	count, counter := must(p.Kernel("count")), r.counter(chosen)
+	Expect(r.queueOf[chosen].Launch(count, ur.Range(5), ur.Ptr(counter.Memory))).To(Succeed())
+	counter.expectCount(5)
+	for _, d := range r.devices[:last] {
+		Expect(r.queueOf[d].Launch(count, ur.Range(5), ur.Ptr(r.counter(d).Memory))).To(MatchError(ur.ErrInvalidDevice))
+		Expect(errOf(count.Info(d))).To(MatchError(ur.ErrInvalidDevice))
+		Expect(errOf(p.Global(d, "primes"))).To(MatchError(ur.ErrInvalidDevice))
 	}
 }

@@ -13,13 +13,14 @@ import (
 
 func reportSpecs(t *topic) {
 	t.it("of an error name the call, the device and the result", func(r *rig) {
-		_, err := r.c.AllocDevice(r.d, r.d.Info().MemorySize+1)
+		err := r.exhaust()
 		described, ok := errors.AsType[*ur.Error](err)
 		Expect(ok).To(BeTrue(), "%T is not a *ur.Error", err)
 		Expect(described.Call).To(Equal(ur.CallContextAllocDevice))
 		Expect(described.Device).To(Equal(r.d.String()))
 		Expect(described.Result).To(Equal(ur.ErrOutOfDeviceMemory))
-		Expect(described.VendorName == "").To(Equal(described.VendorCode == 0), "a vendor's code comes with its name")
+		named := described.VendorName != ""
+		Expect(named).To(Equal(described.VendorCode != 0), "a vendor's code comes with its name")
 		Expect(err.Error()).To(And(ContainSubstring("AllocDevice"), ContainSubstring(r.d.String())))
 	})
 

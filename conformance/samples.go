@@ -138,12 +138,16 @@ func (s *samples) ipcHandle() ur.IPCHandle {
 	return r.exportable(r.d).offer().Handle
 }
 
-// stream is a real one wherever a driver could get to see it.
-func (s *samples) stream() uintptr {
+func (s *samples) nativeQueue() uintptr { return s.native(s.r.q.Native) }
+
+func (s *samples) nativeEvent() uintptr { return s.native(s.event(valid).Native) }
+
+// native returns a real handle wherever a driver could get to see it.
+func (s *samples) native(handle func() (uintptr, error)) uintptr {
 	if !s.r.d.Supports(ur.CapabilityNativeHandles) {
 		return 1
 	}
-	return must(s.r.q.Native())
+	return must(handle())
 }
 
 // outcome returns the error among a call's results, and closes any file among them.

@@ -15,9 +15,7 @@ func (r *rig) shareable(d *ur.Device) (*ur.PhysicalMemory, buffer) {
 	GinkgoHelper()
 	r.need(ur.CapabilityPhysicalSharing)
 	p := r.physical(d, 2)
-	b := buffer{tail(r.mapped(p)), make([]byte, window), r, r.queueOf[d]}
-	b.scramble()
-	return p, b
+	return p, r.scrambled(tail(r.mapped(p)))
 }
 
 func (r *rig) importFile(file *os.File, size int) *ur.PhysicalMemory {
@@ -96,7 +94,7 @@ func sendToNear(r *rig) {
 		p := r.receivePhysical()
 		Expect(p.Device()).To(BeIdenticalTo(d))
 		Expect(p.Size()).To(Equal(2 * r.unit()))
-		b := buffer{tail(r.mapped(p)), receive[[]byte](r.other()), r, r.queueOf[d]}
+		b := r.expecting(tail(r.mapped(p)), receive[[]byte](r.other()))
 		b.check("the memory as imported")
 		r.exercise(r.queueOf[d], b)
 		r.other().send(b.want)

@@ -25,10 +25,11 @@ type trial struct {
 }
 
 func (s *suite) register() {
+	limit := NodeTimeout(2*s.waitLimit() + time.Minute) // for a call that ignores its context
 	for _, t := range s.topics {
 		Describe(t.name, Label(t.labels...), func() {
 			for _, sp := range t.specs {
-				It(sp.text, Label(sp.labels...), sp.location, NodeTimeout(3*s.waitLimit()), func(ctx SpecContext) { s.judge(ctx, sp) })
+				It(sp.text, Label(sp.labels...), sp.location, limit, func(ctx SpecContext) { s.judge(ctx, sp) })
 			}
 		})
 	}
@@ -60,9 +61,10 @@ func (s *suite) run(ctx context.Context, name string, labels []string, body func
 	defer cancel()
 	// Each spec has data of its own, so that what another left in memory never passes.
 	t := &trial{suite: s, ctx: ctx, random: rand.NewChaCha8(sha256.Sum256([]byte(name)))}
-	defer t.end(runtime.NumGoroutine())
+	s.goroutines = min(s.goroutines, runtime.NumGoroutine())
+	defer t.end()
 	l := t.open(ur.Config{}, nil)
-	defer l.close() //nolint:errcheck // Only a spec that failed or was skipped leaves this anything to do.
+	defer l.close() // Only a spec that failed or was skipped leaves this anything to do.
 
 	devices := testedDevices(l.rt)
 	if !slices.Contains(labels, labelMultiGPU) {
@@ -85,14 +87,20 @@ func (t *trial) newAdapter() driver.Adapter {
 	return adapter
 }
 
-// end gives the runtime's goroutines a second to finish the releases that they
-// put off. On a real GPU, a late free would stall behind the next spec's gate.
-func (t *trial) end(goroutines int) {
-	runtime.Gosched()
-	for start := time.Now(); runtime.NumGoroutine() > goroutines && time.Since(start) < time.Second; {
-		time.Sleep(100 * time.Microsecond)
-	}
+func (t *trial) end() {
+	t.suite.settle()
 	for _, undo := range t.last {
 		_ = undo() // It is the system's, and says nothing about the adapter.
+	}
+}
+
+// settle gives the runtime's goroutines a second to finish the releases that they
+// put off. On a real GPU, a late free would stall behind the next spec's gate.
+func (s *suite) settle() {
+	runtime.Gosched()
+	for start := time.Now(); runtime.NumGoroutine() > s.goroutines; time.Sleep(100 * time.Microsecond) {
+		if time.Since(start) > time.Second {
+			s.goroutines = runtime.NumGoroutine() // They are there to stay.
+		}
 	}
 }

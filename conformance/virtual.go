@@ -1,8 +1,6 @@
 package conformance
 
 import (
-	"context"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -123,7 +121,7 @@ func virtualSpecs(t *topic) {
 		src := r.scrambled(tail(m))
 		g := r.gate(r.q)
 		Expect(r.q.Copy(dst.Memory, src.Memory)).To(Succeed())
-		r.expectBlocked(func(ctx context.Context) error { return m.Unmap(ctx) })
+		r.expectBlocked(m.Unmap)
 		Expect(m.Access(r.d)).To(Equal(ur.AccessReadWrite), "after an Unmap that gave up")
 		g.releaseSoon(r)
 		Expect(m.Unmap(r.ctx)).To(Succeed())
@@ -133,8 +131,9 @@ func virtualSpecs(t *topic) {
 
 	t.it("runs out, and the device goes on working", func(r *rig) {
 		unit := r.unit()
-		Expect(errOf(r.c.NewPhysicalMemory(r.d, (r.d.Info().MemorySize/unit+1)*unit))).To(MatchError(ur.ErrOutOfDeviceMemory))
-		r.scrambled(tail(r.mapped(r.physical(r.d, 1)))).check()
+		m := r.mapped(r.physical(r.d, 1))
+		Expect(errOf(r.c.NewPhysicalMemory(r.d, r.d.Info().MemorySize/unit*unit))).To(MatchError(ur.ErrOutOfDeviceMemory))
+		r.scrambled(tail(m)).check()
 	})
 
 	mappingErrorSpecs(t)
@@ -224,8 +223,7 @@ func accessSpecs(t *topic) {
 	t.multi("is opened to a peer by SetAccess, without peer access", func(r *rig) {
 		r.eachPair(func(p pair) {
 			m := r.mapped(r.physical(p.to, 1))
-			far := buffer{tail(m), make([]byte, window), r, r.queueOf[p.to]}
-			far.scramble()
+			far := r.scrambled(tail(m))
 			Expect(m.Access(p.from)).To(Equal(ur.AccessNone))
 			if !p.Access {
 				Expect(m.SetAccess(p.from, ur.AccessReadWrite)).To(MatchError(ur.ErrPeerAccessUnsupported))

@@ -63,8 +63,7 @@ func (r *rig) other() *wire {
 func (w *wire) check(err error) {
 	GinkgoHelper()
 	if err != nil {
-		err = errors.Join(err, w.suite.dismiss(time.Second))
-		Expect(err.Error()).To(BeEmpty(), "the talk between the processes")
+		Default.(*WithT).Fail(errors.Join(w.suite.dismiss(time.Second), err).Error())
 	}
 }
 

@@ -65,12 +65,8 @@ func runSuite(t *testing.T, config conformance.Config, flags ...string) result {
 	return isolate(t, func() { conformance.Run(t, config) }, flags...)
 }
 
-func newNull(options ...null.Option) *null.Adapter {
-	return null.New(options...)
-}
-
 func onNull(options ...null.Option) conformance.Config {
-	return conformance.Config{Adapter: func() driver.Adapter { return newNull(options...) }, Leaks: nulltest.Leaks}
+	return conformance.Config{Adapter: func() driver.Adapter { return null.New(options...) }, Leaks: nulltest.Leaks}
 }
 
 func focus(pattern string) string { return "-ginkgo.focus=" + pattern }

@@ -24,19 +24,19 @@ import (
 func TestDefaultTopology(t *testing.T) {
 	t.Parallel()
 	r := isolate(t, func() {
+		const ginkgoSignals = "github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts"
 		var made callSet
+		before := goleak.IgnoreCurrent()
 		config := flaw{}.config()
 		config.Tracer = made.note
 		conformance.Run(t, config)
 		made.check(t)
-		goleak.VerifyNone(t, goleak.IgnoreAnyFunction("github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts.func2"))
+		goleak.VerifyNone(t, before, goleak.IgnoreTopFunction(ginkgoSignals+".func2"))
 	}, "-ginkgo.randomize-all", "-ginkgo.seed=1")
 	r.mustPass(t)
 
 	for _, spec := range r.specs.WithState(types.SpecStateSkipped) {
-		if hasLabel(spec, "multi-gpu") || !strings.Contains(spec.Failure.Message, "lacks native-handles") {
-			t.Errorf("%q is skipped: %s", spec.FullText(), spec.Failure.Message)
-		}
+		t.Errorf("%q is skipped: %s", spec.FullText(), spec.Failure.Message)
 	}
 	for _, label := range []string{"multi-gpu", "p2p", "ipc", "virtual-memory", "rdma"} {
 		count := 0
@@ -51,14 +51,11 @@ func TestDefaultTopology(t *testing.T) {
 	}
 }
 
-// callSet holds the calls that got past their argument checks, which the generated
-// specs of bad arguments do not.
+// callSet holds the calls that succeeded, so the generated specs of bad arguments do not count.
 type callSet struct{ sync.Map }
 
 func (s *callSet) note(trace *ur.Trace) {
-	// Null has no native handles.
-	native := errors.Is(trace.Err, ur.ErrUnsupportedFeature) && (strings.HasSuffix(trace.Call.String(), ".Native") || trace.Call == ur.CallContextAdoptQueue)
-	if trace.Err == nil || native {
+	if trace.Err == nil {
 		s.Store(trace.Call, true)
 	}
 }
@@ -130,6 +127,26 @@ func TestBrokenLinks(t *testing.T) {
 	}
 }
 
+func TestHangingLink(t *testing.T) {
+	t.Parallel()
+	config := onNull(null.Devices(2), null.LinkFault(0, 1, null.Hang))
+	config.Patience = 200 * time.Millisecond
+	runSuite(t, config, focus("on the direct route read")).mustFail(t, "deadline exceeded")
+}
+
+// TestFailureReleasesKernel fails an assertion while a kernel spins that would
+// otherwise go on for minutes.
+func TestFailureReleasesKernel(t *testing.T) {
+	t.Parallel()
+	config := inQueue[alwaysIdle]().config()
+	config.Patience = 2 * time.Minute
+	r := runSuite(t, config, focus("Queues become idle"))
+	r.mustFail(t, "whether a queue with a spinning kernel is idle")
+	if took := r.specs.WithState(types.SpecStateFailed)[0].RunTime; took >= config.Patience {
+		t.Errorf("the spec took %v", took)
+	}
+}
+
 func TestKnownFailures(t *testing.T) {
 	t.Parallel()
 	const spec = "Peer copies on the direct route read a peer"
@@ -162,7 +179,7 @@ func TestBadConfig(t *testing.T) {
 func TestLeakCheck(t *testing.T) {
 	t.Parallel()
 	config := onNull()
-	config.Patience = time.Second
+	config.Patience = 100 * time.Millisecond
 	config.Leaks = func(driver.Adapter) error { return errors.New("a stream is left") }
 	runSuite(t, config, focus("Queues start idle")).mustFail(t, "a stream is left")
 }

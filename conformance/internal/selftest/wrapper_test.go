@@ -18,8 +18,15 @@ import (
 
 // flaw puts a wrong type in the place of one wrapper.
 type flaw struct {
-	wrap    func(wrapper any) any
-	options []null.Option
+	wrap     func(wrapper any) any
+	options  []null.Option
+	patience time.Duration
+}
+
+// slow marks a flaw that shows only when the suite gives up waiting.
+func (f flaw) slow() flaw {
+	f.patience = 300 * time.Millisecond
+	return f
 }
 
 // in makes the flaw of a type that embeds the wrapper W and nothing else.
@@ -45,12 +52,11 @@ func inPhysical[T ~struct{ physical }]() flaw { return in(func(w physical) T { r
 func inGraph[T ~struct{ graph }]() flaw { return in(func(w graph) T { return T{w} }) }
 
 func (f flaw) config() conformance.Config {
-	config := conformance.Config{Leaks: nulltest.Leaks}
-	config.Adapter = func() driver.Adapter { return &machine{Adapter: newNull(f.options...), flaw: f} }
-	if f.wrap != nil {
-		config.Patience = time.Second // Some flaws show only by a wait that never ends.
+	return conformance.Config{
+		Adapter:  func() driver.Adapter { return &machine{Adapter: null.New(f.options...), flaw: f} },
+		Leaks:    nulltest.Leaks,
+		Patience: f.patience,
 	}
-	return config
 }
 
 type machine struct {
@@ -110,6 +116,8 @@ type nullDevice interface {
 	driver.RDMADevice
 	driver.DMABufDevice
 	driver.GraphDevice
+	driver.NativeDevice
+	driver.NativeHandle
 }
 
 type device struct {
@@ -139,8 +147,13 @@ func (d device) PointerInfo(addr uintptr) (driver.Pointer, error) {
 	return info, err
 }
 
-func (d device) NewQueue() (driver.Queue, error) {
-	q, err := d.nullDevice.NewQueue()
+func (d device) NewQueue() (driver.Queue, error) { return d.queue(d.nullDevice.NewQueue()) }
+
+func (d device) AdoptQueue(stream uintptr) (driver.Queue, error) {
+	return d.queue(d.nullDevice.AdoptQueue(stream))
+}
+
+func (d device) queue(q driver.Queue, err error) (driver.Queue, error) {
 	return wrapped(d.m, q, err, func() any {
 		d.m.queues.Store(q, nil)
 		return queue{q.(nullQueue), d}
@@ -148,8 +161,15 @@ func (d device) NewQueue() (driver.Queue, error) {
 }
 
 func (d device) NewEvent(timed bool) (driver.Event, error) {
-	e, err := d.nullDevice.NewEvent(timed)
-	return wrapped(d.m, e, err, func() any { return event{e.(driver.TimedEvent)} })
+	return d.event(d.nullDevice.NewEvent(timed))
+}
+
+func (d device) AdoptEvent(native uintptr) (driver.Event, error) {
+	return d.event(d.nullDevice.AdoptEvent(native))
+}
+
+func (d device) event(e driver.Event, err error) (driver.Event, error) {
+	return wrapped(d.m, e, err, func() any { return event{e.(nullEvent)} })
 }
 
 func (d device) NewPhysicalMemory(size int) (driver.PhysicalMemory, error) {
@@ -178,6 +198,7 @@ type nullQueue interface {
 	driver.CancelQueue
 	driver.HintQueue
 	driver.GraphQueue
+	driver.NativeHandle
 }
 
 type queue struct {
@@ -196,12 +217,17 @@ func (q queue) Close() error {
 	return q.nullQueue.Close()
 }
 
-type event struct{ driver.TimedEvent }
+type nullEvent interface {
+	driver.TimedEvent
+	driver.NativeHandle
+}
 
-func (e event) unwrap() any { return e.TimedEvent }
+type event struct{ nullEvent }
+
+func (e event) unwrap() any { return e.nullEvent }
 
 func (e event) Since(start driver.Event) (time.Duration, error) {
-	return e.TimedEvent.Since(inner(start))
+	return e.nullEvent.Since(inner(start))
 }
 
 type physical struct{ driver.PhysicalMemory }

@@ -292,3 +292,42 @@ func (d reversedGraph) NewGraph(commands []driver.Command) (driver.Graph, error)
 	slices.Reverse(commands)
 	return d.device.NewGraph(commands)
 }
+
+type uncountedRelease struct{ device }
+
+func (d uncountedRelease) Release() error {
+	for {
+		if d.device.Release() != nil {
+			return nil
+		}
+	}
+}
+
+type ownStream struct{ device }
+
+func (d ownStream) AdoptQueue(uintptr) (driver.Queue, error) { return d.NewQueue() }
+
+type sweepingDisable struct{ device }
+
+func (d sweepingDisable) DisablePeerAccess(driver.Device) error {
+	platforms, err := d.m.Open()
+	if err != nil {
+		return err
+	}
+	for _, peer := range platforms[0].Devices() {
+		if peer != driver.Device(d) {
+			_ = d.device.DisablePeerAccess(peer)
+		}
+	}
+	return nil
+}
+
+type vagueEnable struct{ device }
+
+func (d vagueEnable) EnablePeerAccess(peer driver.Device) error {
+	err := d.device.EnablePeerAccess(peer)
+	if errors.Is(err, driver.ErrTooManyPeers) {
+		return driver.ErrOutOfResources
+	}
+	return err
+}

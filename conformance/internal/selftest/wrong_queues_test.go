@@ -126,14 +126,54 @@ type blockingWaitFor struct{ queue }
 
 func (blockingWaitFor) WaitFor(e driver.Event) error { return e.Wait(context.Background()) }
 
-type impatientGraph struct{ queue }
-
-func (q impatientGraph) LaunchGraph(g driver.Graph) error {
+// aside runs a command at once, on a queue of its own.
+func (q queue) aside(submit func(nullQueue) error) error {
 	side, err := q.d.nullDevice.NewQueue()
 	if err != nil {
 		return err
 	}
-	return cmp.Or(side.(nullQueue).LaunchGraph(inner(g)), side.Finish(context.Background()), side.Close())
+	return cmp.Or(submit(side.(nullQueue)), side.Finish(context.Background()), side.Close())
+}
+
+type impatientGraph struct{ queue }
+
+func (q impatientGraph) LaunchGraph(g driver.Graph) error {
+	return q.aside(func(side nullQueue) error { return side.LaunchGraph(inner(g)) })
+}
+
+type eagerHostCopy struct{ queue }
+
+func (q eagerHostCopy) Copy(dst, src driver.Span) error {
+	if dst.Kind == driver.MemoryDevice || src.Kind == driver.MemoryDevice {
+		return q.queue.Copy(dst, src)
+	}
+	return q.aside(func(side nullQueue) error { return side.Copy(dst, src) })
+}
+
+type eagerRows struct{ queue }
+
+func (q eagerRows) Copy2D(dst, src driver.Span, rect driver.Rect) error {
+	return q.aside(func(side nullQueue) error { return side.Copy2D(dst, src, rect) })
+}
+
+type blockingPrefetch struct{ queue }
+
+func (q blockingPrefetch) Prefetch(memory driver.Span, to driver.Migration) error {
+	return cmp.Or(q.queue.Prefetch(memory, to), q.Finish(context.Background()))
+}
+
+type narrowLaunch struct{ queue }
+
+func (q narrowLaunch) Launch(k driver.Kernel, grid driver.Grid, args []byte) error {
+	grid.Groups[0] = int(uint16(grid.Groups[0]))
+	return q.queue.Launch(k, grid, args)
+}
+
+type quietFinish struct{ queue }
+
+func (q quietFinish) Finish(ctx context.Context) error {
+	_ = q.queue.Finish(ctx)
+	return ctx.Err()
 }
 
 type alwaysDone struct{ event }

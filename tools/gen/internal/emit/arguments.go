@@ -90,6 +90,9 @@ func newTrial(m method, name, value string) trial {
 	t := trial{Call: m.Call}
 	for _, p := range m.Params {
 		arg := sample(p)
+		if p.Type.Is("native") && len(m.Returns) > 0 {
+			arg = "s.native" + m.Returns[0].Type.Name + "()" // A driver would crash on a handle of another type.
+		}
 		if better, ok := gatedSamples[p.Type.Name]; ok && name == "" {
 			arg = better
 		} else if p.Name == name {
@@ -141,7 +144,7 @@ func findCheck(p *api.Value, rule string) *api.Check {
 
 var builtinSamples = map[string]string{
 	"address": "1", "bool": "false", "bytes": fmt.Sprintf("make([]byte, %d)", sampleSize), "dims": "[3]int{1, 1, 1}",
-	"duration": "1", "file": "s.file()", "int": strconv.Itoa(sampleSize), "native": "s.stream()", "string": `"sample"`, "uint32": "1", "uuid": "ur.UUID{}",
+	"duration": "1", "file": "s.file()", "int": strconv.Itoa(sampleSize), "native": "1", "string": `"sample"`, "uint32": "1", "uuid": "ur.UUID{}",
 }
 
 // gatedSamples pass the hand-written checks too, which come before that of the capability.
