@@ -49,10 +49,9 @@ func (o outcome) exits(status int) outcome {
 	return o
 }
 
-func (o outcome) prints(wanted ...string) outcome {
+func (o outcome) prints(wanted ...string) {
 	o.t.Helper()
 	mustContain(o.t, o.stdout, wanted...)
-	return o
 }
 
 func (o outcome) complains(wanted ...string) outcome {

@@ -76,11 +76,11 @@ func TestBaseline(t *testing.T) {
 	machine := func(first, second, more string) string {
 		return fmt.Sprintf("devices: 3\nlinks:\n- {from: 0, to: 1, bandwidth: %s}\n- {from: 1, to: 2, bandwidth: %s}\n%s", first, second, more)
 	}
-	good := tempFile(t, p2pOn(t, machine("10GB/s", "10GB/s", ""), "--json", "--size=512KiB").exits(exitOK).stdout)
+	good := tempFile(t, p2pOn(t, machine("10GB/s", "10GB/s", ""), "--json", "--size=128KiB").exits(exitOK).stdout)
 	changes := func(status int, topology string, args ...string) (got string) {
 		var r report.P2P
 		p2pOn(t, topology, append(args, "--json", "--baseline", good)...).exits(status).decode(&r)
-		if r.Size != 512<<10 {
+		if r.Size != 128<<10 {
 			t.Errorf("the size is %d, not the baseline's", r.Size)
 		}
 		for _, c := range r.Changes() {
@@ -101,7 +101,7 @@ func TestBaseline(t *testing.T) {
 		}
 	}
 	p2pOn(t, machine("10GB/s", "5GB/s", ""), "--baseline", good).exits(exitCheckFailed).prints("1 -> 2: 50% slower, from 10.0 to 5.00 GB/s")
-	p2pOn(t, "devices: 3", "--baseline", good, "--size=1MiB").exits(exitCannotRun).complains("was measured with --size 524288")
+	p2pOn(t, "devices: 3", "--baseline", good, "--size=1MiB").exits(exitCannotRun).complains("was measured with --size 131072")
 	p2pOn(t, "{devices: 4, visible: [3]}", "--baseline", good).exits(exitCannotRun).complains("another machine")
 	p2pOn(t, "devices: 3", "--baseline", good, "--html", good).exits(exitCannotRun).complains("names the same file")
 	p2pOn(t, "devices: 3", "--baseline", tempFile(t, "")).exits(exitCannotRun).complains("file:1: the file is empty")

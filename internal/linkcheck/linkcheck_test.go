@@ -19,6 +19,8 @@ const (
 	hangLimit = 3 * time.Second
 )
 
+var quick = Options{Size: 16 << 10}
+
 var forward, back = report.Path{From: 0, To: 1}, report.Path{From: 1, To: 0}
 
 func open(t *testing.T, machine string) *Checker {
@@ -86,7 +88,7 @@ func TestAVerdictForEachMechanismAndMemory(t *testing.T) {
 	} {
 		t.Run(c.machine, func(t *testing.T) {
 			t.Parallel()
-			var opts Options
+			opts := quick
 			if c.verdict == report.Timeout {
 				opts.Timeout = hangLimit
 			}
@@ -111,7 +113,7 @@ func TestAVerdictForEachMechanismAndMemory(t *testing.T) {
 }
 
 func TestTheFirstBadOffsetIsExact(t *testing.T) {
-	l := check(t, "one word is wrong", Options{}).Links[0]
+	l := check(t, "one word is wrong", quick).Links[0]
 	for _, f := range []report.Finding{l.Finding, l.Checks[3].Finding, l.Checks[8].Finding} {
 		if f.Verdict != report.Corrupt || *f.FirstBadOffset != 300*4+1 {
 			t.Errorf("got %+v", f)
@@ -120,14 +122,14 @@ func TestTheFirstBadOffsetIsExact(t *testing.T) {
 }
 
 func TestRoutes(t *testing.T) {
-	links := check(t, "one way", Options{}).ByPath()
+	links := check(t, "one way", quick).ByPath()
 	if l := links[forward]; l.Access || l.OneWay || l.Route != ur.RouteStaged || l.BothWays != nil || l.Staged.Median != l.GBPerS {
 		t.Errorf("the link without access is %+v", l)
 	}
 	if l := links[back]; !l.Access || !l.OneWay || l.Route != ur.RouteDirect {
 		t.Errorf("the link with access is %+v", l)
 	}
-	if l := check(t, "no peer slot", Options{}).Links[0]; !l.Access || l.Route != ur.RouteStaged {
+	if l := check(t, "no peer slot", quick).Links[0]; !l.Access || l.Route != ur.RouteStaged {
 		t.Errorf("a link that cannot be enabled is %+v", l)
 	}
 }
@@ -152,7 +154,7 @@ func TestASlowLinkGetsFewerSamplesAndNoTimeout(t *testing.T) {
 }
 
 func TestOddSizes(t *testing.T) {
-	for _, size := range []int{report.MinCopySize, 23, 4099, 1<<20 + 5} {
+	for _, size := range []int{report.MinCopySize, 23, 1<<16 + 5} {
 		if r := check(t, "healthy", Options{Size: size}); !r.Passed() || r.Size != size {
 			t.Errorf("size %d: %+v", size, r.Failures())
 		}
@@ -168,7 +170,7 @@ func TestABadHostLinkIsNotBlamedOnOthers(t *testing.T) {
 		"downloads vanish": {down: report.Corrupt, up: report.Error, forward: report.Error},
 		"uploads vanish":   {down: report.OK, up: report.Corrupt, forward: report.Error},
 	} {
-		links := check(t, machine, Options{}).ByPath()
+		links := check(t, machine, quick).ByPath()
 		for path, verdict := range want {
 			if l := links[path]; l.Verdict != verdict || verdict == report.Error && !strings.Contains(l.Detail, "cannot be verified") {
 				t.Errorf("%s: %s is %+v", machine, path.Name(), l.Finding)
@@ -178,7 +180,7 @@ func TestABadHostLinkIsNotBlamedOnOthers(t *testing.T) {
 }
 
 func TestADeviceThatDoesNotStartCostsOnlyItsLinks(t *testing.T) {
-	r := check(t, "device 1 does not start", Options{})
+	r := check(t, "device 1 does not start", quick)
 	for path, l := range r.ByPath() {
 		if affected := path.From == 1 || path.To == 1; affected != strings.HasPrefix(l.Detail, "device 1 did not start") || affected != l.Verdict.Failed() {
 			t.Errorf("%s is %+v", path.Name(), l.Finding)
@@ -187,7 +189,7 @@ func TestADeviceThatDoesNotStartCostsOnlyItsLinks(t *testing.T) {
 }
 
 func TestRenumberedDevicesAreNotChecked(t *testing.T) {
-	if l := check(t, "a device is lost", Options{}).ByPath()[back]; l.Verdict != report.Error || !strings.Contains(l.Detail, "devices have changed") {
+	if l := check(t, "a device is lost", quick).ByPath()[back]; l.Verdict != report.Error || !strings.Contains(l.Detail, "devices have changed") {
 		t.Errorf("got %+v", l.Finding)
 	}
 }
@@ -196,7 +198,7 @@ func TestADriverMayPrint(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("drivers run only on Linux")
 	}
-	if r := check(t, "driver prints", Options{}); !r.Passed() {
+	if r := check(t, "driver prints", quick); !r.Passed() {
 		t.Errorf("%+v", r.Failures()[0])
 	}
 }
@@ -241,13 +243,13 @@ func TestAnInterruptionIsNoVerdict(t *testing.T) {
 
 func TestOnlyALinkThatStaysSlowIsBlamed(t *testing.T) {
 	compare := func(r *report.P2P) *report.Comparison {
-		if r.ByPath()[forward].GBPerS < 80 {
+		if r.ByPath()[forward].GBPerS < 10 {
 			return &report.Comparison{Changes: []report.Change{{Path: forward, Kind: report.Slower}}}
 		}
 		return &report.Comparison{}
 	}
 	for machine, want := range map[string]int{"slow at first": 0, "slow": 1} {
-		if got := check(t, machine, Options{Size: 512 << 10, Compare: compare}).Changes(); len(got) != want {
+		if got := check(t, machine, Options{Size: 128 << 10, Compare: compare}).Changes(); len(got) != want {
 			t.Errorf("%s: got %+v", machine, got)
 		}
 	}

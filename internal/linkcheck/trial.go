@@ -90,9 +90,10 @@ func (t *trial) step(ctx context.Context, req request) bool {
 	t.r.retire(0)
 	if req.Step == measure && !t.link.IsHostLink() {
 		t.own.Detail = "in the timed copies, " + t.own.Detail
-		if t.own.Verdict == report.Timeout {
+		switch t.own.Verdict {
+		case report.Timeout:
 			t.own.Symptom = tooSlow
-		} else if t.own.Verdict == report.Corrupt {
+		case report.Corrupt:
 			t.answers[0] = t.own // they are copies of plain memory
 		}
 	}
