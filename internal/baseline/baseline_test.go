@@ -56,6 +56,7 @@ var spellings = map[string]string{
 	"one line":        edit("\n", "", ": ", ":", ", ", ","),
 	"hash comments":   "# the node's /* best day\n" + edit(",\n", ", # \"checked\n"),
 	"slash comments":  "/* rack 4,\n slot 2 */ // it's new\n" + edit(",\n", ", // see http://wiki\n"),
+	"escaped emoji":   edit(`"name": "b"`, `"name": "\ud83d\ude00"`),
 	"trailing commas": edit("}]", ",},]"),
 	"quoted numbers":  regexp.MustCompile(`: ([\d.]+)`).ReplaceAllString(sample, `: "$1"`),
 	"decimal points":  edit(`"to": 1`, `"to": 1.0`, ": 100", ": 1.0e2"),

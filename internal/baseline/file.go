@@ -1,8 +1,6 @@
 package baseline
 
 import (
-	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/urgo-project/urgo/internal/report"
@@ -85,21 +83,4 @@ type uuid driver.UUID
 // UnmarshalText also takes the form that nvidia-smi prints.
 func (u *uuid) UnmarshalText(text []byte) error {
 	return (*driver.UUID)(u).UnmarshalText([]byte(strings.TrimPrefix(strings.ToLower(string(text)), "gpu-")))
-}
-
-// stringOrComment matches strings and # comments only so as to step over them.
-var stringOrComment = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|#.*|//.*|/\*(?s:.*?)(?:\*/|\z)`)
-
-// withoutSlashComments removes the comments that people add to JSON and that YAML
-// lacks. Everything stays on its line.
-func withoutSlashComments(text []byte) []byte {
-	if !bytes.Contains(text, []byte("//")) && !bytes.Contains(text, []byte("/*")) {
-		return text
-	}
-	return stringOrComment.ReplaceAllFunc(text, func(match []byte) []byte {
-		if match[0] != '/' {
-			return match
-		}
-		return bytes.Repeat([]byte("\n"), bytes.Count(match, []byte("\n")))
-	})
 }

@@ -46,7 +46,7 @@ func parse(name string, data []byte) (*Baseline, error) {
 	if err := yamlfile.CheckSize(name, data, maxSize); err != nil {
 		return nil, err
 	}
-	doc, err := yamlfile.Parse(name, withoutSlashComments(yamlfile.Text(data)))
+	doc, err := yamlfile.Parse(name, data)
 	if err != nil {
 		return nil, err
 	}
