@@ -113,6 +113,17 @@ func TestAFileThatTheSpecNoLongerGivesIsStale(t *testing.T) {
 	))
 }
 
+func TestNoBindingOutlivesItsSpec(t *testing.T) {
+	used, fresh := newProject(t, realSpec), newProject(t, realSpec)
+	used.succeeds()
+	for _, p := range []project{used, fresh} {
+		p.Expect(os.RemoveAll(p.path("spec/drivers"))).To(Succeed())
+		p.Expect(os.RemoveAll(p.path("spec/abi"))).To(Succeed())
+		p.succeeds()
+	}
+	used.Expect(slices.Sorted(maps.Keys(used.files()))).To(Equal(slices.Sorted(maps.Keys(fresh.files()))))
+}
+
 func TestACurrentFileIsNotRewritten(t *testing.T) {
 	p := newProject(t, sampleSpec)
 	p.succeeds()

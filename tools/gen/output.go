@@ -29,9 +29,15 @@ func stale(out string, want map[string][]byte) (paths []string) {
 	return paths
 }
 
-// bindingsIn lists the vendor bindings that this generator has written, the only files that come and go with the spec.
+// bindingPatterns match the output of spec/drivers and spec/abi, the only files that come and go with the spec.
+var bindingPatterns = []string{
+	"adapters/*/*_gen.go", "adapters/internal/*/*_gen.go",
+	"cmd/libur_adapter/shim/*_gen.[ch]", "cmd/libur_adapter/internal/*/*_gen.go",
+}
+
+// bindingsIn lists the bindings that this generator has written under out.
 func bindingsIn(out string) (paths []string) {
-	for _, pattern := range []string{"adapters/*/*_gen.go", "adapters/internal/*/*_gen.go"} {
+	for _, pattern := range bindingPatterns {
 		names, _ := fs.Glob(os.DirFS(filepath.Clean(out)), pattern) // only a malformed pattern is an error
 		for _, name := range names {
 			path := filepath.Join(out, filepath.FromSlash(name))

@@ -66,7 +66,7 @@ func TestWhichFilesAreRead(t *testing.T) {
 	want := p.succeeds("--json")
 	p.Expect(os.Rename(p.path("spec/api.yml"), p.path("spec/api.yaml"))).To(Succeed())
 	p.Expect(os.Rename(p.path("spec/calls.yml"), p.path("spec/calls.YML"))).To(Succeed())
-	for _, litter := range []string{"README.md", "calls.yml~", ".#calls.yml", "._api.yml", "abi/other.yml"} {
+	for _, litter := range []string{"README.md", "calls.yml~", ".#calls.yml", "._api.yml", "notes/other.yml"} {
 		p.write("spec/"+litter, "not: a spec")
 	}
 	p.Expect(p.succeeds("--json")).To(Equal(want))
