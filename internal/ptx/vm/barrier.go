@@ -114,7 +114,7 @@ func (b *block) needed(bar *barrier) int {
 }
 
 func (b *block) release(bar *barrier) {
-	if bar.arrived > 0 && bar.arrived >= b.needed(bar) {
+	if bar.arrived >= b.needed(bar) {
 		for _, w := range bar.waiting {
 			w.pass(bar)
 		}
@@ -124,7 +124,9 @@ func (b *block) release(bar *barrier) {
 
 func (b *block) releaseBarriers() {
 	for i := range b.barriers {
-		b.release(&b.barriers[i])
+		if b.barriers[i].arrived > 0 {
+			b.release(&b.barriers[i])
+		}
 	}
 }
 
@@ -138,7 +140,7 @@ func (w *warp) pass(bar *barrier) {
 		}
 		p.wait = nil
 	}
-	w.parked, w.impatience, w.block.progress = false, 0, true
+	w.parked = false
 }
 
 // reportDeadlock fails a block in which every thread waits, and says what for.

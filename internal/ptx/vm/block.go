@@ -7,7 +7,7 @@ import (
 )
 
 // A block that only spins, for this many rounds, may be waiting for a block that has not
-// started, so it has another goroutine hired.
+// started, so it has two more goroutines hired. Doubling starts a thousand in ten steps.
 const roundsToHire = 64
 
 // A block is the state of one goroutine. It serves one block of the grid after another.
@@ -102,44 +102,50 @@ func (w *warp) fault(lane int, cause error) *Fault {
 
 // finish gives the warps turns until all have ended.
 func (b *block) finish() {
-	for spins, hired := 0, false; b.live > 0; {
+	for spins, hired := 0, false; b.live > 0 && b.ctx.Err() == nil; {
 		b.progress = false
-		spinning := false
-		for _, w := range b.warps {
-			if w.live == 0 || w.parked {
-				continue
-			}
-			if b.ctx.Err() != nil {
-				return
-			}
-			b.running = w
-			switch w.takeTurn() {
-			case ended:
-				b.live--
-				b.progress = true
-				b.releaseBarriers()
-			case blocked:
-				w.parked = true
-				b.arrive(w)
-			case spun:
-				spinning = true
-			case preempted:
-				b.progress = true
-			}
-		}
-		switch {
+		switch spinning := b.round(); {
 		case b.progress:
 			spins = 0
-		case !spinning:
-			b.reportDeadlock()
-		default:
+		case spinning:
 			if spins++; spins >= roundsToHire && !hired {
 				hired = true
+				b.hire()
 				b.hire()
 			}
 			runtime.Gosched()
 		}
 	}
+}
+
+// round gives a turn to each warp that can take one, and reports whether any spun.
+func (b *block) round() (spinning bool) {
+	stuck := true
+	for _, w := range b.warps {
+		if w.live == 0 || w.parked {
+			continue
+		}
+		if b.ctx.Err() != nil {
+			return false
+		}
+		b.running, stuck = w, false
+		switch w.takeTurn() {
+		case ended:
+			b.live--
+			b.releaseBarriers()
+		case blocked:
+			w.parked = true
+			b.arrive(w)
+		case spun:
+			spinning = true
+		case preempted:
+			b.progress = true
+		}
+	}
+	if stuck {
+		b.reportDeadlock()
+	}
+	return spinning
 }
 
 // newFrame returns a frame for the given lanes. Its contents are those of its last use.

@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode"
 
 	. "github.com/onsi/gomega"
 
@@ -50,6 +54,7 @@ func TestRefusals(t *testing.T) {
 		{".entry k() .reqnctapercluster 2 { ret; }", ErrUnsupported, "the directive .reqnctapercluster"},
 		{".func f() { wmma.load; }" + kernel("call f;"), ErrUnsupported, "the instruction wmma"},
 		{".address_size 32 .entry k() { }", ErrUnsupported, "addresses of 32 bits"},
+		{".extern .global .u32 x; .global .u64 a = x; .global .u64 b = a;" + kernel("ld.u64 %rd2, [b];"), ErrUnsupported, "the initial value"},
 		{kernel("bra nowhere;"), ErrInvalid, `"nowhere"`},
 		{kernel("{ inner: } bra inner;"), ErrInvalid, `"inner"`},
 		{kernel("a: a:"), ErrInvalid, "a is defined twice"},
@@ -141,12 +146,53 @@ func FuzzRun(f *testing.F) {
 	for _, c := range programs {
 		f.Add(c.text)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
-		defer cancel()
-		_, err := execute(ctx, text, 1, 40)
-		if crash, ok := errors.AsType[runtime.Error](err); ok {
-			t.Fatal(crash)
+	f.Fuzz(survive)
+}
+
+func survive(t *testing.T, text string) {
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	_, err := execute(ctx, text, 1, 40)
+	if _, crashed := errors.AsType[runtime.Error](err); crashed {
+		t.Fatalf("%v\n%s", err, text)
+	}
+}
+
+// Swapping tokens for others of their kind reaches deeper than changing bytes does.
+func TestMutatedProgramsNeverCrash(t *testing.T) {
+	var seeds []string
+	for _, c := range faults {
+		seeds = append(seeds, c.text)
+	}
+	for _, c := range programs {
+		seeds = append(seeds, c.text)
+	}
+	slices.Sort(seeds)
+	pieces := regexp.MustCompile(`\.\w+|%\w+|\d\w*|\w+|[^\w.%]+`)
+	kindOf := func(piece string) int {
+		switch first := rune(piece[0]); {
+		case unicode.IsLetter(first):
+			return 2
+		case unicode.IsDigit(first):
+			return 3
+		default:
+			return strings.IndexRune(".%", first)
 		}
-	})
+	}
+	byKind := map[int][]string{}
+	for _, piece := range pieces.FindAllString(strings.Join(seeds, " "), -1) {
+		if !slices.Contains(byKind[kindOf(piece)], piece) {
+			byKind[kindOf(piece)] = append(byKind[kindOf(piece)], piece)
+		}
+	}
+	random := rand.New(rand.NewPCG(6, 7))
+	for range 5000 {
+		text := pieces.FindAllString(seeds[random.IntN(len(seeds))], -1)
+		for range 1 + random.IntN(2) {
+			at := random.IntN(len(text))
+			others := byKind[kindOf(text[at])]
+			text[at] = others[random.IntN(len(others))]
+		}
+		survive(t, strings.Join(text, ""))
+	}
 }

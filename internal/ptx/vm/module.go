@@ -149,7 +149,7 @@ func (m *Module) addressOf(name string, asGeneric bool) (uint64, bool) {
 	}
 	v := m.variables[name]
 	switch {
-	case v == nil || v.data == nil:
+	case v == nil || v.data == nil || v.undefined != nil:
 		return 0, false
 	case asGeneric && v.Space == ".const":
 		return window + v.addr, true

@@ -3,6 +3,7 @@ package vm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -179,10 +180,19 @@ func TestEndlessKernelsCanBeCanceled(t *testing.T) {
 }
 
 func TestBlocksCanWaitForBlocksThatHaveNotStarted(t *testing.T) {
-	memory, err := execute(t.Context(), kernel("red.add.u32 [%rd0], 1; top: ld.acquire.gpu.u32 %r1, [%rd0]; setp.lt.u32 %p1, %r1, 200; @%p1 bra top;"), 200, 1)
-	g := NewWithT(t)
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(memory.words(1)).To(Equal([]uint32{200}))
+	for _, poll := range []string{"ld.acquire.gpu.u32 %r1, [%rd0];", "atom.or.b32 %r1, [%rd0], 0; bar.sync 0;", "membar.gl; ld.u32 %r1, [%rd0];"} {
+		blocks := uint32(runtime.GOMAXPROCS(0) + 5)
+		code := fmt.Sprintf("red.add.u32 [%%rd0], 1; top: %s setp.lt.u32 %%p1, %%r1, %d; @%%p1 bra top;", poll, blocks)
+		memory, err := execute(t.Context(), kernel(code), int(blocks), 1)
+		g := NewWithT(t)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(memory.words(1)).To(Equal([]uint32{blocks}))
+	}
+}
+
+func TestAsManyBlocksAsTheLimitCanWaitTogether(t *testing.T) {
+	_, err := execute(t.Context(), kernel("red.add.u32 [%rd0], 1; top: nanosleep.u32 1; ld.volatile.u32 %r1, [%rd0]; setp.lt.u32 %p1, %r1, 1024; @%p1 bra top;"), MaxRunningBlocks, 1)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 }
 
 func TestMemoryFollowsTheRunningBlocks(t *testing.T) {

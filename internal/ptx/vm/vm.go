@@ -104,6 +104,8 @@ func catching(work func()) (err error) {
 		case nil:
 		case refusal:
 			err = r.error
+		case error: // a fault of this package's must not end the host
+			err = fmt.Errorf("%w: the decoder failed: %w", ErrUnsupported, r)
 		default:
 			panic(r)
 		}
