@@ -66,6 +66,10 @@ static int stage(struct copy *c) {
 
 static bool on_host(const struct side *s) { return s->pageable || region_is_host(region_at(s->address)); }
 
+static bool spans_mappings(const struct side *s, size_t size) {
+	return !s->pageable && size > region_end(region_at(s->address)) - s->address;
+}
+
 // A copy to pageable memory, or from host to host, returns only when it is done.
 int copy_submit(struct copy copy, void *stream) {
 	struct stream *s;
@@ -73,6 +77,8 @@ int copy_submit(struct copy copy, void *stream) {
 	TRY(stream_find(stream, &s));
 	TRY(copy_prepare(&op, s->context, copy));
 	if (is_empty(&copy)) return OK;
+	// CUDA takes the context from the stream, except to follow a copy into a second mapping.
+	REQUIRE(is_hip || current || !(spans_mappings(&op.copy.to, copy.width) || spans_mappings(&op.copy.from, copy.width)), INVALID_VALUE);
 	if (op.copy.from.pageable && !op.copy.to.pageable) TRY(stage(&op.copy));
 	stream_submit(s, &op);
 	bool blocks = op.copy.to.pageable || (on_host(&op.copy.to) && on_host(&op.copy.from));
