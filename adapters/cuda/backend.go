@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"fmt"
-	"math"
 	"unsafe"
 
 	"github.com/urgo-project/urgo/adapters/internal/ffi"
@@ -20,7 +19,7 @@ type backend struct {
 var direct ffi.Direct
 
 func (b *backend) Rules() gpu.Rules {
-	rules := gpu.Rules{Anywhere: direct, HasAtomics: 1, MaxItems: math.MaxUint64}
+	rules := gpu.Rules{Anywhere: direct, HasAtomics: 1}
 	if b.lib.Release < impliedSince {
 		rules.Quirks = []string{"before CUDA 12.0 a stream does not imply its context, so every call enters it"}
 	}

@@ -156,6 +156,14 @@ func (table *constants) SetConstants(shared *gpu.Constants, version gpu.Version)
 	if (gpu.Versions{Since: 12000, Until: 0}).Contain(version) {
 		shared.AttrIPC = 125 // CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED
 	}
+	shared.AttrConstantMemory = 9     // CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY
+	shared.AttrCacheSize = 38         // CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE
+	shared.AttrRegisters = 12         // CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK
+	shared.AttrClockKHz = 13          // CU_DEVICE_ATTRIBUTE_CLOCK_RATE
+	shared.AttrMemoryClockKHz = 36    // CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE
+	shared.AttrMemoryBusWidth = 37    // CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH
+	shared.AttrECC = 32               // CU_DEVICE_ATTRIBUTE_ECC_ENABLED
+	shared.AttrIntegrated = 18        // CU_DEVICE_ATTRIBUTE_INTEGRATED
 	shared.PeerAtomics = 3            // CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED
 	shared.HostPortable = 1           // CU_MEMHOSTALLOC_PORTABLE
 	shared.HostMapped = 2             // CU_MEMHOSTALLOC_DEVICEMAP
@@ -218,6 +226,8 @@ func (table *constants) SetConstants(shared *gpu.Constants, version gpu.Version)
 	table.jitErrorLogSize = 6           // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
 	shared.FunctionMaxGroupSize = 0     // CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
 	shared.FunctionLocalMemory = 1      // CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
+	shared.FunctionPrivateMemory = 3    // CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES
+	shared.FunctionRegisters = 4        // CU_FUNC_ATTRIBUTE_NUM_REGS
 	shared.FunctionMaxDynamicMemory = 8 // CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
 }
 
@@ -369,8 +379,9 @@ type copy2D struct {
 
 // errorName calls cuGetErrorName.
 func (table *functions) errorName(on ffi.Caller, errorArg int32) (pStr uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.errorNameProc, uintptr(errorArg), frame.Out(1))
+	frame := ffi.NewFrame(&table.errorNameProc, 2)
+	frame.Args[0], frame.Args[1] = uintptr(errorArg), frame.Out(1)
+	status = on.Call(frame)
 	pStr = uintptr(frame.Result(1))
 	frame.Release()
 	return
@@ -378,8 +389,9 @@ func (table *functions) errorName(on ffi.Caller, errorArg int32) (pStr uintptr, 
 
 // retainPrimary calls cuDevicePrimaryCtxRetain.
 func (table *functions) retainPrimary(on ffi.Caller, dev int32) (pctx uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.retainPrimaryProc, frame.Out(0), uintptr(dev))
+	frame := ffi.NewFrame(&table.retainPrimaryProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Out(0), uintptr(dev)
+	status = on.Call(frame)
 	pctx = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -387,24 +399,27 @@ func (table *functions) retainPrimary(on ffi.Caller, dev int32) (pctx uintptr, s
 
 // releasePrimary calls cuDevicePrimaryCtxRelease_v2.
 func (table *functions) releasePrimary(on ffi.Caller, dev int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.releasePrimaryProc, uintptr(dev))
+	frame := ffi.NewFrame(&table.releasePrimaryProc, 1)
+	frame.Args[0] = uintptr(dev)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // pushContext calls cuCtxPushCurrent_v2.
 func (table *functions) pushContext(on ffi.Caller, ctx uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.pushContextProc, ctx)
+	frame := ffi.NewFrame(&table.pushContextProc, 1)
+	frame.Args[0] = ctx
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // popContext calls cuCtxPopCurrent_v2.
 func (table *functions) popContext(on ffi.Caller) (pctx uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.popContextProc, frame.Out(0))
+	frame := ffi.NewFrame(&table.popContextProc, 1)
+	frame.Args[0] = frame.Out(0)
+	status = on.Call(frame)
 	pctx = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -412,24 +427,27 @@ func (table *functions) popContext(on ffi.Caller) (pctx uintptr, status ffi.Stat
 
 // memcpy calls cuMemcpyAsync.
 func (table *functions) memcpy(on ffi.Caller, dst uintptr, src uintptr, byteCount uintptr, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.memcpyProc, dst, src, byteCount, hStream)
+	frame := ffi.NewFrame(&table.memcpyProc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = dst, src, byteCount, hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // memcpy2D calls cuMemcpy2DAsync_v2.
 func (table *functions) memcpy2D(on ffi.Caller, pCopy unsafe.Pointer, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.memcpy2DProc, frame.Hold(pCopy), hStream)
+	frame := ffi.NewFrame(&table.memcpy2DProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Hold(pCopy), hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // streamContext calls cuStreamGetCtx.
 func (table *functions) streamContext(on ffi.Caller, hStream uintptr) (pctx uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.streamContextProc, hStream, frame.Out(1))
+	frame := ffi.NewFrame(&table.streamContextProc, 2)
+	frame.Args[0], frame.Args[1] = hStream, frame.Out(1)
+	status = on.Call(frame)
 	pctx = uintptr(frame.Result(1))
 	frame.Release()
 	return
@@ -437,8 +455,9 @@ func (table *functions) streamContext(on ffi.Caller, hStream uintptr) (pctx uint
 
 // moduleLoad calls cuModuleLoadDataEx.
 func (table *functions) moduleLoad(on ffi.Caller, image uintptr, numOptions int32, options unsafe.Pointer, optionValues unsafe.Pointer) (module uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.moduleLoadProc, frame.Out(0), image, uintptr(numOptions), frame.Hold(options), frame.Hold(optionValues))
+	frame := ffi.NewFrame(&table.moduleLoadProc, 5)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4] = frame.Out(0), image, uintptr(numOptions), frame.Hold(options), frame.Hold(optionValues)
+	status = on.Call(frame)
 	module = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -446,32 +465,36 @@ func (table *functions) moduleLoad(on ffi.Caller, image uintptr, numOptions int3
 
 // enablePeer calls cuCtxEnablePeerAccess.
 func (table *functions) enablePeer(on ffi.Caller, peerContext uintptr, flags int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.enablePeerProc, peerContext, uintptr(flags))
+	frame := ffi.NewFrame(&table.enablePeerProc, 2)
+	frame.Args[0], frame.Args[1] = peerContext, uintptr(flags)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // disablePeer calls cuCtxDisablePeerAccess.
 func (table *functions) disablePeer(on ffi.Caller, peerContext uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.disablePeerProc, peerContext)
+	frame := ffi.NewFrame(&table.disablePeerProc, 1)
+	frame.Args[0] = peerContext
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // pointerAttributes calls cuPointerGetAttributes.
 func (table *functions) pointerAttributes(on ffi.Caller, numAttributes int32, attributes unsafe.Pointer, data unsafe.Pointer, ptr uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.pointerAttributesProc, uintptr(numAttributes), frame.Hold(attributes), frame.Hold(data), ptr)
+	frame := ffi.NewFrame(&table.pointerAttributesProc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = uintptr(numAttributes), frame.Hold(attributes), frame.Hold(data), ptr
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // graphAddCopy calls cuGraphAddMemcpyNode.
 func (table *functions) graphAddCopy(on ffi.Caller, hGraph uintptr, dependencies unsafe.Pointer, numDependencies uintptr, copyParams unsafe.Pointer, ctx uintptr) (phGraphNode uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.graphAddCopyProc, frame.Out(0), hGraph, frame.Hold(dependencies), numDependencies, frame.Hold(copyParams), ctx)
+	frame := ffi.NewFrame(&table.graphAddCopyProc, 6)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4], frame.Args[5] = frame.Out(0), hGraph, frame.Hold(dependencies), numDependencies, frame.Hold(copyParams), ctx
+	status = on.Call(frame)
 	phGraphNode = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -479,8 +502,9 @@ func (table *functions) graphAddCopy(on ffi.Caller, hGraph uintptr, dependencies
 
 // graphAddFill calls cuGraphAddMemsetNode.
 func (table *functions) graphAddFill(on ffi.Caller, hGraph uintptr, dependencies unsafe.Pointer, numDependencies uintptr, memsetParams unsafe.Pointer, ctx uintptr) (phGraphNode uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.graphAddFillProc, frame.Out(0), hGraph, frame.Hold(dependencies), numDependencies, frame.Hold(memsetParams), ctx)
+	frame := ffi.NewFrame(&table.graphAddFillProc, 6)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4], frame.Args[5] = frame.Out(0), hGraph, frame.Hold(dependencies), numDependencies, frame.Hold(memsetParams), ctx
+	status = on.Call(frame)
 	phGraphNode = uintptr(frame.Result(0))
 	frame.Release()
 	return

@@ -140,6 +140,14 @@ func (table *constants) SetConstants(shared *gpu.Constants, version gpu.Version)
 	shared.AttrRDMA = 97             // hipDeviceAttributeGPUDirectRDMASupported
 	shared.AttrRDMAFlushOptions = 98 // hipDeviceAttributeGPUDirectRDMAFlushWritesOptions
 	shared.AttrRDMAOrdering = 99     // hipDeviceAttributeGPUDirectRDMAWritesOrdering
+	shared.AttrConstantMemory = 83   // hipDeviceAttributeTotalConstantMemory
+	shared.AttrCacheSize = 19        // hipDeviceAttributeL2CacheSize
+	shared.AttrRegisters = 71        // hipDeviceAttributeMaxRegistersPerBlock
+	shared.AttrClockKHz = 5          // hipDeviceAttributeClockRate
+	shared.AttrMemoryClockKHz = 60   // hipDeviceAttributeMemoryClockRate
+	shared.AttrMemoryBusWidth = 59   // hipDeviceAttributeMemoryBusWidth
+	shared.AttrECC = 0               // hipDeviceAttributeEccEnabled
+	shared.AttrIntegrated = 16       // hipDeviceAttributeIntegrated
 	shared.PeerAtomics = 2           // hipDevP2PAttrNativeAtomicSupported
 	shared.HostPortable = 1          // hipHostMallocPortable
 	shared.HostMapped = 2            // hipHostMallocMapped
@@ -195,10 +203,12 @@ func (table *constants) SetConstants(shared *gpu.Constants, version gpu.Version)
 	if (gpu.Versions{Since: 6002, Until: 0}).Contain(version) {
 		shared.StreamLegacy = 1 // hipStreamLegacy
 	}
-	shared.StreamPerThread = 2      // hipStreamPerThread
-	shared.EventUntimed = 2         // hipEventDisableTiming
-	shared.FunctionMaxGroupSize = 0 // HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
-	shared.FunctionLocalMemory = 1  // HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
+	shared.StreamPerThread = 2       // hipStreamPerThread
+	shared.EventUntimed = 2          // hipEventDisableTiming
+	shared.FunctionMaxGroupSize = 0  // HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+	shared.FunctionLocalMemory = 1   // HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
+	shared.FunctionPrivateMemory = 3 // HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES
+	shared.FunctionRegisters = 4     // HIP_FUNC_ATTRIBUTE_NUM_REGS
 }
 
 // codes maps the vendor's failures to portable results.
@@ -320,8 +330,9 @@ type fillNode struct {
 
 // errorName calls hipGetErrorName.
 func (table *functions) errorName(on ffi.Caller, hip_error int32) (result uintptr) {
-	frame := ffi.NewFrame()
-	frame.Call(on, &table.errorNameProc, uintptr(hip_error))
+	frame := ffi.NewFrame(&table.errorNameProc, 1)
+	frame.Args[0] = uintptr(hip_error)
+	on.Call(frame)
 	result = uintptr(frame.Returned())
 	frame.Release()
 	return
@@ -329,16 +340,18 @@ func (table *functions) errorName(on ffi.Caller, hip_error int32) (result uintpt
 
 // properties calls hipGetDeviceProperties.
 func (table *functions) properties(on ffi.Caller, prop unsafe.Pointer, deviceId int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.propertiesProc, frame.Hold(prop), uintptr(deviceId))
+	frame := ffi.NewFrame(&table.propertiesProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Hold(prop), uintptr(deviceId)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // currentDevice calls hipGetDevice.
 func (table *functions) currentDevice(on ffi.Caller) (deviceId int32, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.currentDeviceProc, frame.Out(0))
+	frame := ffi.NewFrame(&table.currentDeviceProc, 1)
+	frame.Args[0] = frame.Out(0)
+	status = on.Call(frame)
 	deviceId = int32(frame.Result(0))
 	frame.Release()
 	return
@@ -346,48 +359,52 @@ func (table *functions) currentDevice(on ffi.Caller) (deviceId int32, status ffi
 
 // setDevice calls hipSetDevice.
 func (table *functions) setDevice(on ffi.Caller, deviceId int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.setDeviceProc, uintptr(deviceId))
+	frame := ffi.NewFrame(&table.setDeviceProc, 1)
+	frame.Args[0] = uintptr(deviceId)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // peekError calls hipPeekAtLastError.
 func (table *functions) peekError(on ffi.Caller) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.peekErrorProc)
+	frame := ffi.NewFrame(&table.peekErrorProc, 0)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // takeError calls hipGetLastError.
 func (table *functions) takeError(on ffi.Caller) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.takeErrorProc)
+	frame := ffi.NewFrame(&table.takeErrorProc, 0)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // memcpy calls hipMemcpyAsync.
 func (table *functions) memcpy(on ffi.Caller, dst uintptr, src uintptr, sizeBytes uintptr, kind int32, stream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.memcpyProc, dst, src, sizeBytes, uintptr(kind), stream)
+	frame := ffi.NewFrame(&table.memcpyProc, 5)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4] = dst, src, sizeBytes, uintptr(kind), stream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // memcpy2D calls hipMemcpy2DAsync.
 func (table *functions) memcpy2D(on ffi.Caller, dst uintptr, dpitch uintptr, src uintptr, spitch uintptr, width uintptr, height uintptr, kind int32, stream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.memcpy2DProc, dst, dpitch, src, spitch, width, height, uintptr(kind), stream)
+	frame := ffi.NewFrame(&table.memcpy2DProc, 8)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4], frame.Args[5], frame.Args[6], frame.Args[7] = dst, dpitch, src, spitch, width, height, uintptr(kind), stream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // streamDevice calls hipGetStreamDeviceId.
 func (table *functions) streamDevice(on ffi.Caller, stream uintptr) (result int32) {
-	frame := ffi.NewFrame()
-	frame.Call(on, &table.streamDeviceProc, stream)
+	frame := ffi.NewFrame(&table.streamDeviceProc, 1)
+	frame.Args[0] = stream
+	on.Call(frame)
 	result = int32(frame.Returned())
 	frame.Release()
 	return
@@ -395,8 +412,9 @@ func (table *functions) streamDevice(on ffi.Caller, stream uintptr) (result int3
 
 // moduleLoad calls hipModuleLoadData.
 func (table *functions) moduleLoad(on ffi.Caller, image uintptr) (module uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.moduleLoadProc, frame.Out(0), image)
+	frame := ffi.NewFrame(&table.moduleLoadProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Out(0), image
+	status = on.Call(frame)
 	module = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -404,32 +422,36 @@ func (table *functions) moduleLoad(on ffi.Caller, image uintptr) (module uintptr
 
 // enablePeer calls hipDeviceEnablePeerAccess.
 func (table *functions) enablePeer(on ffi.Caller, peerDeviceId int32, flags int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.enablePeerProc, uintptr(peerDeviceId), uintptr(flags))
+	frame := ffi.NewFrame(&table.enablePeerProc, 2)
+	frame.Args[0], frame.Args[1] = uintptr(peerDeviceId), uintptr(flags)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // disablePeer calls hipDeviceDisablePeerAccess.
 func (table *functions) disablePeer(on ffi.Caller, peerDeviceId int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.disablePeerProc, uintptr(peerDeviceId))
+	frame := ffi.NewFrame(&table.disablePeerProc, 1)
+	frame.Args[0] = uintptr(peerDeviceId)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // pointerAttributes calls hipPointerGetAttributes.
 func (table *functions) pointerAttributes(on ffi.Caller, attributes unsafe.Pointer, ptr uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.pointerAttributesProc, frame.Hold(attributes), ptr)
+	frame := ffi.NewFrame(&table.pointerAttributesProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Hold(attributes), ptr
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // graphAddCopy calls hipGraphAddMemcpyNode1D.
 func (table *functions) graphAddCopy(on ffi.Caller, graph uintptr, pDependencies unsafe.Pointer, numDependencies uintptr, dst uintptr, src uintptr, count uintptr, kind int32) (pGraphNode uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.graphAddCopyProc, frame.Out(0), graph, frame.Hold(pDependencies), numDependencies, dst, src, count, uintptr(kind))
+	frame := ffi.NewFrame(&table.graphAddCopyProc, 8)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4], frame.Args[5], frame.Args[6], frame.Args[7] = frame.Out(0), graph, frame.Hold(pDependencies), numDependencies, dst, src, count, uintptr(kind)
+	status = on.Call(frame)
 	pGraphNode = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -437,8 +459,9 @@ func (table *functions) graphAddCopy(on ffi.Caller, graph uintptr, pDependencies
 
 // graphAddFill calls hipGraphAddMemsetNode.
 func (table *functions) graphAddFill(on ffi.Caller, graph uintptr, pDependencies unsafe.Pointer, numDependencies uintptr, pMemsetParams unsafe.Pointer) (pGraphNode uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.graphAddFillProc, frame.Out(0), graph, frame.Hold(pDependencies), numDependencies, frame.Hold(pMemsetParams))
+	frame := ffi.NewFrame(&table.graphAddFillProc, 5)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4] = frame.Out(0), graph, frame.Hold(pDependencies), numDependencies, frame.Hold(pMemsetParams)
+	status = on.Call(frame)
 	pGraphNode = uintptr(frame.Result(0))
 	frame.Release()
 	return

@@ -6,6 +6,7 @@ package hip
 
 import (
 	"github.com/urgo-project/urgo/adapters/internal/gpu"
+	"github.com/urgo-project/urgo/adapters/internal/rocm"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -26,7 +27,7 @@ var vendor = gpu.Vendor{
 	Variable: "URGO_HIP_LIBRARY",
 	Oldest:   oldest,
 	Codes:    codes,
-	Search:   func() []string { return search("/opt") },
+	Search:   func() []string { return rocm.Search("libamdhip64") },
 	// The rest of the number counts builds, and says nothing about their order.
 	Decode:     func(number int) gpu.Version { return gpu.Release(number/10_000_000, number/100_000%100) },
 	NewBackend: func(lib *gpu.Library) gpu.Backend { return &backend{lib: lib} },

@@ -4,6 +4,7 @@ package hip
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,9 +58,12 @@ func checkRealLibrary(t *testing.T, version, path string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	numbers := numbersIn(version)
+	var major, minor int
+	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil {
+		t.Fatal(err)
+	}
 	for _, symbol := range new(functions).Symbols(new(gpu.Functions)) {
-		promised := !symbol.Probed && symbol.Versions.Contain(gpu.Release(numbers[0], numbers[1]))
+		promised := !symbol.Probed && symbol.Versions.Contain(gpu.Release(major, minor))
 		if proc := library.Find(symbol.Name); promised && !proc.Found() {
 			t.Errorf("the library lacks %s", symbol.Name)
 		}

@@ -112,7 +112,7 @@ functions:
     params: [CUfunction f, unsigned int gridDimX, unsigned int gridDimY, unsigned int gridDimZ,
       unsigned int blockDimX, unsigned int blockDimY, unsigned int blockDimZ,
       unsigned int sharedMemBytes, CUstream hStream, void **kernelParams, void **extra]
-    memory: [kernelParams]
+    packed: kernelParams
 
   # Peers.
   - role: CanAccessPeer
@@ -273,6 +273,14 @@ constants:
   - {role: AttrRDMAOrdering, name: CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING, value: 118, since: 11.3, optional: true}
   - {role: AttrDMABuf, name: CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED, value: 124, since: 11.7, optional: true}
   - {role: AttrIPC, name: CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED, value: 125, since: 12.0, optional: true}
+  - {role: AttrConstantMemory, name: CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, value: 9}
+  - {role: AttrCacheSize, name: CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, value: 38}
+  - {role: AttrRegisters, name: CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, value: 12}
+  - {role: AttrClockKHz, name: CU_DEVICE_ATTRIBUTE_CLOCK_RATE, value: 13}
+  - {role: AttrMemoryClockKHz, name: CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, value: 36}
+  - {role: AttrMemoryBusWidth, name: CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, value: 37}
+  - {role: AttrECC, name: CU_DEVICE_ATTRIBUTE_ECC_ENABLED, value: 32}
+  - {role: AttrIntegrated, name: CU_DEVICE_ATTRIBUTE_INTEGRATED, value: 18}
   - {role: PeerAtomics, name: CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED, value: 3}
 
   - {role: HostPortable, name: CU_MEMHOSTALLOC_PORTABLE, value: 1}
@@ -325,6 +333,8 @@ constants:
   - {local: jitErrorLogSize, name: CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, value: 6}
   - {role: FunctionMaxGroupSize, name: CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, value: 0}
   - {role: FunctionLocalMemory, name: CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, value: 1}
+  - {role: FunctionPrivateMemory, name: CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, value: 3}
+  - {role: FunctionRegisters, name: CU_FUNC_ATTRIBUTE_NUM_REGS, value: 4}
   - {role: FunctionMaxDynamicMemory, name: CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, value: 8, optional: true}
 
 # DeviceFault and DeviceLost are only for failures after which the context runs nothing.

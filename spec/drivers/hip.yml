@@ -92,7 +92,7 @@ functions:
     params: [hipFunction_t f, unsigned int gridDimX, unsigned int gridDimY, unsigned int gridDimZ,
       unsigned int blockDimX, unsigned int blockDimY, unsigned int blockDimZ,
       unsigned int sharedMemBytes, hipStream_t stream, void **kernelParams, void **extra]
-    memory: [kernelParams]
+    packed: kernelParams
 
   # Peers.
   - role: CanAccessPeer
@@ -243,6 +243,14 @@ constants:
   - {role: AttrRDMA, name: hipDeviceAttributeGPUDirectRDMASupported, value: 97, probed: true}
   - {role: AttrRDMAFlushOptions, name: hipDeviceAttributeGPUDirectRDMAFlushWritesOptions, value: 98, probed: true}
   - {role: AttrRDMAOrdering, name: hipDeviceAttributeGPUDirectRDMAWritesOrdering, value: 99, probed: true}
+  - {role: AttrConstantMemory, name: hipDeviceAttributeTotalConstantMemory, value: 83}
+  - {role: AttrCacheSize, name: hipDeviceAttributeL2CacheSize, value: 19}
+  - {role: AttrRegisters, name: hipDeviceAttributeMaxRegistersPerBlock, value: 71}
+  - {role: AttrClockKHz, name: hipDeviceAttributeClockRate, value: 5}
+  - {role: AttrMemoryClockKHz, name: hipDeviceAttributeMemoryClockRate, value: 60}
+  - {role: AttrMemoryBusWidth, name: hipDeviceAttributeMemoryBusWidth, value: 59}
+  - {role: AttrECC, name: hipDeviceAttributeEccEnabled, value: 0}
+  - {role: AttrIntegrated, name: hipDeviceAttributeIntegrated, value: 16}
   - {role: PeerAtomics, name: hipDevP2PAttrNativeAtomicSupported, value: 2}
 
   - {role: HostPortable, name: hipHostMallocPortable, value: 1}
@@ -292,6 +300,8 @@ constants:
 
   - {role: FunctionMaxGroupSize, name: HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, value: 0}
   - {role: FunctionLocalMemory, name: HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, value: 1}
+  - {role: FunctionPrivateMemory, name: HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, value: 3}
+  - {role: FunctionRegisters, name: HIP_FUNC_ATTRIBUTE_NUM_REGS, value: 4}
 
 # As in cuda.yml, DeviceFault and DeviceLost mean that nothing runs any more. HIP also gives
 # hipErrorLaunchFailure for a group over the kernel's bounds, which package ur refuses first.

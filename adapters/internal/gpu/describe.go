@@ -29,15 +29,16 @@ func (s *survey) answer(attribute int32) (value int32, known bool) {
 		return 0, false
 	}
 	value, status := s.lib.DeviceAttribute(s.lib.rules.Anywhere, attribute, s.device)
-	if status.Code != s.lib.InvalidValue {
-		s.note(status)
+	if status.Code == s.lib.InvalidValue {
+		return 0, false
 	}
-	return value, status.OK()
+	s.note(status)
+	return value, true
 }
 
 func (s *survey) affirms(attribute int32) bool {
-	value, known := s.answer(attribute)
-	return known && value != 0
+	value, _ := s.answer(attribute)
+	return value != 0
 }
 
 func (s *survey) denies(attribute int32) bool {
@@ -59,6 +60,19 @@ func (s *survey) text(query func(ffi.Caller, unsafe.Pointer, int32, int32) ffi.S
 	buffer := make([]byte, 256)
 	s.note(query(s.lib.rules.Anywhere, unsafe.Pointer(&buffer[0]), int32(len(buffer)), s.device))
 	return ffi.Text(buffer)
+}
+
+// addDetails reads what only informs, and leaves it zero if the driver does not say.
+func (s *survey) addDetails(info *driver.DeviceInfo) {
+	l := s.lib
+	detail := func(attribute int32) int {
+		value, _ := s.answer(attribute)
+		return int(uint32(value))
+	}
+	info.ConstantMemorySize, info.CacheSize = detail(l.AttrConstantMemory), detail(l.AttrCacheSize)
+	info.RegistersPerGroup, info.MemoryBusWidth = detail(l.AttrRegisters), detail(l.AttrMemoryBusWidth)
+	info.ClockMHz, info.MemoryClockMHz = detail(l.AttrClockKHz)/1000, detail(l.AttrMemoryClockKHz)/1000
+	info.ECC, info.Integrated = s.affirms(l.AttrECC), s.affirms(l.AttrIntegrated)
 }
 
 // describe reads all that never changes about a device, without making a context.
@@ -91,6 +105,7 @@ func (l *Library) describe(ordinal int32) (*device, error) {
 		RDMA:            rdma,
 		Unsupported:     s.unsupported(rdma),
 	}}
+	s.addDetails(&d.info)
 	d.physical = s.physicalProperties(d.info.Unsupported)
 	if s.err != nil {
 		return nil, s.err

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/urgo-project/urgo/adapters/internal/ffi"
@@ -77,9 +78,11 @@ func (g *graph) withLaunch(c *driver.Command, use func(launch unsafe.Pointer) ff
 	if err := l.checkItems(&c.Grid); err != nil {
 		return err
 	}
-	list := k.pointAt(c.Args)
-	defer list.release()
-	return l.Check(use(l.backend.LaunchNode(k.handle, c.Grid, uintptr(list.first()))))
+	list := unsafe.SliceData(ffi.Pointers(nil, c.Args, k.offsets))
+	var pinner runtime.Pinner
+	pinner.Pin(list)
+	defer pinner.Unpin()
+	return l.Check(use(l.backend.LaunchNode(k.handle, c.Grid, uintptr(unsafe.Pointer(list)))))
 }
 
 func (g *graph) Update(index int, command driver.Command) error {

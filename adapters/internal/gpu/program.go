@@ -53,6 +53,8 @@ func choose(images [][]byte, architecture string) (*image.Module, error) {
 	return nil, driver.Errorf(driver.ErrInvalidBinary, "%s", strings.Join(misfits, "; "))
 }
 
+func (p *program) Native() uintptr { return p.module }
+
 func (p *program) Close() error {
 	if err := p.device.lib.Check(p.device.lib.ModuleUnload(p.device.entered, p.module)); err != nil {
 		_ = ffi.Free(p.code) // the failed unload is the news
@@ -68,25 +70,31 @@ func (p *program) Kernel(name string) (driver.Kernel, error) {
 	}
 	d, l, declared := p.device, p.device.lib, p.kernels[i]
 	function, status := l.ModuleFunction(d.entered, p.module, ffi.CString(name))
-	var groupSize, local int32
-	if status.OK() {
-		groupSize, status = l.FunctionAttribute(d.entered, l.FunctionMaxGroupSize, function)
+	attribute := func(which int32, required bool) int {
+		var value int32
+		if status.OK() {
+			value, status = l.FunctionAttribute(d.entered, which, function)
+			if status.Code == l.InvalidValue && !required {
+				value, status = 0, ffi.Status{}
+			}
+		}
+		return int(value)
 	}
-	if status.OK() {
-		local, status = l.FunctionAttribute(d.entered, l.FunctionLocalMemory, function)
-	}
+	k := &kernel{handle: function, info: driver.KernelInfo{
+		MaxGroupSize:      min(attribute(l.FunctionMaxGroupSize, true), cmp.Or(declared.MaxGroupSize, d.info.MaxGroupSize)),
+		RequiredGroupSize: declared.RequiredGroupSize,
+		LocalMemorySize:   attribute(l.FunctionLocalMemory, true),
+		PrivateMemorySize: attribute(l.FunctionPrivateMemory, false),
+		Registers:         attribute(l.FunctionRegisters, false),
+	}}
 	if status.OK() && d.optIn {
-		status = l.SetFunctionAttribute(d.entered, function, l.FunctionMaxDynamicMemory, int32(d.info.LocalMemorySize)-local)
+		status = l.SetFunctionAttribute(d.entered, function, l.FunctionMaxDynamicMemory, int32(d.info.LocalMemorySize-k.info.LocalMemorySize))
 	}
 	if !status.OK() {
 		return nil, l.Fail(status)
 	}
-	k := &kernel{function, driver.KernelInfo{
-		MaxGroupSize:      min(int(groupSize), cmp.Or(declared.MaxGroupSize, d.info.MaxGroupSize)),
-		RequiredGroupSize: declared.RequiredGroupSize,
-		LocalMemorySize:   int(local),
-	}}
 	for _, param := range declared.Params {
+		k.offsets = append(k.offsets, param.Offset)
 		k.info.Params = append(k.info.Params, driver.Param{Offset: param.Offset, Size: param.Size, Kind: paramKinds[param.Kind]})
 	}
 	return k, nil

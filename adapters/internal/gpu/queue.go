@@ -71,7 +71,7 @@ func (q *queue) Record(e driver.Event) error {
 }
 
 func (q *queue) WaitFor(e driver.Event) error {
-	return q.lib.Check(q.lib.StreamWaitEvent(q.implied, q.stream, e.(*event).handle, 0))
+	return q.lib.Check(q.lib.StreamWaitEvent(q.implied, q.stream, e.(driver.NativeHandle).Native(), 0))
 }
 
 func (q *queue) Idle() (bool, error) { return q.lib.ready(q.lib.StreamQuery(q.implied, q.stream)) }

@@ -106,6 +106,14 @@ type Constants struct {
 	AttrRDMAOrdering         int32 // CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WRITES_ORDERING
 	AttrDMABuf               int32 // CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED
 	AttrIPC                  int32 // CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED
+	AttrConstantMemory       int32 // CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY
+	AttrCacheSize            int32 // CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE
+	AttrRegisters            int32 // CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK
+	AttrClockKHz             int32 // CU_DEVICE_ATTRIBUTE_CLOCK_RATE
+	AttrMemoryClockKHz       int32 // CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE
+	AttrMemoryBusWidth       int32 // CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH
+	AttrECC                  int32 // CU_DEVICE_ATTRIBUTE_ECC_ENABLED
+	AttrIntegrated           int32 // CU_DEVICE_ATTRIBUTE_INTEGRATED
 	PeerAtomics              int32 // CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED
 	HostPortable             int32 // CU_MEMHOSTALLOC_PORTABLE
 	HostMapped               int32 // CU_MEMHOSTALLOC_DEVICEMAP
@@ -144,6 +152,8 @@ type Constants struct {
 	EventUntimed             int32 // CU_EVENT_DISABLE_TIMING
 	FunctionMaxGroupSize     int32 // CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
 	FunctionLocalMemory      int32 // CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
+	FunctionPrivateMemory    int32 // CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES
+	FunctionRegisters        int32 // CU_FUNC_ATTRIBUTE_NUM_REGS
 	FunctionMaxDynamicMemory int32 // CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
 }
 
@@ -177,8 +187,9 @@ type AccessRule struct {
 
 // Version calls cuDriverGetVersion or its counterpart.
 func (table *Functions) Version(on ffi.Caller) (driverVersion int32, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.VersionProc, frame.Out(0))
+	frame := ffi.NewFrame(&table.VersionProc, 1)
+	frame.Args[0] = frame.Out(0)
+	status = on.Call(frame)
 	driverVersion = int32(frame.Result(0))
 	frame.Release()
 	return
@@ -186,16 +197,18 @@ func (table *Functions) Version(on ffi.Caller) (driverVersion int32, status ffi.
 
 // Init calls cuInit or its counterpart.
 func (table *Functions) Init(on ffi.Caller, flags int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.InitProc, uintptr(flags))
+	frame := ffi.NewFrame(&table.InitProc, 1)
+	frame.Args[0] = uintptr(flags)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // DeviceCount calls cuDeviceGetCount or its counterpart.
 func (table *Functions) DeviceCount(on ffi.Caller) (count int32, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.DeviceCountProc, frame.Out(0))
+	frame := ffi.NewFrame(&table.DeviceCountProc, 1)
+	frame.Args[0] = frame.Out(0)
+	status = on.Call(frame)
 	count = int32(frame.Result(0))
 	frame.Release()
 	return
@@ -203,8 +216,9 @@ func (table *Functions) DeviceCount(on ffi.Caller) (count int32, status ffi.Stat
 
 // DeviceGet calls cuDeviceGet or its counterpart.
 func (table *Functions) DeviceGet(on ffi.Caller, ordinal int32) (device int32, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.DeviceGetProc, frame.Out(0), uintptr(ordinal))
+	frame := ffi.NewFrame(&table.DeviceGetProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Out(0), uintptr(ordinal)
+	status = on.Call(frame)
 	device = int32(frame.Result(0))
 	frame.Release()
 	return
@@ -212,32 +226,36 @@ func (table *Functions) DeviceGet(on ffi.Caller, ordinal int32) (device int32, s
 
 // DeviceName calls cuDeviceGetName or its counterpart.
 func (table *Functions) DeviceName(on ffi.Caller, name unsafe.Pointer, lenArg int32, dev int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.DeviceNameProc, frame.Hold(name), uintptr(lenArg), uintptr(dev))
+	frame := ffi.NewFrame(&table.DeviceNameProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Hold(name), uintptr(lenArg), uintptr(dev)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // DeviceUUID calls cuDeviceGetUuid or its counterpart.
 func (table *Functions) DeviceUUID(on ffi.Caller, uuid unsafe.Pointer, dev int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.DeviceUUIDProc, frame.Hold(uuid), uintptr(dev))
+	frame := ffi.NewFrame(&table.DeviceUUIDProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Hold(uuid), uintptr(dev)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // DevicePCIAddress calls cuDeviceGetPCIBusId or its counterpart.
 func (table *Functions) DevicePCIAddress(on ffi.Caller, pciBusId unsafe.Pointer, lenArg int32, dev int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.DevicePCIAddressProc, frame.Hold(pciBusId), uintptr(lenArg), uintptr(dev))
+	frame := ffi.NewFrame(&table.DevicePCIAddressProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Hold(pciBusId), uintptr(lenArg), uintptr(dev)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // DeviceMemorySize calls cuDeviceTotalMem_v2 or its counterpart.
 func (table *Functions) DeviceMemorySize(on ffi.Caller, dev int32) (bytes uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.DeviceMemorySizeProc, frame.Out(0), uintptr(dev))
+	frame := ffi.NewFrame(&table.DeviceMemorySizeProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Out(0), uintptr(dev)
+	status = on.Call(frame)
 	bytes = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -245,8 +263,9 @@ func (table *Functions) DeviceMemorySize(on ffi.Caller, dev int32) (bytes uintpt
 
 // DeviceAttribute calls cuDeviceGetAttribute or its counterpart.
 func (table *Functions) DeviceAttribute(on ffi.Caller, attrib int32, dev int32) (pi int32, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.DeviceAttributeProc, frame.Out(0), uintptr(attrib), uintptr(dev))
+	frame := ffi.NewFrame(&table.DeviceAttributeProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), uintptr(attrib), uintptr(dev)
+	status = on.Call(frame)
 	pi = int32(frame.Result(0))
 	frame.Release()
 	return
@@ -254,8 +273,9 @@ func (table *Functions) DeviceAttribute(on ffi.Caller, attrib int32, dev int32) 
 
 // MemoryInfo calls cuMemGetInfo_v2 or its counterpart.
 func (table *Functions) MemoryInfo(on ffi.Caller) (free uintptr, total uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.MemoryInfoProc, frame.Out(0), frame.Out(1))
+	frame := ffi.NewFrame(&table.MemoryInfoProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Out(0), frame.Out(1)
+	status = on.Call(frame)
 	free = uintptr(frame.Result(0))
 	total = uintptr(frame.Result(1))
 	frame.Release()
@@ -264,8 +284,9 @@ func (table *Functions) MemoryInfo(on ffi.Caller) (free uintptr, total uintptr, 
 
 // AllocDevice calls cuMemAlloc_v2 or its counterpart.
 func (table *Functions) AllocDevice(on ffi.Caller, bytesize uintptr) (dptr uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.AllocDeviceProc, frame.Out(0), bytesize)
+	frame := ffi.NewFrame(&table.AllocDeviceProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Out(0), bytesize
+	status = on.Call(frame)
 	dptr = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -273,8 +294,9 @@ func (table *Functions) AllocDevice(on ffi.Caller, bytesize uintptr) (dptr uintp
 
 // AllocHost calls cuMemHostAlloc or its counterpart.
 func (table *Functions) AllocHost(on ffi.Caller, bytesize uintptr, flags int32) (pp uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.AllocHostProc, frame.Out(0), bytesize, uintptr(flags))
+	frame := ffi.NewFrame(&table.AllocHostProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), bytesize, uintptr(flags)
+	status = on.Call(frame)
 	pp = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -282,8 +304,9 @@ func (table *Functions) AllocHost(on ffi.Caller, bytesize uintptr, flags int32) 
 
 // AllocShared calls cuMemAllocManaged or its counterpart.
 func (table *Functions) AllocShared(on ffi.Caller, bytesize uintptr, flags int32) (dptr uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.AllocSharedProc, frame.Out(0), bytesize, uintptr(flags))
+	frame := ffi.NewFrame(&table.AllocSharedProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), bytesize, uintptr(flags)
+	status = on.Call(frame)
 	dptr = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -291,64 +314,72 @@ func (table *Functions) AllocShared(on ffi.Caller, bytesize uintptr, flags int32
 
 // Free calls cuMemFree_v2 or its counterpart.
 func (table *Functions) Free(on ffi.Caller, dptr uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.FreeProc, dptr)
+	frame := ffi.NewFrame(&table.FreeProc, 1)
+	frame.Args[0] = dptr
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // FreeHost calls cuMemFreeHost or its counterpart.
 func (table *Functions) FreeHost(on ffi.Caller, p uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.FreeHostProc, p)
+	frame := ffi.NewFrame(&table.FreeHostProc, 1)
+	frame.Args[0] = p
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // Fill8 calls cuMemsetD8Async or its counterpart.
 func (table *Functions) Fill8(on ffi.Caller, dstDevice uintptr, uc uint8, n uintptr, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.Fill8Proc, dstDevice, uintptr(uc), n, hStream)
+	frame := ffi.NewFrame(&table.Fill8Proc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = dstDevice, uintptr(uc), n, hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // Fill16 calls cuMemsetD16Async or its counterpart.
 func (table *Functions) Fill16(on ffi.Caller, dstDevice uintptr, us uint16, n uintptr, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.Fill16Proc, dstDevice, uintptr(us), n, hStream)
+	frame := ffi.NewFrame(&table.Fill16Proc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = dstDevice, uintptr(us), n, hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // Fill32 calls cuMemsetD32Async or its counterpart.
 func (table *Functions) Fill32(on ffi.Caller, dstDevice uintptr, ui int32, n uintptr, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.Fill32Proc, dstDevice, uintptr(ui), n, hStream)
+	frame := ffi.NewFrame(&table.Fill32Proc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = dstDevice, uintptr(ui), n, hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // Prefetch calls cuMemPrefetchAsync or its counterpart.
 func (table *Functions) Prefetch(on ffi.Caller, devPtr uintptr, count uintptr, dstDevice int32, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.PrefetchProc, devPtr, count, uintptr(dstDevice), hStream)
+	frame := ffi.NewFrame(&table.PrefetchProc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = devPtr, count, uintptr(dstDevice), hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // Advise calls cuMemAdvise or its counterpart.
 func (table *Functions) Advise(on ffi.Caller, devPtr uintptr, count uintptr, advice int32, device int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.AdviseProc, devPtr, count, uintptr(advice), uintptr(device))
+	frame := ffi.NewFrame(&table.AdviseProc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = devPtr, count, uintptr(advice), uintptr(device)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // StreamCreate calls cuStreamCreate or its counterpart.
 func (table *Functions) StreamCreate(on ffi.Caller, flags int32) (phStream uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.StreamCreateProc, frame.Out(0), uintptr(flags))
+	frame := ffi.NewFrame(&table.StreamCreateProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Out(0), uintptr(flags)
+	status = on.Call(frame)
 	phStream = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -356,40 +387,45 @@ func (table *Functions) StreamCreate(on ffi.Caller, flags int32) (phStream uintp
 
 // StreamDestroy calls cuStreamDestroy_v2 or its counterpart.
 func (table *Functions) StreamDestroy(on ffi.Caller, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.StreamDestroyProc, hStream)
+	frame := ffi.NewFrame(&table.StreamDestroyProc, 1)
+	frame.Args[0] = hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // StreamQuery calls cuStreamQuery or its counterpart.
 func (table *Functions) StreamQuery(on ffi.Caller, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.StreamQueryProc, hStream)
+	frame := ffi.NewFrame(&table.StreamQueryProc, 1)
+	frame.Args[0] = hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // StreamSynchronize calls cuStreamSynchronize or its counterpart.
 func (table *Functions) StreamSynchronize(on ffi.Caller, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.StreamSynchronizeProc, hStream)
+	frame := ffi.NewFrame(&table.StreamSynchronizeProc, 1)
+	frame.Args[0] = hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // StreamWaitEvent calls cuStreamWaitEvent or its counterpart.
 func (table *Functions) StreamWaitEvent(on ffi.Caller, hStream uintptr, hEvent uintptr, flags int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.StreamWaitEventProc, hStream, hEvent, uintptr(flags))
+	frame := ffi.NewFrame(&table.StreamWaitEventProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = hStream, hEvent, uintptr(flags)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // EventCreate calls cuEventCreate or its counterpart.
 func (table *Functions) EventCreate(on ffi.Caller, flags int32) (phEvent uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.EventCreateProc, frame.Out(0), uintptr(flags))
+	frame := ffi.NewFrame(&table.EventCreateProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Out(0), uintptr(flags)
+	status = on.Call(frame)
 	phEvent = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -397,40 +433,45 @@ func (table *Functions) EventCreate(on ffi.Caller, flags int32) (phEvent uintptr
 
 // EventDestroy calls cuEventDestroy_v2 or its counterpart.
 func (table *Functions) EventDestroy(on ffi.Caller, hEvent uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.EventDestroyProc, hEvent)
+	frame := ffi.NewFrame(&table.EventDestroyProc, 1)
+	frame.Args[0] = hEvent
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // EventRecord calls cuEventRecord or its counterpart.
 func (table *Functions) EventRecord(on ffi.Caller, hEvent uintptr, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.EventRecordProc, hEvent, hStream)
+	frame := ffi.NewFrame(&table.EventRecordProc, 2)
+	frame.Args[0], frame.Args[1] = hEvent, hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // EventQuery calls cuEventQuery or its counterpart.
 func (table *Functions) EventQuery(on ffi.Caller, hEvent uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.EventQueryProc, hEvent)
+	frame := ffi.NewFrame(&table.EventQueryProc, 1)
+	frame.Args[0] = hEvent
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // EventSynchronize calls cuEventSynchronize or its counterpart.
 func (table *Functions) EventSynchronize(on ffi.Caller, hEvent uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.EventSynchronizeProc, hEvent)
+	frame := ffi.NewFrame(&table.EventSynchronizeProc, 1)
+	frame.Args[0] = hEvent
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // EventElapsed calls cuEventElapsedTime or its counterpart.
 func (table *Functions) EventElapsed(on ffi.Caller, hStart uintptr, hEnd uintptr) (pMilliseconds float32, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.EventElapsedProc, frame.Out(0), hStart, hEnd)
+	frame := ffi.NewFrame(&table.EventElapsedProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), hStart, hEnd
+	status = on.Call(frame)
 	pMilliseconds = math.Float32frombits(uint32(frame.Result(0)))
 	frame.Release()
 	return
@@ -438,16 +479,18 @@ func (table *Functions) EventElapsed(on ffi.Caller, hStart uintptr, hEnd uintptr
 
 // ModuleUnload calls cuModuleUnload or its counterpart.
 func (table *Functions) ModuleUnload(on ffi.Caller, hmod uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.ModuleUnloadProc, hmod)
+	frame := ffi.NewFrame(&table.ModuleUnloadProc, 1)
+	frame.Args[0] = hmod
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // ModuleFunction calls cuModuleGetFunction or its counterpart.
 func (table *Functions) ModuleFunction(on ffi.Caller, hmod uintptr, name unsafe.Pointer) (hfunc uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.ModuleFunctionProc, frame.Out(0), hmod, frame.Hold(name))
+	frame := ffi.NewFrame(&table.ModuleFunctionProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), hmod, frame.Hold(name)
+	status = on.Call(frame)
 	hfunc = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -455,8 +498,9 @@ func (table *Functions) ModuleFunction(on ffi.Caller, hmod uintptr, name unsafe.
 
 // ModuleGlobal calls cuModuleGetGlobal_v2 or its counterpart.
 func (table *Functions) ModuleGlobal(on ffi.Caller, hmod uintptr, name unsafe.Pointer) (dptr uintptr, bytes uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.ModuleGlobalProc, frame.Out(0), frame.Out(1), hmod, frame.Hold(name))
+	frame := ffi.NewFrame(&table.ModuleGlobalProc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = frame.Out(0), frame.Out(1), hmod, frame.Hold(name)
+	status = on.Call(frame)
 	dptr = uintptr(frame.Result(0))
 	bytes = uintptr(frame.Result(1))
 	frame.Release()
@@ -465,8 +509,9 @@ func (table *Functions) ModuleGlobal(on ffi.Caller, hmod uintptr, name unsafe.Po
 
 // FunctionAttribute calls cuFuncGetAttribute or its counterpart.
 func (table *Functions) FunctionAttribute(on ffi.Caller, attrib int32, hfunc uintptr) (pi int32, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.FunctionAttributeProc, frame.Out(0), uintptr(attrib), hfunc)
+	frame := ffi.NewFrame(&table.FunctionAttributeProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), uintptr(attrib), hfunc
+	status = on.Call(frame)
 	pi = int32(frame.Result(0))
 	frame.Release()
 	return
@@ -474,24 +519,27 @@ func (table *Functions) FunctionAttribute(on ffi.Caller, attrib int32, hfunc uin
 
 // SetFunctionAttribute calls cuFuncSetAttribute or its counterpart.
 func (table *Functions) SetFunctionAttribute(on ffi.Caller, hfunc uintptr, attrib int32, value int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.SetFunctionAttributeProc, hfunc, uintptr(attrib), uintptr(value))
+	frame := ffi.NewFrame(&table.SetFunctionAttributeProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = hfunc, uintptr(attrib), uintptr(value)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // Launch calls cuLaunchKernel or its counterpart.
-func (table *Functions) Launch(on ffi.Caller, f uintptr, gridDimX int32, gridDimY int32, gridDimZ int32, blockDimX int32, blockDimY int32, blockDimZ int32, sharedMemBytes int32, hStream uintptr, kernelParams unsafe.Pointer, extra uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.LaunchProc, f, uintptr(gridDimX), uintptr(gridDimY), uintptr(gridDimZ), uintptr(blockDimX), uintptr(blockDimY), uintptr(blockDimZ), uintptr(sharedMemBytes), hStream, frame.Hold(kernelParams), extra)
+func (table *Functions) Launch(on ffi.Caller, f uintptr, gridDimX int32, gridDimY int32, gridDimZ int32, blockDimX int32, blockDimY int32, blockDimZ int32, sharedMemBytes int32, hStream uintptr, kernelParams []byte, offsets []int, extra uintptr) (status ffi.Status) {
+	frame := ffi.NewFrame(&table.LaunchProc, 11)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4], frame.Args[5], frame.Args[6], frame.Args[7], frame.Args[8], frame.Args[9], frame.Args[10] = f, uintptr(gridDimX), uintptr(gridDimY), uintptr(gridDimZ), uintptr(blockDimX), uintptr(blockDimY), uintptr(blockDimZ), uintptr(sharedMemBytes), hStream, frame.PointAt(kernelParams, offsets), extra
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // CanAccessPeer calls cuDeviceCanAccessPeer or its counterpart.
 func (table *Functions) CanAccessPeer(on ffi.Caller, dev int32, peerDev int32) (canAccessPeer int32, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.CanAccessPeerProc, frame.Out(0), uintptr(dev), uintptr(peerDev))
+	frame := ffi.NewFrame(&table.CanAccessPeerProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), uintptr(dev), uintptr(peerDev)
+	status = on.Call(frame)
 	canAccessPeer = int32(frame.Result(0))
 	frame.Release()
 	return
@@ -499,8 +547,9 @@ func (table *Functions) CanAccessPeer(on ffi.Caller, dev int32, peerDev int32) (
 
 // PeerAttribute calls cuDeviceGetP2PAttribute or its counterpart.
 func (table *Functions) PeerAttribute(on ffi.Caller, attrib int32, srcDevice int32, dstDevice int32) (value int32, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.PeerAttributeProc, frame.Out(0), uintptr(attrib), uintptr(srcDevice), uintptr(dstDevice))
+	frame := ffi.NewFrame(&table.PeerAttributeProc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = frame.Out(0), uintptr(attrib), uintptr(srcDevice), uintptr(dstDevice)
+	status = on.Call(frame)
 	value = int32(frame.Result(0))
 	frame.Release()
 	return
@@ -508,8 +557,9 @@ func (table *Functions) PeerAttribute(on ffi.Caller, attrib int32, srcDevice int
 
 // AddressRange calls cuMemGetAddressRange_v2 or its counterpart.
 func (table *Functions) AddressRange(on ffi.Caller, dptr uintptr) (pbase uintptr, psize uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.AddressRangeProc, frame.Out(0), frame.Out(1), dptr)
+	frame := ffi.NewFrame(&table.AddressRangeProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), frame.Out(1), dptr
+	status = on.Call(frame)
 	pbase = uintptr(frame.Result(0))
 	psize = uintptr(frame.Result(1))
 	frame.Release()
@@ -518,24 +568,27 @@ func (table *Functions) AddressRange(on ffi.Caller, dptr uintptr) (pbase uintptr
 
 // Register calls cuMemHostRegister_v2 or its counterpart.
 func (table *Functions) Register(on ffi.Caller, p uintptr, bytesize uintptr, flags int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.RegisterProc, p, bytesize, uintptr(flags))
+	frame := ffi.NewFrame(&table.RegisterProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = p, bytesize, uintptr(flags)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // Unregister calls cuMemHostUnregister or its counterpart.
 func (table *Functions) Unregister(on ffi.Caller, p uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.UnregisterProc, p)
+	frame := ffi.NewFrame(&table.UnregisterProc, 1)
+	frame.Args[0] = p
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // DeviceAddress calls cuMemHostGetDevicePointer_v2 or its counterpart.
 func (table *Functions) DeviceAddress(on ffi.Caller, p uintptr, flags int32) (pdptr uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.DeviceAddressProc, frame.Out(0), p, uintptr(flags))
+	frame := ffi.NewFrame(&table.DeviceAddressProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), p, uintptr(flags)
+	status = on.Call(frame)
 	pdptr = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -543,16 +596,19 @@ func (table *Functions) DeviceAddress(on ffi.Caller, p uintptr, flags int32) (pd
 
 // IPCExport calls cuIpcGetMemHandle or its counterpart.
 func (table *Functions) IPCExport(on ffi.Caller, pHandle unsafe.Pointer, dptr uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.IPCExportProc, frame.Hold(pHandle), dptr)
+	frame := ffi.NewFrame(&table.IPCExportProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Hold(pHandle), dptr
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // IPCOpen calls cuIpcOpenMemHandle or its counterpart.
 func (table *Functions) IPCOpen(on ffi.Caller, handle [64]byte, flags int32) (pdptr uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.CallWithStruct(on, &table.IPCOpenProc, 1, handle[:], frame.Out(0), uintptr(flags))
+	frame := ffi.NewFrame(&table.IPCOpenProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Out(0), uintptr(flags)
+	frame.InsertStruct(1, handle[:])
+	status = on.Call(frame)
 	pdptr = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -560,16 +616,18 @@ func (table *Functions) IPCOpen(on ffi.Caller, handle [64]byte, flags int32) (pd
 
 // IPCClose calls cuIpcCloseMemHandle or its counterpart.
 func (table *Functions) IPCClose(on ffi.Caller, dptr uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.IPCCloseProc, dptr)
+	frame := ffi.NewFrame(&table.IPCCloseProc, 1)
+	frame.Args[0] = dptr
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // Granularity calls cuMemGetAllocationGranularity or its counterpart.
 func (table *Functions) Granularity(on ffi.Caller, prop unsafe.Pointer, option int32) (granularity uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.GranularityProc, frame.Out(0), frame.Hold(prop), uintptr(option))
+	frame := ffi.NewFrame(&table.GranularityProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), frame.Hold(prop), uintptr(option)
+	status = on.Call(frame)
 	granularity = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -577,8 +635,9 @@ func (table *Functions) Granularity(on ffi.Caller, prop unsafe.Pointer, option i
 
 // Reserve calls cuMemAddressReserve or its counterpart.
 func (table *Functions) Reserve(on ffi.Caller, size uintptr, alignment uintptr, addr uintptr, flags uintptr) (ptr uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.ReserveProc, frame.Out(0), size, alignment, addr, flags)
+	frame := ffi.NewFrame(&table.ReserveProc, 5)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4] = frame.Out(0), size, alignment, addr, flags
+	status = on.Call(frame)
 	ptr = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -586,16 +645,18 @@ func (table *Functions) Reserve(on ffi.Caller, size uintptr, alignment uintptr, 
 
 // Unreserve calls cuMemAddressFree or its counterpart.
 func (table *Functions) Unreserve(on ffi.Caller, ptr uintptr, size uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.UnreserveProc, ptr, size)
+	frame := ffi.NewFrame(&table.UnreserveProc, 2)
+	frame.Args[0], frame.Args[1] = ptr, size
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // PhysicalCreate calls cuMemCreate or its counterpart.
 func (table *Functions) PhysicalCreate(on ffi.Caller, size uintptr, prop unsafe.Pointer, flags uintptr) (handle uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.PhysicalCreateProc, frame.Out(0), size, frame.Hold(prop), flags)
+	frame := ffi.NewFrame(&table.PhysicalCreateProc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = frame.Out(0), size, frame.Hold(prop), flags
+	status = on.Call(frame)
 	handle = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -603,48 +664,54 @@ func (table *Functions) PhysicalCreate(on ffi.Caller, size uintptr, prop unsafe.
 
 // PhysicalRelease calls cuMemRelease or its counterpart.
 func (table *Functions) PhysicalRelease(on ffi.Caller, handle uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.PhysicalReleaseProc, handle)
+	frame := ffi.NewFrame(&table.PhysicalReleaseProc, 1)
+	frame.Args[0] = handle
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // Map calls cuMemMap or its counterpart.
 func (table *Functions) Map(on ffi.Caller, ptr uintptr, size uintptr, offset uintptr, handle uintptr, flags uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.MapProc, ptr, size, offset, handle, flags)
+	frame := ffi.NewFrame(&table.MapProc, 5)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4] = ptr, size, offset, handle, flags
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // Unmap calls cuMemUnmap or its counterpart.
 func (table *Functions) Unmap(on ffi.Caller, ptr uintptr, size uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.UnmapProc, ptr, size)
+	frame := ffi.NewFrame(&table.UnmapProc, 2)
+	frame.Args[0], frame.Args[1] = ptr, size
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // SetAccess calls cuMemSetAccess or its counterpart.
 func (table *Functions) SetAccess(on ffi.Caller, ptr uintptr, size uintptr, desc unsafe.Pointer, count uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.SetAccessProc, ptr, size, frame.Hold(desc), count)
+	frame := ffi.NewFrame(&table.SetAccessProc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = ptr, size, frame.Hold(desc), count
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // PhysicalExport calls cuMemExportToShareableHandle or its counterpart.
 func (table *Functions) PhysicalExport(on ffi.Caller, shareableHandle unsafe.Pointer, handle uintptr, handleType int32, flags uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.PhysicalExportProc, frame.Hold(shareableHandle), handle, uintptr(handleType), flags)
+	frame := ffi.NewFrame(&table.PhysicalExportProc, 4)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3] = frame.Hold(shareableHandle), handle, uintptr(handleType), flags
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // PhysicalImport calls cuMemImportFromShareableHandle or its counterpart.
 func (table *Functions) PhysicalImport(on ffi.Caller, osHandle uintptr, shHandleType int32) (handle uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.PhysicalImportProc, frame.Out(0), osHandle, uintptr(shHandleType))
+	frame := ffi.NewFrame(&table.PhysicalImportProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Out(0), osHandle, uintptr(shHandleType)
+	status = on.Call(frame)
 	handle = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -652,24 +719,27 @@ func (table *Functions) PhysicalImport(on ffi.Caller, osHandle uintptr, shHandle
 
 // FlushRDMAWrites calls cuFlushGPUDirectRDMAWrites or its counterpart.
 func (table *Functions) FlushRDMAWrites(on ffi.Caller, target int32, scope int32) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.FlushRDMAWritesProc, uintptr(target), uintptr(scope))
+	frame := ffi.NewFrame(&table.FlushRDMAWritesProc, 2)
+	frame.Args[0], frame.Args[1] = uintptr(target), uintptr(scope)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // RangeExport calls cuMemGetHandleForAddressRange or its counterpart.
 func (table *Functions) RangeExport(on ffi.Caller, handle unsafe.Pointer, dptr uintptr, size uintptr, handleType int32, flags uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.RangeExportProc, frame.Hold(handle), dptr, size, uintptr(handleType), flags)
+	frame := ffi.NewFrame(&table.RangeExportProc, 5)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4] = frame.Hold(handle), dptr, size, uintptr(handleType), flags
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // GraphCreate calls cuGraphCreate or its counterpart.
 func (table *Functions) GraphCreate(on ffi.Caller, flags int32) (phGraph uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.GraphCreateProc, frame.Out(0), uintptr(flags))
+	frame := ffi.NewFrame(&table.GraphCreateProc, 2)
+	frame.Args[0], frame.Args[1] = frame.Out(0), uintptr(flags)
+	status = on.Call(frame)
 	phGraph = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -677,16 +747,18 @@ func (table *Functions) GraphCreate(on ffi.Caller, flags int32) (phGraph uintptr
 
 // GraphDestroy calls cuGraphDestroy or its counterpart.
 func (table *Functions) GraphDestroy(on ffi.Caller, hGraph uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.GraphDestroyProc, hGraph)
+	frame := ffi.NewFrame(&table.GraphDestroyProc, 1)
+	frame.Args[0] = hGraph
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // GraphAddLaunch calls cuGraphAddKernelNode or its counterpart.
 func (table *Functions) GraphAddLaunch(on ffi.Caller, hGraph uintptr, dependencies unsafe.Pointer, numDependencies uintptr, nodeParams unsafe.Pointer) (phGraphNode uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.GraphAddLaunchProc, frame.Out(0), hGraph, frame.Hold(dependencies), numDependencies, frame.Hold(nodeParams))
+	frame := ffi.NewFrame(&table.GraphAddLaunchProc, 5)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4] = frame.Out(0), hGraph, frame.Hold(dependencies), numDependencies, frame.Hold(nodeParams)
+	status = on.Call(frame)
 	phGraphNode = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -694,8 +766,9 @@ func (table *Functions) GraphAddLaunch(on ffi.Caller, hGraph uintptr, dependenci
 
 // ExecCreate calls cuGraphInstantiate_v2 or its counterpart.
 func (table *Functions) ExecCreate(on ffi.Caller, hGraph uintptr, phErrorNode uintptr, logBuffer uintptr, bufferSize uintptr) (phGraphExec uintptr, status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.ExecCreateProc, frame.Out(0), hGraph, phErrorNode, logBuffer, bufferSize)
+	frame := ffi.NewFrame(&table.ExecCreateProc, 5)
+	frame.Args[0], frame.Args[1], frame.Args[2], frame.Args[3], frame.Args[4] = frame.Out(0), hGraph, phErrorNode, logBuffer, bufferSize
+	status = on.Call(frame)
 	phGraphExec = uintptr(frame.Result(0))
 	frame.Release()
 	return
@@ -703,24 +776,27 @@ func (table *Functions) ExecCreate(on ffi.Caller, hGraph uintptr, phErrorNode ui
 
 // ExecDestroy calls cuGraphExecDestroy or its counterpart.
 func (table *Functions) ExecDestroy(on ffi.Caller, hGraphExec uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.ExecDestroyProc, hGraphExec)
+	frame := ffi.NewFrame(&table.ExecDestroyProc, 1)
+	frame.Args[0] = hGraphExec
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // ExecUpdateLaunch calls cuGraphExecKernelNodeSetParams or its counterpart.
 func (table *Functions) ExecUpdateLaunch(on ffi.Caller, hGraphExec uintptr, hNode uintptr, nodeParams unsafe.Pointer) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.ExecUpdateLaunchProc, hGraphExec, hNode, frame.Hold(nodeParams))
+	frame := ffi.NewFrame(&table.ExecUpdateLaunchProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = hGraphExec, hNode, frame.Hold(nodeParams)
+	status = on.Call(frame)
 	frame.Release()
 	return
 }
 
 // ExecLaunch calls cuGraphLaunch or its counterpart.
 func (table *Functions) ExecLaunch(on ffi.Caller, hGraphExec uintptr, hStream uintptr) (status ffi.Status) {
-	frame := ffi.NewFrame()
-	status = frame.Call(on, &table.ExecLaunchProc, hGraphExec, hStream)
+	frame := ffi.NewFrame(&table.ExecLaunchProc, 2)
+	frame.Args[0], frame.Args[1] = hGraphExec, hStream
+	status = on.Call(frame)
 	frame.Release()
 	return
 }

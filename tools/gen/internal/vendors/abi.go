@@ -41,8 +41,8 @@ func (s signature) byValue() int {
 }
 
 type param struct {
-	Name, Type           string
-	Out, Memory, ByValue bool
+	Name, Type                   string
+	Out, Memory, Packed, ByValue bool
 }
 
 // member is a field of a Go struct, or padding.
@@ -117,7 +117,7 @@ func (r *resolver) function(f *Function) {
 		declared[d.Name] = true
 		f.signature.Params = append(f.signature.Params, p)
 	}
-	for key, names := range map[string][]string{"out": f.Out, "memory": f.Memory} {
+	for key, names := range map[string][]string{"out": f.Out, "memory": f.Memory, "packed": strings.Fields(f.Packed)} {
 		for _, name := range names {
 			if !declared[name] {
 				r.Add(f.At(key), "%s has no parameter %q", f.Name, name)
@@ -143,6 +143,10 @@ func (r *resolver) param(f *Function, d *Decl) param {
 		r.Add(pos, "%q cannot name a parameter", d.Name)
 	case d.Length > 0:
 		r.Add(pos, "write the array parameter %q as a pointer", d.Name)
+	case d.Name == f.Packed && (p.Out || p.Memory || !strings.HasSuffix(d.Type, "**")):
+		r.Add(pos, "parameter %q is packed, so it must be a list of pointers and nothing else", d.Name)
+	case d.Name == f.Packed:
+		p.Type, p.Packed = "[]byte", true
 	case p.Out && p.Memory:
 		r.Add(pos, "parameter %q is under both out and memory", d.Name)
 	case (p.Out || p.Memory) && !isPointer:
@@ -160,7 +164,7 @@ func (r *resolver) param(f *Function, d *Decl) param {
 // paramName avoids the names that Go and the generated code use.
 func paramName(cName string) string {
 	name := gofile.Unexported(cName)
-	taken := []string{"table", "on", "frame", "status", "result", "ffi", "math", "unsafe"}
+	taken := []string{"table", "on", "frame", "status", "result", "args", "offsets", "ffi", "math", "unsafe"}
 	if token.IsKeyword(name) || types.Universe.Lookup(name) != nil || slices.Contains(taken, name) {
 		return name + "Arg"
 	}

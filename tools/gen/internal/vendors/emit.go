@@ -4,7 +4,6 @@ import (
 	"embed"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"text/template"
 
@@ -19,6 +18,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"layout":  func(s *Struct) []member { return s.layout },
 	"int32":   func(v int) int32 { return int32(v) },
 	"span":    span,
+	"join":    strings.Join,
 }).ParseFS(templateFiles, "templates/*"))
 
 // table is the declarations of one package: the shared ones, or a vendor's own.
@@ -81,43 +81,46 @@ func span(e Entry) string {
 
 // binding is the pieces of the Go method for one function.
 type binding struct {
-	Params, Results, Args, Reads string
-	Method                       string // of ffi.Frame
-	Raw                          bool   // the C result is a value, not a status
+	Params, Results string
+	Args            []string // the words that C gets
+	Struct          string   // the index and the bytes of a struct that is passed by value
+	Reads           []string
+	Raw             bool // the C result is a value, not a status
 }
 
 func bind(f *Function) binding {
-	params, args := []string{"on ffi.Caller"}, []string{"on", "&table." + f.GoName() + "Proc"}
-	method := "Call"
-	if i := f.signature.byValue(); i >= 0 {
-		method, args = "CallWithStruct", append(args, strconv.Itoa(i), f.signature.Params[i].Name+"[:]")
-	}
-	var results, reads []string
+	b := binding{Raw: f.signature.Returns != ""}
+	params := []string{"on ffi.Caller"}
+	var results []string
 	for i, p := range f.signature.Params {
-		switch {
-		case p.Out:
+		if p.Out {
 			conversion := p.Type + "(%s)"
 			if p.Type == "float32" {
 				conversion = "math.Float32frombits(uint32(%s))"
 			}
-			results, args = append(results, p.Name+" "+p.Type), append(args, fmt.Sprintf("frame.Out(%d)", i))
-			reads = append(reads, p.Name+" = "+fmt.Sprintf(conversion, fmt.Sprintf("frame.Result(%d)", i)))
+			results, b.Args = append(results, p.Name+" "+p.Type), append(b.Args, fmt.Sprintf("frame.Out(%d)", i))
+			b.Reads = append(b.Reads, p.Name+" = "+fmt.Sprintf(conversion, fmt.Sprintf("frame.Result(%d)", i)))
 			continue
-		case p.ByValue:
-		case p.Memory:
-			args = append(args, "frame.Hold("+p.Name+")")
-		case p.Type == "uintptr":
-			args = append(args, p.Name)
-		default:
-			args = append(args, "uintptr("+p.Name+")")
 		}
 		params = append(params, p.Name+" "+p.Type)
+		switch {
+		case p.ByValue:
+			b.Struct = fmt.Sprintf("%d, %s[:]", i, p.Name)
+		case p.Packed:
+			params, b.Args = append(params, "offsets []int"), append(b.Args, "frame.PointAt("+p.Name+", offsets)")
+		case p.Memory:
+			b.Args = append(b.Args, "frame.Hold("+p.Name+")")
+		case p.Type == "uintptr":
+			b.Args = append(b.Args, p.Name)
+		default:
+			b.Args = append(b.Args, "uintptr("+p.Name+")")
+		}
 	}
-	if abi := f.signature.Returns; abi != "" {
-		results, reads = append(results, "result "+abi), append(reads, "result = "+abi+"(frame.Returned())")
+	if abi := f.signature.Returns; b.Raw {
+		results, b.Reads = append(results, "result "+abi), append(b.Reads, "result = "+abi+"(frame.Returned())")
 	} else {
 		results = append(results, "status ffi.Status")
 	}
-	join := strings.Join
-	return binding{join(params, ", "), join(results, ", "), join(args, ", "), join(append(reads, "frame.Release()"), "\n"), method, f.signature.Returns != ""}
+	b.Params, b.Results = strings.Join(params, ", "), strings.Join(results, ", ")
+	return b
 }

@@ -20,7 +20,7 @@ func Load(specDir string, spec *api.Spec) ([]*Driver, error) {
 	var drivers []*Driver
 	var errs []error
 	for _, entry := range entries {
-		if ext := filepath.Ext(entry.Name()); ext == ".yml" || ext == ".yaml" {
+		if api.IsSpecFile(entry.Name()) {
 			d := &Driver{}
 			errs = append(errs, yamlfile.Load(filepath.Join(dir, entry.Name()), d))
 			drivers = append(drivers, d)

@@ -55,6 +55,7 @@ func (e *Entry) entry() *Entry { return e }
 
 // Function is one exported symbol. Out names the parameters through which it
 // returns a scalar, and Memory those that point to Go memory during the call.
+// Packed names a list of pointers to values, which Go gives as bytes and offsets.
 type Function struct {
 	Entry      `yaml:",inline"`
 	Capability string   `yaml:"capability" json:"capability,omitempty"`
@@ -62,6 +63,7 @@ type Function struct {
 	Params     []*Decl  `yaml:"params" json:"params"`
 	Out        []string `yaml:"out" json:"out,omitempty"`
 	Memory     []string `yaml:"memory" json:"memory,omitempty"`
+	Packed     string   `yaml:"packed" json:"packed,omitempty"`
 
 	signature signature
 }

@@ -21,7 +21,7 @@ functions:
   - {role: Count, name: acCount_v2, since: 2.1, params: [int *count], out: [count]}
   - {role: Elapsed, name: acElapsed, capability: EventTiming, params: [float *ms, Stream type], out: [ms]}
   - {role: Open, name: acOpen, params: [void **p, Handle handle, unsigned flags], out: [p]}
-  - {local: label, name: acLabel, returns: const char *, params: [char *text], memory: [text]}
+  - {local: label, name: acLabel, returns: const char *, params: [char *text, void **values], memory: [text], packed: values}
 constants:
   - {role: Host, name: AC_HOST, value: 0, until: 2.0}
   - {role: Host, name: AC_HOST, value: 0x80000000, since: 2.0}
@@ -83,13 +83,13 @@ func TestBindings(t *testing.T) {
 			"Count(on ffi.Caller) (count int32, status ffi.Status)",
 			"Elapsed(on ffi.Caller, typeArg uintptr) (ms float32, status ffi.Status)",
 			"ms = math.Float32frombits(uint32(frame.Result(0)))",
-			"frame.CallWithStruct(on, &table.OpenProc, 1, handle[:], frame.Out(0), uintptr(flags))",
+			"frame.Args[0], frame.Args[1] = frame.Out(0), uintptr(flags) frame.InsertStruct(1, handle[:])",
 		},
 		"adapters/acme/driver_gen.go": {
 			`Name: "acCount_v2", Versions: gpu.Versions{Since: 2001, Until: 0}}, {Proc: &shared.CountProc, Name: "acCount"}`,
 			`Name: "acElapsed", Optional: true, Capability: driver.CapabilityEventTiming}`,
-			"label(on ffi.Caller, text unsafe.Pointer) (result uintptr)",
-			"frame.Hold(text)",
+			"label(on ffi.Caller, text unsafe.Pointer, values []byte, offsets []int) (result uintptr)",
+			"frame.Hold(text), frame.PointAt(values, offsets)",
 			"if (gpu.Versions{Since: 2000, Until: 0}).Contain(version) { shared.Host = -2147483648",
 			"table.late = gpu.Absent",
 			`{Value: 1, Name: "AC_BAD", Result: driver.ErrInvalidValue}`,
@@ -153,6 +153,7 @@ func TestMistakes(t *testing.T) {
 		{"unsigned flags", "Handle second", "acme.yml:12: acOpen can take one struct by value"},
 		{"size: 64, fields: [{field: 'char bytes[64]'", "size: 16, fields: [{field: 'char bytes[16]'", "acme.yml:12: Handle is passed by value"},
 		{"local: label", "local: Label", `acme.yml:13: "Label": a role is an exported Go name`},
+		{"packed: values", "packed: text", `acme.yml:13: parameter "text" is packed`},
 		{"returns: const char *", "returns: float", "acme.yml:13: acLabel cannot return a float"},
 		{"value: 0, until: 2.0", "value: 0, until: 2.1", "acme.yml:15: duplicate Host: its versions overlap"},
 		{"value: 0, until: 2.0", "value: 0, until: 1.0", "acme.yml:15: the range of AC_HOST is empty"},

@@ -1,4 +1,5 @@
-package hip
+// Package rocm knows where ROCm keeps its libraries.
+package rocm
 
 import (
 	"os"
@@ -9,11 +10,12 @@ import (
 	"unicode"
 )
 
-var sonames = []string{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"}
+// Search lists the files to try for a library such as "libamdhip64": those that the
+// environment points to, the loader's path, then the installations in /opt, newest first.
+func Search(library string) []string { return search("/opt", library) }
 
-// search lists the files to try: those that the environment points to, the
-// loader's path, then the installations under opt, newest first.
-func search(opt string) []string {
+func search(opt, library string) []string {
+	sonames := []string{library + ".so.7", library + ".so.6", library + ".so.5"}
 	var roots []string
 	for _, variable := range []string{"HIP_PATH", "ROCM_PATH"} {
 		if root := os.Getenv(variable); root != "" && !slices.Contains(roots, root) {
@@ -21,11 +23,11 @@ func search(opt string) []string {
 		}
 	}
 	installed := append([]string{filepath.Join(opt, "rocm")}, newestFirst(opt, "rocm-")...)
-	return slices.Concat(librariesOf(roots), sonames, librariesOf(installed))
+	return slices.Concat(librariesOf(roots, sonames), sonames, librariesOf(installed, sonames))
 }
 
 // librariesOf includes the core-* folders, where ROCm 10 keeps its releases.
-func librariesOf(roots []string) (paths []string) {
+func librariesOf(roots, sonames []string) (paths []string) {
 	for _, root := range roots {
 		for _, dir := range append([]string{root}, newestFirst(root, "core-")...) {
 			for _, soname := range sonames {

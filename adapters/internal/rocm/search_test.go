@@ -1,4 +1,4 @@
-package hip
+package rocm
 
 import (
 	"os"
@@ -19,7 +19,7 @@ func TestSearchOrder(t *testing.T) {
 	t.Setenv("ROCM_PATH", filepath.Join(opt, "mine"))
 
 	var dirs []string
-	for group := range slices.Chunk(search(opt), 3) {
+	for group := range slices.Chunk(search(opt, "libamdhip64"), 3) {
 		dir := filepath.Dir(group[0])
 		for i, major := range []string{"7", "6", "5"} {
 			if group[i] != filepath.Join(dir, "libamdhip64.so."+major) {

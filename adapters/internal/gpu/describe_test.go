@@ -1,0 +1,49 @@
+package gpu_test
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/urgo-project/urgo/internal/standin"
+	"github.com/urgo-project/urgo/ur"
+)
+
+// details lists the figures that only inform.
+func details(i ur.DeviceInfo) []int {
+	return []int{i.ConstantMemorySize, i.CacheSize, i.RegistersPerGroup, i.MemoryBusWidth, i.ClockMHz, i.MemoryClockMHz}
+}
+
+func TestDetailsOfDevicesAndKernels(t *testing.T) {
+	each(t, ends, func(t *testing.T, v standin.Version) {
+		m := start(t, standin.Config{Version: v})
+		want := []int{pick(v, 1<<16, 1<<31-1), 8 << 20, 1 << 16, 4096, 1410, 1600}
+		if got := details(m.devices[0].Info()); !reflect.DeepEqual(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+		if info := must(m.kernel("scale").Info(m.devices[0])); info.Registers != 32 {
+			t.Errorf("got %+v, want 32 registers", info)
+		}
+	})
+}
+
+func TestAnUnansweredAttributeCostsTheDeviceOnlyIfItIsALimit(t *testing.T) {
+	const invalidValue = 1
+	each(t, newest, func(t *testing.T, v standin.Version) {
+		symbol := pick(v, "cuDeviceGetAttribute", "hipDeviceGetAttribute")
+		healthy := start(t, standin.Config{Version: v})
+		unknown := 0
+		for nth := range healthy.Calls(symbol) {
+			lib := standin.Build(t, standin.Config{Version: v})
+			lib.Fail(symbol, nth+1, invalidValue)
+			platforms, err := adapterFor(v, lib.Path).Open()
+			if err != nil {
+				wantError(t, err, ur.ErrInvalidValue, "device 0", symbol)
+			} else if !reflect.DeepEqual(details(platforms[0].Devices()[0].Info()), details(healthy.devices[0].Info())) {
+				unknown++
+			}
+		}
+		if want := len(details(ur.DeviceInfo{})); unknown != want {
+			t.Errorf("the device survived the loss of %d details, want %d", unknown, want)
+		}
+	})
+}
