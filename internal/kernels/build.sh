@@ -1,20 +1,3 @@
 #!/bin/sh
-# Rebuilds kernels.ptx and kernels.hipfb from kernels.cu, into this folder or
-# the one given. Needs Debian's clang-19, clang-tools-19 and lld-19, and no GPU
-# SDK. The same compiler always gives the same bytes.
-set -eu
-
-out=$(cd "${1:-$(dirname "$0")}" && pwd)
-cd "$(dirname "$0")"
-compile="${CLANG:-clang-19} -O2 -Wall -Wextra -Werror -fno-ident -nogpuinc -nogpulib -fuse-cuid=none"
-
-# PTX ISA 7.0 is the newest that a CUDA 11.0 driver reads. The empty CUDA path
-# keeps an installed toolkit from choosing another.
-$compile -x cuda --cuda-path=/dev/null --cuda-device-only --cuda-gpu-arch=sm_60 \
-	--cuda-feature=+ptx70 -S kernels.cu -o "$out/kernels.ptx"
-
-# Code object v4 is the one that every ROCm from 5.2 reads.
-$compile -x hip --offload-device-only -mcode-object-version=4 \
-	--offload-arch=gfx906,gfx908,gfx90a,gfx942,gfx1030,gfx1100 \
-	kernels.cu -o "$out/kernels.hipfb"
-chmod 644 "$out/kernels.hipfb"
+# Rebuilds kernels.ptx and kernels.hipfb, into this folder or the one given.
+exec "$(dirname "$0")/../../scripts/kernels.sh" "$(dirname "$0")" "${1:-$(dirname "$0")}"

@@ -1,0 +1,32 @@
+package examples_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// TestExamples runs each program as its comment says to.
+func TestExamples(t *testing.T) {
+	dir := t.TempDir()
+	if output, err := exec.Command("go", "build", "-o", dir, "./...").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	for _, c := range []struct{ name, devices, want string }{
+		{"first", "1", "GPU 0 (simulated) computed [2 4 6 8]\n"},
+		{"halo", "4", "4 of GPU 0 (simulated) agree with the host: the peak is 88.9\n"},
+		{"frontend", "3", "doubling on GPU 0 (simulated)\ndoubling on GPU 1 (simulated)\ndoubling on GPU 2 (simulated)\n[8 16 24]\n"},
+		{"ipc", "1", "the consumer opened 3 values, attributed to-owner\nthe producer on GPU 0 (simulated) reads [1 2 3 40 50 60]\n"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if c.name == "ipc" && runtime.GOOS != "linux" {
+				t.Skip("simulated IPC needs Linux")
+			}
+			output, err := exec.Command(filepath.Join(dir, c.name), "-simulate", c.devices).CombinedOutput()
+			if err != nil || string(output) != c.want {
+				t.Errorf("got %v and\n%swant\n%s", err, output, c.want)
+			}
+		})
+	}
+}
