@@ -1,0 +1,78 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/urgo-project/urgo/internal/bench"
+	"github.com/urgo-project/urgo/internal/standin"
+)
+
+type benchDocument struct {
+	Simulated bool
+	Results   []bench.Result
+}
+
+func TestBenchMeasuresEveryWork(t *testing.T) {
+	var doc benchDocument
+	urgo(t, "bench", "--adapter", "null", "--size", "64KiB", "--repeats", "2", "--json").exits(exitOK).decode(&doc)
+	if !doc.Simulated || len(doc.Results) != 18 {
+		t.Fatalf("got %+v", doc)
+	}
+	for _, r := range doc.Results {
+		if r.Time == nil || r.Time.Samples != 2 || r.Time.Median <= 0 || r.Comparison != nil {
+			t.Errorf("got %+v", r)
+		}
+	}
+	urgo(t, "bench", "--adapter", "null", "--size", "1MiB", "--repeats", "1", "--only", "^write, 1").exits(exitOK).
+		prints("SIMULATED", "write, 16 KiB", "write, 1 MiB", "GB/s")
+}
+
+func TestBenchRefusesBadUsage(t *testing.T) {
+	for complaint, args := range map[string][]string{
+		"--device is 4":   {"--device", "4"},
+		"--repeats is 0":  {"--repeats", "0"},
+		"--only:":         {"--only", "("},
+		"matches no work": {"--only", "nothing"},
+		"calls CUDA":      {"--reference", "program"},
+	} {
+		urgo(t, append([]string{"bench", "--adapter", "null", "--size", "4KiB"}, args...)...).exits(exitCannotRun).complains(complaint)
+	}
+}
+
+// The times on a stand-in mean nothing, so this checks only that both sides take turns.
+func TestBenchBesideC(t *testing.T) {
+	lib := standin.Build(t, standin.Config{Version: standin.CUDA130})
+	t.Setenv(lib.Variable(), lib.Path)
+	t.Setenv("LD_LIBRARY_PATH", filepath.Dir(lib.Path))
+	reference := filepath.Join(t.TempDir(), "reference")
+	build := exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-pthread", "../../internal/bench/reference/reference.c", lib.Path, "-o", reference)
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	run := func(program, only string) outcome {
+		return urgo(t, "bench", "--adapter", "cuda", "--size", "4KiB", "--repeats", "1", "--json", "--reference", program, "--only", only)
+	}
+	var doc benchDocument
+	result, want := run(reference, "^launch$|goroutines|^pinned"), exitOK
+	result.decode(&doc)
+	for _, r := range doc.Results {
+		if r.Comparison == nil || r.Ratio != r.Time.Median/r.Reference.Median || r.Met && r.Ratio > r.Limit {
+			t.Fatalf("got %+v with %+v", r, r.Comparison)
+		}
+		if !r.Met {
+			want = exitCheckFailed
+		}
+	}
+	if result.exits(want); len(doc.Results) != 3 {
+		t.Errorf("got %+v", doc)
+	}
+
+	broken := tempFile(t, "#!/bin/sh\necho no GPU >&2; exit 3\n")
+	if err := os.Chmod(broken, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	run(broken, "^launch$").exits(exitCannotRun).complains("exit status 3: no GPU")
+}
