@@ -1,0 +1,33 @@
+package rtc_test
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/urgo-project/urgo/adapters/rtc"
+	"github.com/urgo-project/urgo/ur"
+)
+
+func TestRefusals(t *testing.T) {
+	missing := filepath.Join(t.TempDir(), "missing.so")
+	t.Setenv("URGO_NVRTC_LIBRARY", missing)
+	t.Setenv("URGO_HIPRTC_LIBRARY", missing)
+	for _, c := range []struct {
+		architecture, source, option string
+		want                         ur.Result
+		mentions                     string
+	}{
+		{"sm_90", "", "", ur.ErrLibraryNotFound, "URGO_NVRTC_LIBRARY"},
+		{"gfx90a", "", "", ur.ErrLibraryNotFound, missing},
+		{"sm_90", "a\x00b", "", ur.ErrInvalidValue, "NUL"},
+		{"sm_90", "", "-D\x00", ur.ErrInvalidValue, "NUL"},
+		{"spirv", "", "", ur.ErrUnsupportedFeature, "spirv"},
+	} {
+		_, err := rtc.Compile(ur.DeviceInfo{Architecture: c.architecture}, c.source, c.option)
+		if !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.mentions) {
+			t.Errorf("%+v gave %v", c, err)
+		}
+	}
+}
