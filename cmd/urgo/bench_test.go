@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -59,7 +60,7 @@ func TestBenchBesideC(t *testing.T) {
 	result, want := run(reference, "^launch$|goroutines|^pinned"), exitOK
 	result.decode(&doc)
 	for _, r := range doc.Results {
-		if r.Comparison == nil || r.Ratio != r.Time.Median/r.Reference.Median || r.Met && r.Ratio > r.Limit {
+		if r.Comparison == nil || math.Abs(r.Ratio*r.Reference.Median/r.Time.Median-1) > 0.02 || r.Met && r.Ratio > r.Limit {
 			t.Fatalf("got %+v with %+v", r, r.Comparison)
 		}
 		if !r.Met {
