@@ -51,8 +51,10 @@ KERNEL(check_local_memory) {
 }
 
 KERNEL(check_types) {
-	sycl::float4 v((float)id, 1.0f, 2.0f, 3.0f);
-	CHECK((v * v + 1).x() == id * id + 1 && (v - v.w()).y() == -2);
+#ifdef __OPTIMIZE__ // at -O0, DPC++ 2025.3 itself crashes on these vectors
+	sycl::float4 v = sycl::int4(id, 1, 2, 3).convert<float>();
+	CHECK(sycl::dot(v, sycl::float4(3, 2, 1, id)) == 6 * id + 4);
+#endif
 	sycl::half h = (float)id;
 	CHECK((float)(h * sycl::half(0.5f) + h) == 1.5f * id && sycl::fmax(h, sycl::half(7)) >= 7);
 	CHECK(sycl::popcount(sycl::rotate(in[id], id)) == sycl::popcount(in[id]) && sycl::clz(id | 256) == 23);
