@@ -182,16 +182,15 @@ type idleUnregister struct{ device }
 
 func (idleUnregister) Unregister(driver.Span) error { return nil }
 
-// droppedOffset opens memory at another offset than the exporter meant.
-type droppedOffset struct{ device }
+type shiftedIPC struct{ device }
 
-func (d droppedOffset) OpenMemory(token []byte) (driver.Span, error) {
+func (d shiftedIPC) OpenMemory(token []byte) (driver.Span, error) {
 	memory, err := d.device.OpenMemory(token)
 	memory.Addr += 256
 	return memory, err
 }
 
-func (d droppedOffset) CloseMemory(memory driver.Span) error {
+func (d shiftedIPC) CloseMemory(memory driver.Span) error {
 	memory.Addr -= 256
 	return d.device.CloseMemory(memory)
 }

@@ -71,7 +71,7 @@ func TestWrongAdapters(t *testing.T) {
 		{"an unknown pointer is an error", inDevice[strictPointers](), "Pointers"},
 		{"registration rounds down to a page", inDevice[roundedRegistration](), "Pointers"},
 		{"unregister does nothing", inDevice[idleUnregister]().slow(), "Pointers"},
-		{"an IPC offset is dropped", inDevice[droppedOffset](), "IPC"},
+		{"IPC memory opens at the wrong offset", inDevice[shiftedIPC](), "IPC"},
 		{"IPC opens a private copy", inDevice[copiedIPC](), "IPC"},
 		{"IPC memory is never closed", inDevice[idleCloseMemory]().slow(), "IPC"},
 		{"a mapping is always writable", inDevice[alwaysWritable](), "Virtual memory"},
