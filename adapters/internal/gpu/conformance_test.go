@@ -81,6 +81,7 @@ func runSuite(t *testing.T, v standin.Version, lib *standin.Library) {
 			return nil
 		},
 	})
+	eventually(t, "nothing is left in the driver", func() bool { return lib.Live() == standin.Live{} })
 }
 
 // checkSkips allows a skip only for what the release lacks. No GPU checks every access.

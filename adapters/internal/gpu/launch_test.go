@@ -113,6 +113,20 @@ func TestAFailedBuildGivesTheCompilersLog(t *testing.T) {
 	})
 }
 
+func TestAFaultStaysWithItsDevice(t *testing.T) {
+	each(t, newest, func(t *testing.T, v standin.Version) {
+		rt := must(ur.Open(adapterFor(v, standin.Build(t, standin.Config{Version: v, Devices: 2}).Path)))
+		defer rt.Close()
+		devices := rt.Devices()
+		broken, sound := &machine{Context: must(rt.NewContext(devices[0]))}, &machine{Context: must(rt.NewContext(devices[1]))}
+		q := must(broken.NewQueue(devices[0]))
+		check(q.Launch(broken.kernel("scale"), ur.Range(1), ur.Addr(0), ur.Val(float32(2)), ur.Val(int32(1))))
+		wantError(t, q.Finish(t.Context()), ur.ErrDeviceFault, pick(v, "CUDA_ERROR_ILLEGAL_ADDRESS", "hipErrorIllegalAddress"))
+		wantError(t, errOf(broken.AllocDevice(devices[0], 64, ur.AllocUnpooled)), ur.ErrDeviceFault)
+		check(sound.scaleOn(t, sound.kernel("scale"), devices[1], 2))
+	})
+}
+
 func BenchmarkHotPaths(b *testing.B) {
 	for _, v := range newest {
 		_, paths := hotPaths(b, v)

@@ -142,7 +142,7 @@ func (m *machine) scaleOn(t testing.TB, scale *ur.Kernel, d *ur.Device, factor f
 	q := must(m.NewQueue(d))
 	defer q.Close()
 	x := must(ur.AllocDevice[float32](m.Context, d, 3, ur.AllocUnpooled))
-	defer x.Free()
+	defer func() { check(x.Free()) }()
 	values := []float32{1, 2, 3}
 	for _, step := range []func() error{
 		func() error { return ur.Write(q, x, values) },

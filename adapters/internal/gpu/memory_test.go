@@ -31,7 +31,6 @@ func TestEveryReleaseClassesPointersAlike(t *testing.T) {
 		const size = 8192
 		pinned, _ := plainMemory(t, size)
 		registered := must(owner.RegisterHost(pinned))
-		defer registered.Free()
 		for _, m := range []ur.Memory{
 			must(owner.AllocHost(size, ur.AllocUnpooled)),
 			must(owner.AllocDevice(owner.devices[1], size, ur.AllocUnpooled)),
