@@ -72,47 +72,56 @@ func atomicSums(t typ) (inShared, inGlobal formula) {
 	}
 }
 
-// atomic decodes atom and red. Every one is sequentially consistent at system scope.
+// atomic decodes atom and red. Each is sequentially consistent at system scope, and a
+// vector is atomic element by element.
 func (d *decoder) atomic() {
 	in := d.space(".global .shared")
 	d.flag(".relaxed .acquire .release .acq_rel")
 	d.flag(scopes)
 	operation, t := d.atomicOperation()
-	inShared := combiner(operation, t)
+	n, size, inShared := 1, t.size(), combiner(operation, t)
 	inGlobal := inShared
 	if t.kind == floating {
 		inShared, inGlobal = atomicSums(t)
+		n = d.vectorLength(t)
 	}
-	out := d.temp()
+	var results []operand
 	if d.opcode == "atom" {
-		out = d.out(t)
+		results = d.outs(n, t)
 	}
-	r := d.reference(d.address(), in, Atomic, t.size())
+	r := d.reference(d.address(), in, Atomic, n*size)
 	r.polls = true
-	second, third := d.in(t), d.constant(0)
+	seconds, third, olds := d.ins(n, t), d.constant(0), make([]operand, n)
 	if operation == ".cas" {
 		third = d.in(t)
+	}
+	for i := range olds {
+		olds[i] = d.temp()
 	}
 	d.emit(func(w *warp, active mask) {
 		w.resolve(r, active)
 		var b, c uint64
 		change := func(old uint64) uint64 { return inGlobal(old, b, c) }
 		for lane := range active.all() {
-			var old uint64
 			addr := w.block.addrs[lane]
-			b, c = w.at(second)[lane], w.at(third)[lane]
-			if own := w.own(r, lane, addr); own != nil { // no other goroutine runs this block
-				old = littleEndian(own)
-				putLittleEndian(own, inShared(old, b, c))
-			} else {
-				var err error
-				old, err = w.block.memory.Update(addr, r.size, change)
-				must(lane, err)
+			own := w.own(r, lane, addr)
+			for i, second := range seconds {
+				old, err := &w.at(olds[i])[lane], error(nil)
+				if b, c = w.at(second)[lane], w.at(third)[lane]; own == nil {
+					*old, err = w.block.memory.Update(addr+uint64(i*size), size, change)
+					must(lane, err)
+					continue
+				}
+				element := own[i*size:][:size] // no other goroutine runs this block
+				*old = littleEndian(element)
+				putLittleEndian(element, inShared(*old, b, c))
 			}
-			w.at(out)[lane] = old
 		}
 	})
-	if d.opcode == "atom" {
-		d.notePoll(out)
+	for i, result := range results {
+		d.move(result, olds[i])
+	}
+	if results != nil {
+		d.notePoll(olds[0])
 	}
 }

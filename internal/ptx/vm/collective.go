@@ -56,7 +56,7 @@ func (d *decoder) activeMask() operand {
 
 // completeCollectives releases each group whose members have all arrived or ended.
 func (w *warp) completeCollectives() {
-	for i := 0; i < len(w.paths); i++ { // a release can add paths
+	for i := range w.paths {
 		p := &w.paths[i]
 		if p.wait == nil || p.wait.collective == nil {
 			continue

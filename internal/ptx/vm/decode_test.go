@@ -121,7 +121,7 @@ func TestNoModifierIsIgnored(t *testing.T) {
 	eachInstruction(t, func(c *compiler, in *syntax.Instruction) {
 		with := func(extra ...string) error {
 			changed := *in
-			changed.Modifiers = append(extra, in.Modifiers...)
+			changed.Modifiers = slices.Concat(extra, in.Modifiers)
 			return catching(func() { c.instruction(&changed) })
 		}
 		if err := with(); err != nil {

@@ -154,7 +154,7 @@ func (d *decoder) polynomial() {
 func single(x uint64) float32 { return math.Float32frombits(uint32(x)) }
 
 func singleBits(x float32) uint64 {
-	if x != x { //nolint:gocritic // true for a NaN
+	if x != x { // a NaN
 		return 0x7fffffff
 	}
 	return uint64(math.Float32bits(x))

@@ -66,16 +66,16 @@ func (d *decoder) fixed(address syntax.Operand, in space, access Access, size in
 	return func(w *warp) view { return view{data: w.block.Args[s.kernelArg-1][address.Bits:]} }
 }
 
-// shape takes the type of an access, and the number of its elements.
-func (d *decoder) shape() (t typ, n int) {
-	t, n = d.typ(memoryTypes), 1
+// vectorLength takes the number of elements in an access.
+func (d *decoder) vectorLength(t typ) int {
+	n := 1
 	if vector := d.choice(".v2 .v4 .v8"); vector != "" {
 		n = int(vector[2] - '0')
 	}
 	if n*t.size() > maxAccessSize {
 		d.unsupported("an access of %d bytes", n*t.size())
 	}
-	return t, n
+	return n
 }
 
 // ordering takes the modifiers that say how other threads see an access, and reports
@@ -96,11 +96,9 @@ func (d *decoder) load() {
 	d.flag(".nc")
 	d.flag(evictions)
 	d.flag(".L2::64B .L2::128B .L2::256B")
-	t, n := d.shape()
-	var outs []operand
-	for _, o := range d.elements(n) {
-		outs = append(outs, d.destination(o, t))
-	}
+	t := d.typ(memoryTypes)
+	n := d.vectorLength(t)
+	outs := d.outs(n, t)
 	gather, _ := t.movers()
 	size := uint64(t.size())
 	read := func(w *warp, v view, active mask) {
@@ -157,12 +155,10 @@ func (d *decoder) store() {
 	// These only steer caches.
 	d.flag(".wb .cg .cs .wt")
 	d.flag(evictions)
-	t, n := d.shape()
+	t := d.typ(memoryTypes)
+	n := d.vectorLength(t)
 	address := d.address()
-	var values []operand
-	for _, o := range d.elements(n) {
-		values = append(values, d.sourceOf(o, t))
-	}
+	values := d.ins(n, t)
 	_, scatter := t.movers()
 	size := uint64(t.size())
 	write := func(w *warp, v view, active mask) {

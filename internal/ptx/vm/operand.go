@@ -31,8 +31,11 @@ func (d *decoder) outPair(t typ) (value, flag operand, paired bool) {
 	return d.destination(o.Elements[0], t), d.destination(o.Elements[1], pred), true
 }
 
+func (d *decoder) ins(n int, t typ) []operand  { return d.elements(n, t, d.sourceOf) }
+func (d *decoder) outs(n int, t typ) []operand { return d.elements(n, t, d.destination) }
+
 // elements takes a vector of n operands. One alone needs no braces.
-func (d *decoder) elements(n int) []syntax.Operand {
+func (d *decoder) elements(n int, t typ, decode func(syntax.Operand, typ) operand) (operands []operand) {
 	o := d.next()
 	if o.Kind != syntax.Vector {
 		o.Elements = []syntax.Operand{o}
@@ -40,7 +43,10 @@ func (d *decoder) elements(n int) []syntax.Operand {
 	if len(o.Elements) != n {
 		d.unsupported("%d operands in place of a vector of %d", len(o.Elements), n)
 	}
-	return o.Elements
+	for _, element := range o.Elements {
+		operands = append(operands, decode(element, t))
+	}
+	return operands
 }
 
 // temp returns a register that lasts for this instruction.

@@ -67,6 +67,12 @@ var programs = map[string]struct {
 		kernel("setp.lt.u32 %p1, %r0, 9; mov.pred %p2, 0; @%p1 setp.gt.u32 %p1|%p2, %r0, 99; selp.u32 %r1, 1, 0, %p2;" + storeResult),
 		func(thread uint32) uint32 { return uint32(truth(thread < 9)) },
 	},
+	"a vector atomic adds each element, and returns the old ones": {
+		".global .align 8 .f32 sums[80] = {1.0, 2.0};" + kernel("mov.u64 %rd2, sums; mad.wide.u32 %rd2, %r0, 8, %rd2; cvt.rn.f32.u32 %r2, %r0; mov.f32 %r3, 0.5;"+
+			"atom.global.add.v2.f32 {%r3, %r2}, [%rd2], {%r2, %r3}; ld.v2.f32 {%r4, %r5}, [%rd2];"+
+			"fma.rn.f32 %r1, %r5, 1000.0, %r4; fma.rn.f32 %r1, %r2, 100.0, %r1; fma.rn.f32 %r1, %r3, 10.0, %r1; cvt.rzi.u32.f32 %r1, %r1;"+storeResult),
+		func(thread uint32) uint32 { return uint32(choose(thread == 0, 2711, 500+uint64(thread))) },
+	},
 	"printf counts its arguments": {
 		".extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 a); .global .b8 format[] = {37, 100, 37, 102, 0};" +
 			kernel(".local .align 8 .b8 args[16]; cvta.local.u64 %rd2, args; call (%r1), vprintf, (format, %rd2);"+storeResult),

@@ -10,7 +10,7 @@ var epoch = time.Now()
 
 // special returns the value of a special register.
 func (d *decoder) special(name string) operand {
-	if register, component, _ := strings.Cut(name, "."); len(component) == 1 && strings.Contains("xyz", component) {
+	if register, component, _ := strings.Cut(name, "."); listed(component, "x y z") {
 		axis := int(component[0] - 'x')
 		switch register {
 		case "%tid":

@@ -78,7 +78,6 @@ type typ struct {
 
 var (
 	pred = typ{kind: predicate, bits: 1}
-	b16  = parseType(".b16")
 	b32  = parseType(".b32")
 	b64  = parseType(".b64")
 	u32  = parseType(".u32")
