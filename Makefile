@@ -1,10 +1,21 @@
-.PHONY: help build test race lint generate check-generated check-format cross interop dist clean
+.PHONY: help build sycl test race lint generate check-generated check-format cross interop dist clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## build the command line as build/urgo
 	CGO_ENABLED=0 go build -o build/urgo ./cmd/urgo
+
+SYCL_DIR := build
+# The Go half interrupts no thread with a signal, and keeps room on its stacks for a program's handlers.
+SYCL_LDFLAGS := -s -w -extldflags=-Wl,-soname,libur_adapter_urgo.so.0 -X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1
+SHIM = $(CC) -std=gnu11 -O2 -Wall $(CFLAGS) -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete cmd/libur_adapter/shim/*.c -pthread -ldl
+
+sycl: ## build the adapter libraries for DPC++ into build/
+	CGO_ENABLED=1 go build -buildmode=c-shared -trimpath -ldflags='$(SYCL_LDFLAGS)' -o '$(SYCL_DIR)/libur_adapter_urgo.so.0' ./cmd/libur_adapter
+	@rm -f '$(SYCL_DIR)/libur_adapter_urgo.so.h'
+	$(SHIM) -DURGO_BACKEND=UR_BACKEND_CUDA -o '$(SYCL_DIR)/libur_adapter_cuda.so.0'
+	$(SHIM) -DURGO_BACKEND=UR_BACKEND_HIP -o '$(SYCL_DIR)/libur_adapter_hip.so.0'
 
 test: ## run the tests
 	go test ./...

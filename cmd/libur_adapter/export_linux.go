@@ -1,0 +1,11 @@
+package main
+
+// #include <stdint.h>
+import "C"
+
+import "github.com/urgo-project/urgo/cmd/libur_adapter/internal/adapter"
+
+//export urgoCall
+func urgoCall(id C.int32_t, words, failure C.uintptr_t) C.uint32_t {
+	return C.uint32_t(adapter.Call(int(id), uintptr(words), uintptr(failure)))
+}

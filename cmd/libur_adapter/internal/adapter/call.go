@@ -1,0 +1,78 @@
+// Package adapter answers the entry points of Unified Runtime with package ur. Each has a
+// function of its own name here, which dispatch calls once the shim has checked the
+// arguments against spec/abi.
+package adapter
+
+import (
+	std "context"
+	"runtime/debug"
+	"sync/atomic"
+
+	"github.com/ebitengine/purego"
+
+	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+)
+
+// words are the arguments of a call. Only as many exist as the function takes.
+type words [32]uintptr
+
+// forever is for waits, which a C caller has no way to cancel.
+var forever = std.Background()
+
+// Call runs one call from a shim, and describes any failure at the given address.
+func Call(id int, args, failure uintptr) (result abi.Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result = report(fail(abi.ErrAdapterSpecific, "internal error: %v\n%s", cause, debug.Stack()), failure)
+		}
+	}()
+	var err error
+	switch w := abi.At[words](args); id {
+	case abi.CallPrepareThread:
+		growStack()
+	case abi.CallOpen:
+		err = open(abi.At[abi.Link](w[0]))
+	case abi.CallDestroy:
+		object := lookup[counted](abi.Handle(w[0]))
+		object.base().adapter.collectEvents()
+		err = destroy(object)
+	default:
+		err = dispatch(id, w)
+	}
+	if err != nil {
+		return report(err, failure)
+	}
+	return abi.Success
+}
+
+var never atomic.Int32
+
+// growStack leaves room for a signal handler of the program's, which runs on this stack
+// if it lacks SA_ONSTACK. The library is linked so that stacks never shrink.
+//
+//go:noinline
+func growStack() {
+	var room [100 << 10]byte
+	room[never.Load()] = 1
+	never.Store(int32(room[never.Load()+1]))
+}
+
+// callback calls a C function of the program's.
+func callback(function uintptr, args ...uintptr) { purego.SyscallN(function, args...) }
+
+// store writes an optional result.
+func store[T any](out *T, value T) {
+	if out != nil {
+		*out = value
+	}
+}
+
+// deliver writes a result unless its call failed.
+func deliver[T any](out *T) func(T, error) error {
+	return func(value T, err error) error {
+		if err == nil {
+			*out = value
+		}
+		return err
+	}
+}

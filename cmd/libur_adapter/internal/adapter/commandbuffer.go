@@ -1,0 +1,256 @@
+package adapter
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/ur"
+)
+
+// A commandBuffer runs its commands in the order in which they were appended, which
+// satisfies every sync point.
+type commandBuffer struct {
+	object
+	site
+	desc abi.ExpCommandBufferDesc
+
+	mu        sync.Mutex
+	commands  []*command
+	stages    []stage
+	finalized bool
+	lastLane  *lane // of the latest submission, which the next must follow
+}
+
+// A stage is a run of commands that ur has recorded, or else one that it cannot record.
+type stage struct {
+	recording *ur.CommandBuffer
+	work      *work
+}
+
+type command struct {
+	object
+	of   *commandBuffer
+	work *work
+	call *kernelCall // nil unless it is a launch
+}
+
+// placement is the arguments that every append call ends with.
+type placement struct {
+	syncPoints []uint32
+	after      []*event
+	syncPoint  *uint32
+	event      *abi.Handle
+	command    *abi.Handle
+}
+
+func commandBufferCreateExp(c *context, d *device, desc *abi.ExpCommandBufferDesc, out *abi.Handle) error {
+	if err := c.has(d); err != nil {
+		return err
+	}
+	b := &commandBuffer{site: site{c, d}, desc: *desc}
+	b.desc.Next = 0
+	c.retain()
+	*out = c.adapter.publish(b, abi.KindExpCommandBuffer)
+	return nil
+}
+
+func (b *commandBuffer) end() error {
+	err := b.dropStages()
+	for _, c := range b.commands {
+		err = errors.Join(err, c.letGo())
+		if c.slot != nil {
+			err = errors.Join(err, release(c))
+		}
+	}
+	return errors.Join(err, release(b.context))
+}
+
+func (b *commandBuffer) dropStages() (err error) {
+	for _, s := range b.stages {
+		if s.recording != nil {
+			err = errors.Join(err, s.recording.Close())
+		}
+	}
+	b.stages = nil
+	return err
+}
+
+// held lists the objects that a command keeps alive.
+func (c *command) held() (objects []counted) {
+	for _, u := range c.work.uses {
+		objects = append(objects, u.buffer)
+	}
+	if c.call != nil {
+		for _, k := range c.call.choices {
+			objects = append(objects, k)
+		}
+	}
+	return objects
+}
+
+func (c *command) hold() {
+	for _, o := range c.held() {
+		o.base().retain()
+	}
+}
+
+func (c *command) letGo() (err error) {
+	c.work.forget()
+	for _, o := range c.held() {
+		err = errors.Join(err, release(o))
+	}
+	return err
+}
+
+func (b *commandBuffer) append(w *work, at placement) error { return b.add(&command{work: w}, at) }
+
+func (b *commandBuffer) add(c *command, at placement) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	err := cmp.Or(b.admit(c, at), c.work.err)
+	if err == nil {
+		err = b.stage(c.work)
+	}
+	if err != nil {
+		c.work.forget()
+		return err
+	}
+	c.of = b
+	c.hold()
+	store(at.syncPoint, uint32(len(b.commands)))
+	b.commands = append(b.commands, c)
+	if at.command != nil {
+		*at.command = b.adapter.publish(c, abi.KindExpCommandBufferCommand)
+	}
+	return nil
+}
+
+func (b *commandBuffer) admit(c *command, at placement) error {
+	unknown := func(point uint32) bool { return int(point) >= len(b.commands) }
+	switch {
+	case at.after != nil || at.event != nil:
+		return fail(abi.ErrUnsupportedFeature, "the commands of a command buffer have no events")
+	case b.finalized:
+		return fail(abi.ErrInvalidOperation, "the command buffer is finalized")
+	case c.call != nil && at.command != nil && b.desc.IsUpdatable == 0:
+		return fail(abi.ErrInvalidOperation, "only an updatable command buffer has handles for its launches")
+	case b.desc.IsInOrder == 0 && slices.ContainsFunc(at.syncPoints, unknown):
+		return fail(abi.ErrInvalidCommandBufferSyncPointExp, "a sync point is not one of this command buffer")
+	}
+	return nil
+}
+
+func (b *commandBuffer) stage(w *work) error {
+	if w.record == nil {
+		b.stages = append(b.stages, stage{work: w})
+		return nil
+	}
+	if len(b.stages) == 0 || b.stages[len(b.stages)-1].recording == nil {
+		recording, err := b.context.impl.NewCommandBuffer(b.device.impl)
+		if err != nil {
+			return err
+		}
+		b.stages = append(b.stages, stage{recording: recording})
+	}
+	return w.record(b.stages[len(b.stages)-1].recording)
+}
+
+func commandBufferFinalizeExp(b *commandBuffer) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.finalized {
+		return fail(abi.ErrInvalidOperation, "the command buffer is finalized already")
+	}
+	b.finalized = true
+	return nil
+}
+
+func commandBufferGetInfoExp(b *commandBuffer, property abi.ExpCommandBufferInfo) (any, error) {
+	if property == abi.ExpCommandBufferInfoDescriptor {
+		return bytesOf(b.desc), nil
+	}
+	return b.references(), nil
+}
+
+func enqueueCommandBufferExp(q *queue, b *commandBuffer, after []*event, out *abi.Handle) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch {
+	case b.site != q.site:
+		return fail(abi.ErrInvalidCommandBufferExp, "the command buffer is for another context or device")
+	case !b.finalized:
+		return fail(abi.ErrInvalidOperation, "the command buffer is not finalized")
+	}
+	return q.submit(order{abi.CommandEnqueueCommandBufferExp, after, out, false}, b.replay)
+}
+
+func (b *commandBuffer) replay(l *lane) error {
+	err := l.follow(cmp.Or(b.lastLane, l))
+	b.lastLane = l
+	for _, c := range b.commands {
+		err = cmp.Or(err, acquire(l, c.work.uses))
+	}
+	for _, s := range b.stages {
+		switch {
+		case err != nil:
+		case s.recording != nil:
+			err = l.Replay(s.recording)
+		default:
+			err = s.work.run(l.Queue)
+		}
+	}
+	return err
+}
+
+func commandBufferAppendUSMMemcpyExp(b *commandBuffer, dst, src uintptr, size int, at placement) error {
+	return b.append(b.memcpy(dst, src, size), at)
+}
+
+func commandBufferAppendUSMFillExp(b *commandBuffer, dst, pattern uintptr, patternSize, size int, at placement) error {
+	return b.append(b.fillUSM(dst, pattern, patternSize, size), at)
+}
+
+func commandBufferAppendUSMPrefetchExp(b *commandBuffer, addr uintptr, size int, _ abi.USMMigrationFlags, at placement) error {
+	return b.append(b.prefetch(addr, size), at)
+}
+
+func commandBufferAppendUSMAdviseExp(b *commandBuffer, addr uintptr, size int, flags abi.USMAdviceFlags, at placement) error {
+	return b.append(b.advise(addr, size, flags), at)
+}
+
+func commandBufferAppendMemBufferCopyExp(b *commandBuffer, src, dst *buffer, srcOffset, dstOffset, size int, at placement) error {
+	return b.append(b.copyBuffer(src, dst, lineWindow(srcOffset, dstOffset, size)), at)
+}
+
+func commandBufferAppendMemBufferWriteExp(b *commandBuffer, dst *buffer, offset, size int, src uintptr, at placement) error {
+	return b.append(b.writeBuffer(dst, src, lineWindow(offset, 0, size)), at)
+}
+
+func commandBufferAppendMemBufferReadExp(b *commandBuffer, src *buffer, offset, size int, dst uintptr, at placement) error {
+	return b.append(b.readBuffer(src, dst, lineWindow(offset, 0, size)), at)
+}
+
+func commandBufferAppendMemBufferFillExp(b *commandBuffer, dst *buffer, pattern uintptr, patternSize, offset, size int, at placement) error {
+	return b.append(b.fillBuffer(dst, pattern, patternSize, offset, size), at)
+}
+
+func commandBufferAppendMemBufferCopyRectExp(b *commandBuffer, src, dst *buffer, srcOrigin, dstOrigin abi.RectOffset, region abi.RectRegion,
+	srcRow, srcSlice, dstRow, dstSlice int, at placement,
+) error {
+	return b.append(b.copyBuffer(src, dst, rectWindow(srcOrigin, dstOrigin, region, srcRow, srcSlice, dstRow, dstSlice)), at)
+}
+
+func commandBufferAppendMemBufferWriteRectExp(b *commandBuffer, dst *buffer, origin, hostOrigin abi.RectOffset, region abi.RectRegion,
+	row, slice, hostRow, hostSlice int, src uintptr, at placement,
+) error {
+	return b.append(b.writeBuffer(dst, src, rectWindow(origin, hostOrigin, region, row, slice, hostRow, hostSlice)), at)
+}
+
+func commandBufferAppendMemBufferReadRectExp(b *commandBuffer, src *buffer, origin, hostOrigin abi.RectOffset, region abi.RectRegion,
+	row, slice, hostRow, hostSlice int, dst uintptr, at placement,
+) error {
+	return b.append(b.readBuffer(src, dst, rectWindow(origin, hostOrigin, region, row, slice, hostRow, hostSlice)), at)
+}

@@ -1,0 +1,162 @@
+package adapter
+
+import (
+	"bytes"
+	"cmp"
+	"math/bits"
+
+	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/internal/raw"
+	"github.com/urgo-project/urgo/ur"
+)
+
+// A box is the shape of a copy: bytes in a row, rows in a slice, and slices.
+type box struct{ width, height, depth int }
+
+func line(size int) box { return box{size, 1, 1} }
+
+func boxOf(r abi.RectRegion) box {
+	return box{abi.Size(r.Width).Int(), abi.Size(r.Height).Int(), abi.Size(r.Depth).Int()}
+}
+
+// times multiplies sizes, and stops at the largest.
+func times(a, b int) int {
+	if high, low := bits.Mul64(uint64(a), uint64(b)); high == 0 {
+		return abi.Size(low).Int()
+	}
+	return abi.MaxSize
+}
+
+// A layout says where the rows of a box lie.
+type layout struct{ start, rowPitch, slicePitch int }
+
+// at lays the box out from an origin. A pitch of 0 leaves no gap.
+func (b box) at(origin abi.RectOffset, rowPitch, slicePitch int) layout {
+	rowPitch = cmp.Or(rowPitch, b.width)
+	slicePitch = cmp.Or(slicePitch, times(rowPitch, b.height))
+	start := abi.Size(origin.X).Int() + times(abi.Size(origin.Y).Int(), rowPitch) + times(abi.Size(origin.Z).Int(), slicePitch)
+	return layout{start, rowPitch, slicePitch}
+}
+
+func (b box) packed() layout { return b.at(abi.RectOffset{}, 0, 0) }
+
+// span is the distance from the box's first byte to its end.
+func (b box) span(l layout) int {
+	return times(b.depth-1, l.slicePitch) + times(b.height-1, l.rowPitch) + b.width
+}
+
+func (b box) size() int { return times(times(b.width, b.height), b.depth) }
+
+// An end is the source or the destination of a copy. Its place starts at the box's first byte.
+type end struct {
+	place
+	layout
+}
+
+func (e end) row(b box, y, z int) place { return e.from(z*e.slicePitch+y*e.rowPitch, b.width) }
+
+func (w *work) pointerEnd(addr uintptr, b box, l layout) end {
+	return end{w.pointer(addr+uintptr(l.start), b.span(l)), l}
+}
+
+func (w *work) bufferEnd(of *buffer, b box, l layout, how access) end {
+	if how == writes && b.size() == of.store.size {
+		how = overwrites
+	}
+	return end{place{memory: w.buffer(of, l.start, b.span(l), how)}, l}
+}
+
+// copy plans a copy. Like a driver's, it is over by the time it returns as far as pageable
+// memory goes, so that the program may reuse a source and later commands see a result.
+func (w *work) copy(dst, src end, b box) *work {
+	dense := b.span(dst.layout) == b.size() && b.span(src.layout) == b.size()
+	switch fromHost, toHost := src.pageable != nil, dst.pageable != nil; {
+	case b.size() == 0:
+		w.skip()
+	case fromHost && toHost:
+		w.run = func(q *ur.Queue) error { return copyOnHost(q, dst, src, b) }
+	case fromHost && dense:
+		w.run = func(q *ur.Queue) error { return q.Write(dst.memory, src.pageable) }
+	case toHost && dense:
+		w.run = func(q *ur.Queue) error { return q.Read(forever, dst.pageable, src.memory) }
+	case fromHost || toHost:
+		w.run = func(q *ur.Queue) error { return copyStaged(q, dst, src, b) }
+	case dense:
+		w.run = func(q *ur.Queue) error { return q.Copy(dst.memory, src.memory) }
+		w.record = func(c *ur.CommandBuffer) error { return c.Copy(dst.memory, src.memory) }
+	default:
+		w.run = func(q *ur.Queue) error { return copySlices(q, dst, src, b) }
+	}
+	return w
+}
+
+func (w *work) skip() {
+	w.run = func(*ur.Queue) error { return nil }
+	w.record = func(*ur.CommandBuffer) error { return nil }
+}
+
+func copyOnHost(q *ur.Queue, dst, src end, b box) error {
+	err := q.Finish(forever)
+	if err == nil {
+		copyRows(dst, src, b)
+	}
+	return err
+}
+
+func copyRows(dst, src end, b box) {
+	for z := range b.depth {
+		for y := range b.height {
+			copy(dst.row(b, y, z).pageable, src.row(b, y, z).pageable)
+		}
+	}
+}
+
+func copySlices(q *ur.Queue, dst, src end, b box) (err error) {
+	rect := ur.Rect{Width: b.width, Height: b.height, DstPitch: dst.rowPitch, SrcPitch: src.rowPitch}
+	for z := 0; z < b.depth && err == nil; z++ {
+		to, from := dst.memory, src.memory
+		err = q.Copy2D(to.Slice(z*dst.slicePitch, to.Size()), from.Slice(z*src.slicePitch, from.Size()), rect)
+	}
+	return err
+}
+
+// copyStaged packs the rows of pageable memory in pinned memory.
+func copyStaged(q *ur.Queue, dst, src end, b box) error {
+	pinned, err := q.Context().AllocHost(b.size())
+	if err != nil {
+		return err
+	}
+	forDevice, forHost := end{place{memory: pinned}, b.packed()}, end{place{pageable: raw.Bytes(pinned.Addr(), b.size())}, b.packed()}
+	if src.pageable != nil {
+		copyRows(forHost, src, b)
+		err = copySlices(q, dst, forDevice, b)
+	} else if err = copySlices(q, forDevice, src, b); err == nil {
+		err = copyOnHost(q, dst, forHost, b)
+	}
+	return cmp.Or(err, pinned.Free())
+}
+
+func (w *work) fill(dst ur.Memory, pattern uintptr, patternSize int) *work {
+	if w.err != nil {
+		return w
+	}
+	data := bytes.Clone(raw.Bytes(pattern, patternSize))
+	w.run = func(q *ur.Queue) error { return q.Fill(dst, data) }
+	w.record = func(c *ur.CommandBuffer) error { return c.Fill(dst, data) }
+	return w
+}
+
+// fillRows runs a pattern on from the end of each row into the next.
+func fillRows(q *ur.Queue, dst end, b box, pattern []byte) error {
+	// After so many rows the pattern starts afresh, and the device can double them.
+	period := 1
+	for period*b.width%len(pattern) != 0 {
+		period++
+	}
+	err := copyStaged(q, dst, end{place{pageable: bytes.Repeat(pattern, period*b.width/len(pattern))}, b.packed()}, box{b.width, period, 1})
+	for done := period; done < b.height && err == nil; done *= 2 {
+		rect := ur.Rect{Width: b.width, Height: min(done, b.height-done), DstPitch: dst.rowPitch, SrcPitch: dst.rowPitch}
+		err = q.Copy2D(dst.memory.Slice(done*dst.rowPitch, dst.memory.Size()), dst.memory, rect)
+	}
+	return err
+}

@@ -1,0 +1,78 @@
+package adapter
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/ur"
+)
+
+// A refusal is an error with the result that C gets for it.
+type refusal struct {
+	result abi.Result
+	text   string
+}
+
+func (r *refusal) Error() string { return r.text }
+
+func fail(result abi.Result, format string, args ...any) error {
+	return &refusal{result, fmt.Sprintf(format, args...)}
+}
+
+// recode gives an error the result that one entry point documents for it.
+func recode(err error, from ur.Result, to abi.Result) error {
+	if errors.Is(err, from) {
+		return fail(to, "%v", err)
+	}
+	return err
+}
+
+// results lacks the faults that only a message explains, such as the simulator's. They are
+// "adapter specific", the one result for which SYCL puts the message in its exception.
+var results = map[ur.Result]abi.Result{
+	ur.ErrInvalidValue:              abi.ErrInvalidValue,
+	ur.ErrInvalidNullHandle:         abi.ErrInvalidNullHandle,
+	ur.ErrInvalidNullPointer:        abi.ErrInvalidNullPointer,
+	ur.ErrInvalidEnumeration:        abi.ErrInvalidEnumeration,
+	ur.ErrInvalidSize:               abi.ErrInvalidSize,
+	ur.ErrInvalidOperation:          abi.ErrInvalidOperation,
+	ur.ErrUnsupportedFeature:        abi.ErrUnsupportedFeature,
+	ur.ErrOutOfHostMemory:           abi.ErrOutOfHostMemory,
+	ur.ErrOutOfDeviceMemory:         abi.ErrOutOfDeviceMemory,
+	ur.ErrOutOfResources:            abi.ErrOutOfResources,
+	ur.ErrDeviceLost:                abi.ErrDeviceLost,
+	ur.ErrInvalidRuntime:            abi.ErrUninitialized,
+	ur.ErrInvalidDevice:             abi.ErrInvalidDevice,
+	ur.ErrInvalidContext:            abi.ErrInvalidContext,
+	ur.ErrInvalidMemObject:          abi.ErrInvalidMemObject,
+	ur.ErrInvalidUSMSize:            abi.ErrInvalidUSMSize,
+	ur.ErrInvalidQueue:              abi.ErrInvalidQueue,
+	ur.ErrInvalidEvent:              abi.ErrInvalidEvent,
+	ur.ErrProfilingInfoNotAvailable: abi.ErrProfilingInfoNotAvailable,
+	ur.ErrInvalidProgram:            abi.ErrInvalidProgram,
+	ur.ErrInvalidKernel:             abi.ErrInvalidKernel,
+	ur.ErrInvalidKernelName:         abi.ErrInvalidKernelName,
+	ur.ErrInvalidWorkDimension:      abi.ErrInvalidWorkDimension,
+	ur.ErrInvalidGlobalWorkSize:     abi.ErrInvalidValue,
+	ur.ErrInvalidWorkGroupSize:      abi.ErrInvalidWorkGroupSize,
+	ur.ErrInvalidCommandBuffer:      abi.ErrInvalidCommandBufferExp,
+}
+
+func report(err error, failure uintptr) abi.Result {
+	result, code := abi.ErrAdapterSpecific, 0
+	if r, ok := errors.AsType[*refusal](err); ok {
+		result = r.result
+	} else if e, ok := errors.AsType[*ur.Error](err); ok {
+		code = e.VendorCode
+		if known, ok := results[e.Result]; ok {
+			result = known
+		}
+	}
+	abi.At[abi.Failure](failure).Set(code, "urgo: "+err.Error())
+	return result
+}
+
+func errOwnership(what string) error {
+	return fail(abi.ErrUnsupportedFeature, "a native %s must stay its maker's to destroy", what)
+}

@@ -1,0 +1,182 @@
+package adapter
+
+import (
+	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/ur"
+)
+
+// An event keeps neither its queue nor its context alive. Its release reaches Go only
+// with a later call, and theirs must not wait for that.
+type event struct {
+	object
+	context *context
+	queue   *queue // nil for a native event
+	command abi.Command
+	lane    *lane
+	ticket  uint64
+	mark    *ur.Event // nil until it is recorded
+	timing  *timing
+}
+
+// collectEvents destroys the events that the shim has seen die.
+func (a *adapter) collectEvents() {
+	if a.link.Released.Load() == 0 {
+		return
+	}
+	for next := a.link.Released.Swap(0); next != 0; {
+		s := abi.At[slot](next)
+		next = s.Extra
+		s.owner.(*event).discard()
+		slots.put(s)
+	}
+}
+
+func (e *event) end() error {
+	e.discard()
+	return nil
+}
+
+// discard ignores errors, since the marks are gone already if the context is.
+func (e *event) discard() {
+	if e.lane != nil {
+		e.lane.mu.Lock()
+		e.lane.unrecorded.CompareAndSwap(e, nil)
+		e.lane.mu.Unlock()
+	}
+	if e.mark != nil {
+		_ = e.mark.Close()
+	}
+	if e.timing != nil {
+		_ = e.timing.start.Close()
+	}
+}
+
+// known reports whether the event is known to be complete.
+func (e *event) known() bool { return e.lane.finished.Load() >= e.ticket }
+
+// recorded returns what to wait for, which is nil if the event is complete.
+func (e *event) recorded() (*ur.Event, error) {
+	if e.known() {
+		return nil, nil
+	}
+	l := e.lane
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil, l.fault
+	}
+	if e.mark == nil {
+		if err := l.recordLast(); err != nil {
+			return nil, err
+		}
+	}
+	return e.mark, nil
+}
+
+func (e *event) wait() error {
+	mark, err := e.recorded()
+	if mark != nil {
+		if err = mark.Wait(forever); err == nil {
+			e.lane.reach(e.ticket)
+		}
+	}
+	return err
+}
+
+func (e *event) status() (abi.EventStatus, error) {
+	// A mark that is recorded only now could not be complete yet.
+	if e.lane.unrecorded.Load() == e && !e.known() {
+		if idle, _ := e.lane.Idle(); idle {
+			e.lane.reach(e.ticket)
+		}
+	}
+	mark, err := e.recorded()
+	if mark == nil {
+		return abi.EventStatusComplete, err
+	}
+	if status, err := mark.Status(); status != ur.EventComplete || err != nil {
+		return abi.EventStatusSubmitted, err
+	}
+	e.lane.reach(e.ticket)
+	return abi.EventStatusComplete, nil
+}
+
+func eventWait(events []*event) error {
+	for _, e := range events {
+		if err := e.wait(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func eventGetInfo(e *event, property abi.EventInfo) (any, error) {
+	switch property {
+	case abi.EventInfoCommandQueue:
+		if e.queue == nil {
+			return abi.Handle(0), nil
+		}
+		return handleIfAlive(e.queue), nil
+	case abi.EventInfoContext:
+		return handleIfAlive(e.context), nil
+	case abi.EventInfoCommandType:
+		return e.command, nil
+	case abi.EventInfoCommandExecutionStatus:
+		return e.status()
+	}
+	return e.references(), nil
+}
+
+func eventGetNativeHandle(e *event, out *uintptr) (err error) {
+	e.lane.mu.Lock()
+	defer e.lane.mu.Unlock()
+	if e.mark == nil {
+		if err := e.lane.recordLast(); err != nil {
+			return err
+		}
+	}
+	if e.mark == nil { // it was complete before anyone needed one
+		err = e.context.chore(e.lane.device, func(q *ur.Queue) (err error) {
+			e.mark, err = q.Record()
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return deliver(out)(e.mark.Native())
+}
+
+func eventCreateWithNativeHandle(native uintptr, c *context, properties *abi.EventNativeProperties, out *abi.Handle) error {
+	if properties != nil && properties.IsNativeHandleOwned {
+		return errOwnership("event")
+	}
+	mark, err := c.impl.AdoptEvent(c.devices[0].impl, native)
+	if err != nil {
+		return err
+	}
+	// Its lane has no queue, and this one command.
+	e := &event{context: c, command: abi.CommandEventsWait, lane: &lane{device: c.devices[0]}, ticket: 1, mark: mark}
+	*out = c.adapter.publish(e, abi.KindEvent)
+	return nil
+}
+
+// eventSetCallback calls back on a thread of its own. No driver says when a command
+// starts, so a callback for that waits until it has ended.
+func eventSetCallback(e *event, status abi.ExecutionInfo, function, data uintptr) error {
+	e.retain()
+	notify := func() {
+		callback(function, uintptr(e.handle()), uintptr(status), data)
+		_ = release(e) // an event always ends well
+	}
+	if status == abi.ExecutionInfoSubmitted || e.known() {
+		notify()
+		return nil
+	}
+	go func() {
+		defer notify()
+		defer func() { _ = recover() }() // nobody is there to be told, and the program must live
+		_ = e.wait()                     // the callback's own query of the event reports a fault
+	}()
+	return nil
+}

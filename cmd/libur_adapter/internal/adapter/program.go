@@ -1,0 +1,287 @@
+package adapter
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/internal/image"
+	"github.com/urgo-project/urgo/internal/raw"
+	"github.com/urgo-project/urgo/ur"
+)
+
+type program struct {
+	object
+	context  *context
+	devices  []*device
+	metadata metadata
+
+	mu     sync.Mutex
+	builds map[*device]*build
+}
+
+// A build is a program on one device. It has several images only after a link.
+type build struct {
+	images       [][]byte
+	loaded       []*ur.Program
+	status       abi.ProgramBuildStatus
+	kind         abi.ProgramBinaryType
+	options, log string
+}
+
+func programCreateWithIL(_ *context, il uintptr, size int, _ *abi.ProgramProperties, _ *abi.Handle) error {
+	if !bytes.HasPrefix(raw.Bytes(il, min(size, 4)), []byte{0x03, 0x02, 0x23, 0x07}) {
+		return fail(abi.ErrInvalidBinary, "the code is not SPIR-V")
+	}
+	return fail(abi.ErrCompilerNotAvailable, "these devices do not compile SPIR-V; use -fsycl-targets")
+}
+
+func programCreateWithBinary(c *context, devices []*device, sizes []abi.Size, images []uintptr, properties *abi.ProgramProperties, out *abi.Handle) error {
+	p := &program{context: c, metadata: readMetadata(properties), builds: map[*device]*build{}}
+	for i, d := range devices {
+		switch err := c.has(d); {
+		case err != nil:
+			return err
+		case images[i] == 0:
+			return fail(abi.ErrInvalidNullPointer, "binary %d is null", i)
+		case sizes[i] > image.MaxImageSize || image.Detect(raw.Bytes(images[i], sizes[i].Int())) == image.Unknown:
+			return fail(abi.ErrInvalidNativeBinary, "binary %d is no image for an NVIDIA or AMD device", i)
+		}
+		p.add(d, bytes.Clone(raw.Bytes(images[i], sizes[i].Int())))
+	}
+	p.publish(out)
+	return nil
+}
+
+func (p *program) add(d *device, images ...[]byte) {
+	if p.builds[d] == nil {
+		p.devices = append(p.devices, d)
+	}
+	p.builds[d] = &build{images: images}
+}
+
+func (p *program) publish(out *abi.Handle) {
+	p.context.retain()
+	*out = p.context.adapter.publish(p, abi.KindProgram)
+}
+
+func (p *program) end() (err error) {
+	for _, b := range p.builds {
+		err = errors.Join(err, b.unload())
+	}
+	return errors.Join(err, release(p.context))
+}
+
+func (b *build) unload() (err error) {
+	for _, loaded := range b.loaded {
+		err = errors.Join(err, loaded.Close())
+	}
+	b.loaded = nil
+	return err
+}
+
+func programBuild(_ *context, p *program, options string) error {
+	return programBuildExp(p, p.devices, options)
+}
+
+func programCompile(_ *context, p *program, options string) error {
+	return programCompileExp(p, p.devices, options)
+}
+
+func programLink(c *context, parts []*program, options string, out *abi.Handle) error {
+	return programLinkExp(c, parts[0].devices, parts, options, out)
+}
+
+func programBuildExp(p *program, devices []*device, options string) error {
+	return p.build(devices, options, abi.ProgramBinaryTypeExecutable, abi.ErrProgramBuildFailure)
+}
+
+// programCompileExp loads the images too, which is the only way to find their errors.
+func programCompileExp(p *program, devices []*device, options string) error {
+	return p.build(devices, options, abi.ProgramBinaryTypeCompiledObject, abi.ErrProgramBuildFailure)
+}
+
+// programLinkExp gathers images that are each complete. It resolves no symbol between them.
+func programLinkExp(c *context, devices []*device, parts []*program, options string, out *abi.Handle) error {
+	*out = 0
+	p := &program{context: c, metadata: metadata{}, builds: map[*device]*build{}}
+	for _, d := range devices {
+		var images [][]byte
+		for _, part := range parts {
+			if part.context != c || part.builds[d] == nil {
+				return fail(abi.ErrInvalidProgram, "a program is not for this context and %v", d.impl)
+			}
+			images = append(images, part.builds[d].images...)
+			maps.Copy(p.metadata, part.metadata)
+		}
+		p.add(d, images...)
+	}
+	p.publish(out) // even a failed one, for its log
+	return p.build(devices, options, abi.ProgramBinaryTypeExecutable, abi.ErrProgramLinkFailure)
+}
+
+func (p *program) build(devices []*device, options string, kind abi.ProgramBinaryType, failure abi.Result) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, d := range devices {
+		b := p.builds[d]
+		if b == nil {
+			return errNoBinary(d)
+		}
+		b.options = options
+		for _, data := range b.images[len(b.loaded):] {
+			loaded, err := p.context.impl.LoadProgramOn(d.impl, data)
+			if err != nil {
+				b.status, b.log = abi.ProgramBuildStatusError, "urgo: "+err.Error()
+				return cmp.Or(recode(recode(err, ur.ErrProgramBuildFailure, failure), ur.ErrInvalidBinary, failure), b.unload())
+			}
+			b.loaded = append(b.loaded, loaded)
+		}
+		b.status, b.kind, b.log = abi.ProgramBuildStatusSuccess, kind, ""
+	}
+	return nil
+}
+
+func errNoBinary(d *device) error {
+	return fail(abi.ErrInvalidDevice, "the program has no binary for %v", d.impl)
+}
+
+// buildOn returns a copy of the state on one device.
+func (p *program) buildOn(d *device) (build, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.builds[d] == nil {
+		return build{}, errNoBinary(d)
+	}
+	return *p.builds[d], nil
+}
+
+var errNotBuilt = fail(abi.ErrInvalidProgramExecutable, "the program has not been built")
+
+// search asks each image on a device in turn.
+func search[T any](p *program, d *device, find func(*ur.Program) (T, error)) (found T, err error) {
+	b, err := p.buildOn(d)
+	if err != nil {
+		return found, err
+	}
+	err = errNotBuilt
+	for _, loaded := range b.loaded {
+		if found, err = find(loaded); err == nil {
+			break
+		}
+	}
+	return found, err
+}
+
+func (p *program) kernel(d *device, name string) (*ur.Kernel, error) {
+	return search(p, d, func(loaded *ur.Program) (*ur.Kernel, error) { return loaded.Kernel(name) })
+}
+
+func (p *program) global(d *device, name string) (ur.Memory, error) {
+	symbol := p.metadata.symbol(name)
+	return search(p, d, func(loaded *ur.Program) (ur.Memory, error) { return loaded.Global(d.impl, symbol) })
+}
+
+func programGetNativeHandle(p *program, out *uintptr) error {
+	d := p.devices[0]
+	return deliver(out)(search(p, d, func(loaded *ur.Program) (uintptr, error) { return loaded.Native(d.impl) }))
+}
+
+// programGetFunctionPointer gives the driver's handle of a kernel.
+func programGetFunctionPointer(d *device, p *program, name string, out *uintptr) error {
+	k, err := p.kernel(d, name)
+	if err != nil {
+		return err
+	}
+	return recode(deliver(out)(k.Native(d.impl)), ur.ErrUnsupportedFeature, abi.ErrFunctionAddressNotAvailable)
+}
+
+func programGetGlobalVariablePointer(d *device, p *program, name string, size *abi.Size, out *uintptr) error {
+	m, err := p.global(d, name)
+	if err == nil {
+		*out = m.Addr()
+		store(size, abi.Size(m.Size()))
+	}
+	return err
+}
+
+// variable adds a range of a program's variable to the work.
+func (w *work) variable(p *program, name string, offset, size int) end {
+	if p.context != w.context {
+		w.note(fail(abi.ErrInvalidProgram, "the program belongs to another context"))
+	}
+	m, err := p.global(w.device, name)
+	if w.note(err); offset+size > m.Size() {
+		w.note(fail(abi.ErrInvalidValue, "%d bytes at %d leave the variable's %d", size, offset, m.Size()))
+	}
+	return end{place: place{memory: m.Slice(offset, offset+size)}}
+}
+
+func enqueueDeviceGlobalVariableWrite(q *queue, p *program, name string, blocking bool, size, offset int, src uintptr, after []*event, out *abi.Handle) error {
+	w := q.plan()
+	w.copy(w.variable(p, name, offset, size), end{place: w.pointer(src, size)}, line(size))
+	return q.perform(order{abi.CommandDeviceGlobalVariableWrite, after, out, blocking}, w)
+}
+
+func enqueueDeviceGlobalVariableRead(q *queue, p *program, name string, blocking bool, size, offset int, dst uintptr, after []*event, out *abi.Handle) error {
+	w := q.plan()
+	src := w.variable(p, name, offset, size)
+	w.copy(end{place: w.pointer(dst, size)}, src, line(size))
+	return q.perform(order{abi.CommandDeviceGlobalVariableRead, after, out, blocking}, w)
+}
+
+func programGetBuildInfo(p *program, d *device, property abi.ProgramBuildInfo) (any, error) {
+	b, err := p.buildOn(d)
+	return map[abi.ProgramBuildInfo]any{
+		abi.ProgramBuildInfoStatus:     b.status,
+		abi.ProgramBuildInfoOptions:    b.options,
+		abi.ProgramBuildInfoLog:        b.log,
+		abi.ProgramBuildInfoBinaryType: b.kind,
+	}[property], err
+}
+
+func programGetInfo(p *program, property abi.ProgramInfo) (any, error) {
+	if property == abi.ProgramInfoNumKernels || property == abi.ProgramInfoKernelNames {
+		names, err := p.kernelNames()
+		if property == abi.ProgramInfoNumKernels {
+			return len(names), err
+		}
+		return strings.Join(names, ";"), err
+	}
+	// Images that a link has gathered make no one binary, and so they have the size 0.
+	var images binaries
+	var sizes []int
+	for _, d := range p.devices {
+		data := only(len(p.builds[d].images) == 1, p.builds[d].images[0])
+		images, sizes = append(images, data), append(sizes, len(data))
+	}
+	return map[abi.ProgramInfo]any{
+		abi.ProgramInfoReferenceCount: p.references(),
+		abi.ProgramInfoContext:        p.context.handle(),
+		abi.ProgramInfoNumDevices:     len(p.devices),
+		abi.ProgramInfoDevices:        handles(p.devices),
+		abi.ProgramInfoIL:             "",
+		abi.ProgramInfoBinarySizes:    sizes,
+		abi.ProgramInfoBinaries:       images,
+	}[property], nil
+}
+
+// kernelNames leaves out the twin that each kernel has for a global offset.
+func (p *program) kernelNames() (names []string, err error) {
+	d := p.devices[0]
+	for _, data := range p.builds[d].images {
+		module, err := image.Select(data, only(!d.info.Simulated, d.info.Architecture))
+		if err != nil {
+			return nil, fail(abi.ErrInvalidProgram, "%v", err)
+		}
+		for _, k := range module.Kernels {
+			names = append(names, k.Name)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, offsetSuffix) }), nil
+}

@@ -1,0 +1,142 @@
+package adapter
+
+import (
+	"cmp"
+	"errors"
+	"sync/atomic"
+
+	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/ur"
+)
+
+// outOfOrderLanes is how many commands of an out-of-order queue can run at once.
+const outOfOrderLanes = 4
+
+type queue struct {
+	object
+	site
+	flags abi.QueueFlags
+	lanes []*lane
+	turn  atomic.Uint32
+	// native is set once other code may use the first lane. All commands then go there.
+	native atomic.Bool
+}
+
+func queueCreate(c *context, d *device, properties *abi.QueueProperties, out *abi.Handle) error {
+	var flags abi.QueueFlags
+	if properties != nil {
+		flags = properties.Flags
+	}
+	switch err := c.has(d); {
+	case err != nil:
+		return err
+	case flags&(abi.QueueFlagOnDevice|abi.QueueFlagOnDeviceDefault) != 0:
+		return fail(abi.ErrInvalidQueueProperties, "a queue cannot be on the device")
+	case flags&abi.QueueFlagProfilingEnable != 0 && !d.impl.Supports(ur.CapabilityEventTiming):
+		return fail(abi.ErrInvalidQueueProperties, "%v cannot time events", d.impl)
+	}
+	q := &queue{site: site{c, d}, flags: flags}
+	for range max(1, only(flags&abi.QueueFlagOutOfOrderExecModeEnable != 0, outOfOrderLanes)) {
+		impl, err := c.impl.NewQueue(d.impl)
+		if err != nil {
+			return errors.Join(err, q.closeLanes())
+		}
+		q.lanes = append(q.lanes, &lane{Queue: impl, device: d})
+	}
+	q.publish(out)
+	return nil
+}
+
+func queueCreateWithNativeHandle(stream uintptr, c *context, d *device, properties *abi.QueueNativeProperties, out *abi.Handle) error {
+	q := &queue{site: site{c, cmp.Or(d, c.devices[0])}}
+	if properties != nil {
+		if properties.IsNativeHandleOwned {
+			return errOwnership("stream")
+		}
+		if chained := chain[abi.QueueProperties](properties.Next, abi.StructureTypeQueueProperties); chained != nil {
+			q.flags = chained.Flags
+		}
+	}
+	impl, err := c.impl.AdoptQueue(q.device.impl, stream)
+	if err != nil {
+		return err
+	}
+	q.lanes = []*lane{{Queue: impl, device: q.device}}
+	q.native.Store(true)
+	q.publish(out)
+	return nil
+}
+
+// chain finds a structure among those that extend another.
+func chain[T any](next uintptr, kind abi.StructureType) *T {
+	for next != 0 && abi.At[abi.BaseDesc](next).Stype != kind {
+		next = abi.At[abi.BaseDesc](next).Next
+	}
+	return abi.At[T](next)
+}
+
+func (q *queue) publish(out *abi.Handle) {
+	q.context.retain()
+	*out = q.context.adapter.publish(q, abi.KindQueue)
+}
+
+func (q *queue) end() error { return errors.Join(q.closeLanes(), release(q.context)) }
+
+func (q *queue) closeLanes() (err error) {
+	for _, l := range q.lanes {
+		err = errors.Join(err, l.close())
+	}
+	return err
+}
+
+func queueGetInfo(q *queue, property abi.QueueInfo) (any, error) {
+	switch property {
+	case abi.QueueInfoContext:
+		return q.context.handle(), nil
+	case abi.QueueInfoDevice:
+		return q.device.handle(), nil
+	case abi.QueueInfoFlags:
+		return q.flags, nil
+	case abi.QueueInfoReferenceCount:
+		return q.references(), nil
+	case abi.QueueInfoEmpty:
+		return q.empty()
+	case abi.QueueInfoSize:
+		return nil, fail(abi.ErrInvalidQueue, "only a queue on the device has a size")
+	}
+	return abi.Handle(0), nil // the default queue on the device
+}
+
+func (q *queue) empty() (bool, error) {
+	for _, l := range q.lanes {
+		ticket := l.submitted.Load()
+		if idle, err := l.Idle(); !idle || err != nil {
+			return false, err
+		}
+		l.reach(ticket)
+	}
+	return true, nil
+}
+
+func queueGetNativeHandle(q *queue, _ *abi.QueueNativeDesc, out *uintptr) error {
+	stream, err := q.lanes[0].Native()
+	if err == nil && !q.native.Swap(true) {
+		err = enqueueEventsWaitWithBarrier(q, nil, nil)
+	}
+	return deliver(out)(stream, err)
+}
+
+func queueFinish(q *queue) error {
+	for i, l := range q.lanes {
+		if i > 0 && l.idle() {
+			continue
+		}
+		if err := l.finish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// queueFlush has nothing to do, since no command is held back.
+func queueFlush(*queue) error { return nil }

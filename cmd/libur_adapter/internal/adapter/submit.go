@@ -1,0 +1,144 @@
+package adapter
+
+import (
+	"cmp"
+
+	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/ur"
+)
+
+// An order is what every enqueue call says about its command, apart from the work.
+type order struct {
+	command  abi.Command
+	after    []*event
+	event    *abi.Handle // nil if none is wanted
+	blocking bool
+}
+
+// submit runs some work on one of the queue's lanes. It holds no lock meanwhile, so work
+// that blocks delays no other thread.
+func (q *queue) submit(o order, work func(*lane) error) error {
+	q.adapter.collectEvents()
+	l := q.pickLane(o.after)
+	if err := l.begin(); err != nil {
+		return err
+	}
+	var e *event
+	if o.event != nil {
+		e = &event{context: q.context, queue: q, command: o.command}
+	}
+	timed := e != nil && (q.flags&abi.QueueFlagProfilingEnable != 0 || o.command == abi.CommandTimestampRecordingExp)
+	err := q.waitFor(l, o.after)
+	if err == nil && timed {
+		err = e.time(l, work)
+	} else if err == nil {
+		err = work(l)
+	}
+	err = cmp.Or(err, l.conclude(only(err == nil, e)))
+	if err == nil && o.blocking {
+		err = l.finish()
+	}
+	switch {
+	case e == nil:
+	case err == nil:
+		*o.event = q.adapter.publish(e, abi.KindEvent)
+	default:
+		e.discard()
+	}
+	return err
+}
+
+// pickLane continues a chain of commands where it ended, and spreads the others.
+func (q *queue) pickLane(after []*event) *lane {
+	if len(q.lanes) == 1 || q.native.Load() {
+		return q.lanes[0]
+	}
+	for _, e := range after {
+		if e.queue == q && e.ticket == e.lane.submitted.Load() {
+			return e.lane
+		}
+	}
+	for _, l := range q.lanes {
+		if l.idle() {
+			return l
+		}
+	}
+	return q.lanes[q.turn.Add(1)%outOfOrderLanes]
+}
+
+func (q *queue) waitFor(l *lane, events []*event) error {
+	for _, e := range events {
+		var mark *ur.Event
+		var err error
+		switch {
+		case e.lane == l:
+		case e.context != q.context:
+			err = e.wait()
+		default:
+			mark, err = e.recorded()
+		}
+		if mark != nil {
+			err = l.WaitFor(mark)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// join is the work of a marker, which waits for all earlier commands if it lists none.
+func (q *queue) join(l *lane, after []*event) (err error) {
+	if len(after) == 0 {
+		for _, other := range q.lanes {
+			err = cmp.Or(err, l.follow(other))
+		}
+	}
+	return err
+}
+
+func enqueueEventsWait(q *queue, after []*event, out *abi.Handle) error {
+	return q.submit(order{abi.CommandEventsWait, after, out, false}, func(l *lane) error { return q.join(l, after) })
+}
+
+func enqueueEventsWaitWithBarrier(q *queue, after []*event, out *abi.Handle) error {
+	return q.submit(order{abi.CommandEventsWaitWithBarrier, after, out, false}, func(l *lane) error {
+		if err := q.join(l, after); err != nil || len(q.lanes) == 1 {
+			return err
+		}
+		mark, err := l.Record()
+		if err != nil {
+			return err
+		}
+		defer mark.Close()
+		for _, other := range q.lanes {
+			if other != l {
+				err = cmp.Or(err, other.begin(), other.WaitFor(mark), other.conclude(nil))
+			}
+		}
+		return err
+	})
+}
+
+func enqueueEventsWaitWithBarrierExt(q *queue, _ *abi.ExpEnqueueExtProperties, after []*event, out *abi.Handle) error {
+	return enqueueEventsWaitWithBarrier(q, after, out)
+}
+
+func enqueueTimestampRecordingExp(q *queue, blocking bool, after []*event, out *abi.Handle) error {
+	return q.submit(order{abi.CommandTimestampRecordingExp, after, out, blocking}, func(*lane) error { return nil })
+}
+
+func enqueueNativeCommandExp(q *queue, function, data uintptr, buffers []*buffer, _ *abi.ExpEnqueueNativeCommandProperties, after []*event, out *abi.Handle) error {
+	if err := queueGetNativeHandle(q, nil, new(uintptr)); err != nil {
+		return err
+	}
+	w := q.plan()
+	for _, b := range buffers {
+		w.buffer(b, 0, b.size, writes)
+	}
+	w.run = func(*ur.Queue) error {
+		callback(function, uintptr(q.handle()), data)
+		return nil
+	}
+	return q.perform(order{abi.CommandEnqueueNativeExp, after, out, false}, w)
+}

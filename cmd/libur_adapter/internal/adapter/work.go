@@ -1,0 +1,116 @@
+package adapter
+
+import (
+	"cmp"
+	"errors"
+	"runtime/debug"
+
+	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/internal/raw"
+	"github.com/urgo-project/urgo/ur"
+)
+
+// A site is where the commands of a queue or a command buffer run.
+type site struct {
+	context *context
+	device  *device
+}
+
+// Work is one command, ready to be enqueued or recorded. Its methods build it up, and
+// the first error stays.
+type work struct {
+	site
+	err     error
+	uses    []use
+	adopted []ur.Memory
+
+	run func(*ur.Queue) error
+	// record is nil if ur's command buffers cannot hold the command.
+	record func(*ur.CommandBuffer) error
+}
+
+func (s site) plan() *work { return &work{site: s} }
+
+func (w *work) note(err error) { w.err = cmp.Or(w.err, err) }
+
+func (q *queue) perform(o order, w *work) error {
+	defer w.forget()
+	if w.err != nil {
+		return w.err
+	}
+	return q.submit(o, func(l *lane) error {
+		if err := acquire(l, w.uses); err != nil {
+			return err
+		}
+		return w.run(l.Queue)
+	})
+}
+
+// forget drops the views of other code's memory, which cannot fail while the context is open.
+func (w *work) forget() {
+	for _, m := range w.adopted {
+		_ = m.Free()
+	}
+	w.adopted = nil
+}
+
+// A place is memory that a driver knows, or else the program's own.
+type place struct {
+	memory   ur.Memory
+	pageable []byte
+}
+
+func (p place) from(offset, size int) place {
+	if p.pageable != nil {
+		return place{pageable: p.pageable[offset : offset+size]}
+	}
+	return place{memory: p.memory.Slice(offset, offset+size)}
+}
+
+// pointer finds out what an address of the program's is.
+func (w *work) pointer(addr uintptr, size int) place {
+	c := w.context.impl
+	if size == 0 {
+		return place{pageable: []byte{}}
+	}
+	m, err := c.MemoryAt(addr, size)
+	if !errors.Is(err, ur.ErrInvalidMemObject) {
+		w.note(err)
+		return place{memory: m}
+	}
+	switch info, err := c.PointerInfo(addr); {
+	case err != nil:
+		w.note(err)
+	case info.Kind != ur.MemoryUnknown:
+		m, err = c.AdoptMemory(addr, size)
+		if w.note(err); err == nil {
+			w.adopted = append(w.adopted, m)
+		}
+	case !readable(addr) || !readable(addr+uintptr(size)-1):
+		w.note(fail(abi.ErrAdapterSpecific, "the %d bytes at %#x are neither USM nor host memory; were they freed?", size, addr))
+	default:
+		return place{pageable: raw.Bytes(addr, size)}
+	}
+	return place{memory: m}
+}
+
+// usm is pointer for a command that takes no pageable memory.
+func (w *work) usm(addr uintptr, size int) ur.Memory {
+	if info, _ := w.context.impl.PointerInfo(addr); info.Kind == ur.MemoryUnknown {
+		w.note(fail(abi.ErrInvalidMemObject, "%#x is not USM", addr))
+	}
+	return w.pointer(addr, size).memory
+}
+
+// readable tells the host's memory from a device pointer that was freed.
+//
+//go:noinline
+func readable(addr uintptr) (ok bool) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { ok = recover() == nil }()
+	peek(addr)
+	return true
+}
+
+//go:noinline
+func peek(addr uintptr) byte { return *abi.At[byte](addr) }
