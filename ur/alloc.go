@@ -16,6 +16,9 @@ func (c *Context) allocHost(size int, flags AllocFlags) (Memory, error) {
 }
 
 func (c *Context) allocDevice(d *Device, size int, flags AllocFlags) (Memory, error) {
+	if err := d.health(); err != nil {
+		return Memory{}, err
+	}
 	return c.arena(d).allocate(size, flags)
 }
 
@@ -45,9 +48,9 @@ func (a *arena) allocateAlone(request driver.AllocRequest, flags AllocFlags) (Me
 	if private && request.Kind == MemoryDevice && !a.device.info.ChecksAccess && size <= math.MaxInt-exportUnit {
 		request.Size = roundUp(size, exportUnit)
 	}
-	whole := driver.Span{Size: request.Size, Kind: request.Kind}
+	var whole grant
 	err := a.scope.runtime.retrying(func() (err error) {
-		whole.Addr, err = a.fromDriver(request, flags)
+		whole, err = a.fromDriver(request, flags)
 		return err
 	})
 	if err != nil {
@@ -62,33 +65,46 @@ func (a *arena) allocateAlone(request driver.AllocRequest, flags AllocFlags) (Me
 		}
 		return a.toDriver(whole)
 	}
-	source := &origin{release: release, whole: whole, private: private}
+	source := &origin{release: release, whole: whole.Span, private: private}
 	return (&allocation{home: a, addr: whole.Addr, size: size, kind: whole.Kind, origin: source}).publish()
 }
 
-func (a *arena) fromDriver(request driver.AllocRequest, flags AllocFlags) (uintptr, error) {
-	d := a.device
-	if request.Kind == MemoryDevice && request.Size > d.info.MemorySize {
-		return 0, d.blame(failf(ErrOutOfDeviceMemory, "%d bytes exceed the device's %d", request.Size, d.info.MemorySize))
-	}
-	if request.Kind == MemoryShared {
-		if err := d.chargeShared(request.Size, flags); err != nil {
-			return 0, d.blame(err)
-		}
-	}
-	addr, err := d.impl.Alloc(request)
-	if err != nil && request.Kind == MemoryShared {
-		d.sharedBytes.Add(-int64(request.Size))
-	}
-	return addr, a.scope.device.blame(err)
+// A grant is an allocation of a driver, and the device that must free it.
+type grant struct {
+	driver.Span
+	by *Device
 }
 
-func (a *arena) toDriver(whole driver.Span) error {
-	return a.device.platform.whenIdle(func() error {
-		if whole.Kind == MemoryShared {
-			defer a.device.sharedBytes.Add(-int64(whole.Size))
+func (a *arena) fromDriver(request driver.AllocRequest, flags AllocFlags) (g grant, err error) {
+	g = grant{driver.Span{Size: request.Size, Kind: request.Kind}, a.device}
+	allocate := func(d *Device) (err error) {
+		g.Addr, err = d.impl.Alloc(request)
+		return err
+	}
+	switch d := a.device; {
+	case request.Kind == MemoryHost:
+		g.by, err = a.scope.context.onAny(allocate)
+	case request.Kind == MemoryShared:
+		if err = d.chargeShared(request.Size, flags); err != nil {
+			break
 		}
-		return a.scope.device.blame(a.device.impl.Free(whole))
+		if err = allocate(d); err != nil {
+			d.sharedBytes.Add(-int64(request.Size))
+		}
+	case request.Size > d.info.MemorySize:
+		err = failf(ErrOutOfDeviceMemory, "%d bytes exceed the device's %d", request.Size, d.info.MemorySize)
+	default:
+		err = allocate(d)
+	}
+	return g, a.scope.device.blame(err)
+}
+
+func (a *arena) toDriver(g grant) error {
+	return g.by.platform.whenIdle(func() error {
+		if g.Kind == MemoryShared {
+			defer g.by.sharedBytes.Add(-int64(g.Size))
+		}
+		return a.scope.device.blame(g.by.impl.Free(g.Span))
 	})
 }
 

@@ -42,6 +42,24 @@ func (b *backlog) collect() { b.drain(false) }
 // flush runs every release, ready or not.
 func (b *backlog) flush() { b.drain(true) }
 
+// flushWithin is flush for a caller that waits only until ctx ends. The releases go on.
+func (b *backlog) flushWithin(ctx context.Context) error {
+	if b.size.Load() == 0 {
+		return nil
+	}
+	flushed := make(chan struct{})
+	go func() {
+		defer close(flushed)
+		b.flush()
+	}()
+	select {
+	case <-flushed:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 func (b *backlog) drain(force bool) (progress bool) {
 	if b.size.Load() == 0 {
 		return false

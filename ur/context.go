@@ -3,6 +3,7 @@ package ur
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 )
 
 // Context is a set of devices of one platform, and the objects that they share.
@@ -15,7 +16,8 @@ type Context struct {
 	children  registry
 	index     index // guarded by children.mu
 	streams   streamSet
-	graveyard backlog // what waits for earlier work to end
+	graveyard backlog     // what waits for earlier work to end
+	canceled  atomic.Bool // Close has dropped commands
 }
 
 // Devices lists the context's devices.
@@ -51,6 +53,16 @@ func (c *Context) arena(d *Device) *arena { return c.arenas[d.index] }
 
 // on returns the scope of what the context has on d.
 func (c *Context) on(d *Device) scope { return scope{c.scope.runtime, c, d} }
+
+// onAny has a device do what any of the context's can, passing over those that have stopped.
+func (c *Context) onAny(call func(*Device) error) (d *Device, err error) {
+	for _, d = range c.devices {
+		if err = call(d); err == nil || !stopped(err) {
+			break
+		}
+	}
+	return d, err
+}
 
 func (c *Context) claim() fault { return c.base().shut() }
 

@@ -85,12 +85,12 @@ func (s *stream) copyRect(dst, src driver.Span, rect Rect) error {
 		return s.copy(dst, src)
 	}
 	defer s.count()
-	return s.impl.Copy2D(dst, src, rect)
+	return s.device.blame(s.impl.Copy2D(dst, src, rect))
 }
 
 func (s *stream) copy(dst, src driver.Span) error {
 	defer s.count()
-	return s.impl.Copy(dst, src)
+	return s.device.blame(s.impl.Copy(dst, src))
 }
 
 func subspan(span driver.Span, offset, size int) driver.Span {

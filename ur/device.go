@@ -27,6 +27,7 @@ type Device struct {
 	events      [2]eventPool             // plain and timed
 	peers       []atomic.Pointer[string] // by index: where this runtime enabled access, or nil
 	sharedBytes atomic.Int64
+	fault       atomic.Pointer[error] // the first that a wait has seen
 }
 
 // Platform returns the device's platform.
@@ -49,6 +50,17 @@ func (d *Device) require(capability Capability) error {
 	}
 	why := cmp.Or(d.info.Unsupported[capability], "the adapter does not declare it")
 	return d.blame(failf(ErrUnsupportedFeature, "%v: %s", capability, why))
+}
+
+// stop notes that the device runs nothing any more.
+func (d *Device) stop(fault error) { d.fault.CompareAndSwap(nil, new(d.blame(fault))) }
+
+// health returns the device's fault, for a call that does not ask the driver.
+func (d *Device) health() error {
+	if fault := d.fault.Load(); fault != nil {
+		return *fault
+	}
+	return nil
 }
 
 // retain prepares the device for work until the runtime ends. It is put off until

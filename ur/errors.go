@@ -84,8 +84,9 @@ func (e *OpenError) Unwrap() []error {
 }
 
 var (
-	errContextClosed = failf(ErrInvalidContext, "the context is closed")
-	errRuntimeClosed = failf(ErrInvalidRuntime, "the runtime is closed")
+	errContextClosed   = failf(ErrInvalidContext, "the context is closed")
+	errContextCanceled = failf(ErrCanceled, "the context was closed, which dropped its unfinished work")
+	errRuntimeClosed   = failf(ErrInvalidRuntime, "the runtime is closed")
 )
 
 func failf(result Result, format string, args ...any) error {

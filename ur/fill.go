@@ -16,7 +16,7 @@ func (q *Queue) fill(dst Memory, pattern []byte) error {
 	return q.withOperand(dst, AccessReadWrite, func(s *stream, dst driver.Span) error {
 		if fill, ok := narrowFill(dst, pattern); ok {
 			defer s.count()
-			return s.impl.Fill(dst, fill.Pattern, fill.Width)
+			return s.device.blame(s.impl.Fill(dst, fill.Pattern, fill.Width))
 		}
 		size := seedSize(dst.Size, len(pattern))
 		if err := s.makeRoom(size); err != nil {

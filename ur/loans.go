@@ -33,16 +33,19 @@ type loans struct {
 }
 
 // lend keeps a block out of its pool until the stream has passed it. Any goroutine
-// may be the one to see that, so the loan is a user of the context.
-func (s *stream) lend(list *fifo[loan], l loan) {
+// may be the one to see that, so the loan is a user of the context. It returns the
+// length of the list.
+func (s *stream) lend(list *fifo[loan], l loan) int {
 	s.context.life.pin()
 	s.loans.mu.Lock()
 	list.push(l)
+	length := len(list.all())
 	s.loans.count.Add(1)
 	s.loans.mu.Unlock()
 	if s.reached(l.ticket) {
 		s.repay()
 	}
+	return length
 }
 
 // repay gives back the blocks that the stream has passed.
@@ -161,5 +164,8 @@ func (s *stream) spare(from *arena, block *pool.Block) {
 	if s.shared.Load() {
 		s.count()
 	}
-	s.lend(&s.loans.spare, loan{checkpoint{ticket: s.submitted.Load()}, from, block})
+	// Nobody may ever wait for this stream, so a growing list asks how far it has come.
+	if s.lend(&s.loans.spare, loan{checkpoint{ticket: s.submitted.Load()}, from, block})%reuseWindow == 0 {
+		s.poll()
+	}
 }

@@ -48,14 +48,21 @@ func (c *Context) pointerInfo(addr uintptr) (PointerInfo, error) {
 			}
 		}
 	}
-	if addr == 0 || !c.devices[0].Supports(CapabilityPointerQueries) {
-		return PointerInfo{}, nil
-	}
-	impl, err := extension[driver.PointerDevice](c.devices[0].impl)
-	if err != nil {
-		return PointerInfo{}, err
-	}
-	p, err := impl.PointerInfo(addr)
+	return c.askDriver(addr)
+}
+
+func (c *Context) askDriver(addr uintptr) (PointerInfo, error) {
+	var p driver.Pointer
+	_, err := c.onAny(func(d *Device) error {
+		if addr == 0 || !d.Supports(CapabilityPointerQueries) {
+			return nil
+		}
+		impl, err := extension[driver.PointerDevice](d.impl)
+		if err == nil {
+			p, err = impl.PointerInfo(addr)
+		}
+		return err
+	})
 	if err != nil || p.Kind == MemoryUnknown {
 		return PointerInfo{}, err
 	}
@@ -99,7 +106,12 @@ func (c *Context) adoptMemory(addr uintptr, size int) (Memory, error) {
 	if err != nil {
 		return Memory{}, err
 	}
-	whole := driver.Span{Addr: info.Base, Size: info.Size, Kind: info.Kind}
+	// An export needs the driver's allocation, of which a pool's block is only a part.
+	backing, err := c.askDriver(addr)
+	if err != nil {
+		return Memory{}, err
+	}
+	whole := driver.Span{Addr: backing.Base, Size: backing.Size, Kind: info.Kind}
 	return (&allocation{home: home, addr: addr, size: size, kind: info.Kind, origin: &origin{whole: whole, borrowed: true}}).publish()
 }
 
@@ -122,11 +134,14 @@ func (c *Context) registerHost(data []byte) (Memory, error) {
 	if err := c.scope.require(CapabilityHostRegistration); err != nil {
 		return Memory{}, err
 	}
-	impl, err := extension[driver.RegisterDevice](c.devices[0].impl)
-	if err != nil {
-		return Memory{}, err
-	}
-	addr, err := impl.Register(span)
+	var impl driver.RegisterDevice
+	var addr uintptr
+	_, err := c.onAny(func(d *Device) (err error) {
+		if impl, err = extension[driver.RegisterDevice](d.impl); err == nil {
+			addr, err = impl.Register(span)
+		}
+		return err
+	})
 	if err != nil {
 		return Memory{}, err
 	}

@@ -28,7 +28,7 @@ type PoolStats struct {
 type arena struct {
 	scope    scope
 	kind     MemoryKind // of the pool
-	device   *Device    // allocates it
+	device   *Device    // owns it; for host memory, the first of the context
 	pool     *pool.Pool
 	recent   recent
 	uncached tally
@@ -36,7 +36,7 @@ type arena struct {
 
 func newArena(in scope, kind MemoryKind, d *Device) *arena {
 	a := &arena{scope: in, kind: kind, device: d}
-	a.pool = pool.New(segments{a})
+	a.pool = pool.New(&segments{arena: a})
 	a.recent.off.Store(in.runtime.config.LeakStacks) // each life would need a stack of its own
 	return a
 }
@@ -83,19 +83,24 @@ func (a *arena) takeBack(block *pool.Block, freedOn *stream) {
 }
 
 // segments is the source of an arena's pool.
-type segments struct{ *arena }
-
-func (s segments) Alloc(size int) (uintptr, error) {
-	addr, err := s.fromDriver(driver.AllocRequest{Kind: s.kind, Size: size, Pooled: true}, 0)
-	if err == nil {
-		s.scope.context.noteSegment(addr, size)
-	}
-	return addr, err
+type segments struct {
+	*arena
+	grants sync.Map // by address
 }
 
-func (s segments) Free(addr uintptr, size int) {
+func (s *segments) Alloc(size int) (uintptr, error) {
+	g, err := s.fromDriver(driver.AllocRequest{Kind: s.kind, Size: size, Pooled: true}, 0)
+	if err == nil {
+		s.grants.Store(g.Addr, g)
+		s.scope.context.noteSegment(g.Addr, size)
+	}
+	return g.Addr, err
+}
+
+func (s *segments) Free(addr uintptr, _ int) {
 	s.scope.context.forgetSegment(addr)
-	s.scope.runtime.report(s.toDriver(driver.Span{Addr: addr, Size: size, Kind: s.kind}))
+	g, _ := s.grants.LoadAndDelete(addr)
+	s.scope.runtime.report(s.toDriver(g.(grant)))
 }
 
 // A tally counts pooled memory that bypasses the cache.
@@ -147,8 +152,7 @@ func (c *Context) trimPools(ctx context.Context) error {
 		return err
 	}
 	c.trim()
-	c.platform.returns.flush()
-	return nil
+	return c.platform.returns.flushWithin(ctx)
 }
 
 // trim empties the pools of what no work can be using.
@@ -162,8 +166,12 @@ func (c *Context) trim() {
 }
 
 func (q *Queue) alloc(size int) (Memory, error) {
+	if err := q.scope.device.health(); err != nil {
+		return Memory{}, err
+	}
 	home := q.scope.context.arena(q.scope.device)
 	if block := q.stream.findSpare(home, size); block != nil {
+		home.recent.hits.Add(1)
 		return home.publishBlock(block)
 	}
 	return home.allocate(size, 0)

@@ -15,8 +15,7 @@ type Queue struct {
 	stream   *stream
 	launcher driver.LaunchQueue // nil without CapabilityKernels
 
-	mu      sync.Mutex // held while a helper is made
-	helpers streamSet  // on the devices whose memory the queue's own cannot reach
+	mu sync.Mutex // held while a helper is made
 }
 
 // Device returns the device that runs the queue's commands.
@@ -51,7 +50,7 @@ func (q *Queue) close() error { return q.drop() }
 
 func (q *Queue) end() error {
 	defer q.withdraw()
-	return cmp.Or(q.stream.close(), closeStreams(q.helpers.list()))
+	return cmp.Or(q.stream.close(), closeStreams(q.stream.helpers.list()))
 }
 
 func (q *Queue) finish(ctx context.Context) error {
@@ -66,17 +65,13 @@ func (q *Queue) idle() (bool, error) {
 		return false, nil
 	}
 	defer q.tidy()
-	return idle, q.stream.observe(ticket, err)
+	err = q.stream.observe(ticket, err)
+	return err == nil, err
 }
 
 // tidy releases what was waiting for the queue, so that the caller of a wait can
 // allocate it again at once.
-func (q *Queue) tidy() {
-	if !q.helpers.settledExcept(nil) {
-		q.helpers.fence().passed()
-	}
-	q.scope.context.graveyard.collect()
-}
+func (q *Queue) tidy() { q.scope.context.graveyard.collect() }
 
 // streamOn returns the stream that does the queue's work on d.
 func (q *Queue) streamOn(d *Device) (*stream, error) {
@@ -85,7 +80,7 @@ func (q *Queue) streamOn(d *Device) (*stream, error) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	helpers := q.helpers.list()
+	helpers := q.stream.helpers.list()
 	if i := slices.IndexFunc(helpers, func(s *stream) bool { return s.device == d }); i >= 0 {
 		return helpers[i], nil
 	}
@@ -94,7 +89,7 @@ func (q *Queue) streamOn(d *Device) (*stream, error) {
 		return nil, d.blame(err)
 	}
 	s := q.scope.context.newStream(d, impl, false)
-	q.helpers.add(s)
+	q.stream.helpers.add(s)
 	return s, nil
 }
 

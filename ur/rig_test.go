@@ -1,10 +1,16 @@
 package ur_test
 
 import (
+	"bytes"
 	"errors"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/urgo-project/urgo/internal/kernels"
+	"github.com/urgo-project/urgo/internal/stress/testbed"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -28,6 +34,77 @@ func newRig(tb testing.TB, config ur.Config, adapter driver.Adapter) *rig {
 	r := &rig{rt: rt, d: rt.Devices()[0], c: must(rt.NewContext(rt.Devices()...))}
 	r.q = must(r.c.NewQueue(r.d))
 	return r
+}
+
+// rigOn is newRig for a test that must leave nothing behind on the machine.
+func rigOn(tb testing.TB, m *testbed.Machine) *rig {
+	tb.Helper()
+	m.ForbidLeaks(tb)
+	return newRig(tb, ur.Config{}, m.Adapter)
+}
+
+// A gate holds queues up with a kernel that spins. It is made ahead of its use,
+// because loading a program can wait for the device.
+type gate struct {
+	spin  *ur.Kernel
+	flags ur.USM[uint32]
+	words []uint32
+	once  sync.Once
+}
+
+func (r *rig) gate(tb testing.TB) *gate {
+	g := &gate{spin: r.kernel("spin"), flags: must(ur.AllocHost[uint32](r.c, 3))}
+	g.words = must(g.flags.Host())
+	clear(g.words)
+	tb.Cleanup(g.open)
+	return g
+}
+
+// open lets every kernel go, as the end of the test does.
+func (g *gate) open() { g.once.Do(func() { atomic.StoreUint32(&g.words[0], 1) }) }
+
+// forget keeps open from touching flags that are about to be freed.
+func (g *gate) forget() { g.once.Do(func() {}) }
+
+func (g *gate) hold(q *ur.Queue) {
+	check(q.Launch(g.spin, ur.Range(1), ur.Ptr(g.flags), ur.Val(uint64(2*testbed.Patience))))
+}
+
+// filled returns memory of d that holds random bytes, and those.
+func (r *rig) filled(tb testing.TB, d *ur.Device, size int, flags ...ur.AllocFlags) (ur.Memory, []byte) {
+	m, data := must(r.c.AllocDevice(d, size, flags...)), make([]byte, size)
+	must(rand.NewChaCha8([32]byte{byte(m.Addr() >> 8), byte(m.Addr() >> 16)}).Read(data))
+	check(r.q.Write(m, data))
+	check(r.q.Finish(tb.Context()))
+	return m, data
+}
+
+func wantBytes(tb testing.TB, q *ur.Queue, m ur.Memory, want []byte) {
+	tb.Helper()
+	got := make([]byte, m.Size())
+	check(q.Read(tb.Context(), got, m))
+	if !bytes.Equal(got, want) {
+		tb.Errorf("%v starts with %.16x, want %.16x", m, got, want)
+	}
+}
+
+func wantError(tb testing.TB, err, result error, phrases ...string) {
+	tb.Helper()
+	if !errors.Is(err, result) {
+		tb.Fatalf("got %v, want %v", err, result)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(err.Error(), phrase) {
+			tb.Errorf("%q does not say %q", err, phrase)
+		}
+	}
+}
+
+func eventually(tb testing.TB, what string, condition func() bool) {
+	tb.Helper()
+	if !testbed.Eventually(condition) {
+		tb.Fatal("gave up waiting until", what)
+	}
 }
 
 func (r *rig) kernel(name string) *ur.Kernel {

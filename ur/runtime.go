@@ -80,7 +80,10 @@ func (rt *Runtime) claim() fault { return rt.base().shut() }
 func (rt *Runtime) close() error {
 	err := rt.contexts.close()
 	for _, p := range rt.platforms {
-		p.returns.collect()
+		// While a kernel runs, an overdue release would make Close wait for it.
+		if p.streams.fence().passed() {
+			p.returns.collect()
+		}
 	}
 	err = cmp.Or(err, rt.drop())
 	if late := rt.late.Load(); late != nil {

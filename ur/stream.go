@@ -30,6 +30,10 @@ type stream struct {
 	closed bool
 
 	loans loans
+
+	// helpers work in this stream's order, on the devices whose memory its own cannot reach.
+	helpers streamSet
+	cutOff  atomic.Bool // its device stopped before some commands were known to have run
 }
 
 // A checkpoint is a recorded event, and the ticket that is complete once it is.
@@ -51,11 +55,47 @@ func (s *stream) count() uint64 { return s.submitted.Add(1) }
 
 func (s *stream) reached(ticket uint64) bool { return s.completed.Load() >= ticket }
 
-// observe notes the outcome of a wait that covered ticket, and returns its error.
+// observe notes the outcome of a wait that covered ticket. It returns the wait's
+// error, or else the reason why some of the work before it may not have run.
 func (s *stream) observe(ticket uint64, err error) error {
-	if err == nil || stopped(err) {
-		s.advance(ticket)
+	if s.note(ticket, err == nil, err) {
 		s.repay()
+	}
+	if err != nil {
+		return s.device.blame(err)
+	}
+	if s.context.canceled.Load() {
+		return errContextCanceled
+	}
+	return s.checkHelpers()
+}
+
+// note takes in a driver's answer on whether ticket is done, and reports whether it has ended in any way.
+func (s *stream) note(ticket uint64, done bool, err error) bool {
+	if err != nil && stopped(err) {
+		s.device.stop(err)
+		if done = true; !s.reached(ticket) {
+			s.cutOff.Store(true)
+		}
+	}
+	if done {
+		s.advance(ticket)
+	}
+	return done
+}
+
+// checkHelpers reports a fault that cut a helper off. A driver lets the stream go on
+// all the same, with whatever a staging buffer holds. Once the stream is idle the
+// report is over, because its own device is healthy.
+func (s *stream) checkHelpers() (err error) {
+	for _, helper := range s.helpers.list() {
+		if !helper.reached(helper.submitted.Load()) {
+			helper.poll()
+		}
+		if helper.cutOff.Load() {
+			err = cmp.Or(err, helper.device.health())
+			helper.cutOff.Store(!s.reached(s.submitted.Load()))
+		}
 	}
 	return err
 }
@@ -78,12 +118,12 @@ func (s *stream) finish(ctx context.Context) error {
 func (s *stream) record(timed bool) (checkpoint, error) {
 	event, err := s.device.takeEvent(timed)
 	if err != nil {
-		return checkpoint{}, err
+		return checkpoint{}, s.device.blame(err)
 	}
 	ticket := s.submitted.Load()
 	if err := s.impl.Record(event); err != nil {
 		s.device.returnEvent(event, timed)
-		return checkpoint{}, err
+		return checkpoint{}, s.device.blame(err)
 	}
 	// The event covers its own ticket too, unless another command took one in between.
 	if s.count() == ticket+1 {
@@ -93,8 +133,11 @@ func (s *stream) record(timed bool) (checkpoint, error) {
 }
 
 func (s *stream) waitFor(event driver.Event) error {
-	defer s.count()
-	return s.impl.WaitFor(event)
+	if err := s.impl.WaitFor(event); err != nil {
+		return s.device.blame(err)
+	}
+	s.count()
+	return nil
 }
 
 // follow holds the later commands of s back until those of leader so far have finished.
@@ -124,21 +167,16 @@ func (s *stream) poll() {
 // drained reports whether the driver has nothing left to run. The caller holds mu.
 func (s *stream) drained() bool {
 	if s.marker.event != nil {
-		if done, err := s.marker.event.Done(); done || stopped(err) {
-			s.advance(s.marker.ticket)
+		if done, err := s.marker.event.Done(); s.note(s.marker.ticket, done, err) {
 			s.dropMarker()
 		}
 	}
-	ticket, idle := s.submitted.Load(), s.marker.event == nil
-	if !s.sealed {
-		var err error
-		idle, err = s.impl.Idle()
-		idle = idle || stopped(err)
+	ticket := s.submitted.Load()
+	if s.sealed {
+		return s.note(ticket, s.marker.event == nil, nil)
 	}
-	if idle {
-		s.advance(ticket)
-	}
-	return idle
+	idle, err := s.impl.Idle()
+	return s.note(ticket, idle, err)
 }
 
 func (s *stream) dropMarker() {
@@ -159,6 +197,7 @@ func (s *stream) abandon() error {
 	if s.closed || s.drained() {
 		return nil
 	}
+	s.context.canceled.Store(true)
 	return s.device.blame(impl.Cancel())
 }
 

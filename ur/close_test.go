@@ -1,0 +1,88 @@
+package ur_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/urgo-project/urgo/adapters/null"
+	"github.com/urgo-project/urgo/internal/stress/testbed"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+// A meddler is a simulator whose queues run a hook on their way into Finish.
+type meddler struct {
+	*null.Adapter
+	beforeFinish func()
+}
+
+func (m *meddler) Open() ([]driver.Platform, error) {
+	platforms, err := m.Adapter.Open()
+	return []driver.Platform{meddledPlatform{platforms[0], m}}, err
+}
+
+type meddledPlatform struct {
+	driver.Platform
+	meddler *meddler
+}
+
+func (p meddledPlatform) Devices() []driver.Device {
+	return []driver.Device{meddledDevice{p.Platform.Devices()[0].(driver.ProgramDevice), p.meddler}}
+}
+
+type meddledDevice struct {
+	driver.ProgramDevice
+	meddler *meddler
+}
+
+func (d meddledDevice) NewQueue() (driver.Queue, error) {
+	q, err := d.ProgramDevice.NewQueue()
+	return meddledQueue{q.(cancelableQueue), d.meddler}, err
+}
+
+type cancelableQueue interface {
+	driver.LaunchQueue
+	driver.CancelQueue
+}
+
+type meddledQueue struct {
+	cancelableQueue
+	meddler *meddler
+}
+
+func (q meddledQueue) Finish(ctx context.Context) error {
+	q.meddler.beforeFinish()
+	return q.cancelableQueue.Finish(ctx)
+}
+
+func TestAReadFailsIfCloseCancelsItsCopy(t *testing.T) {
+	m := testbed.Simulate()
+	adapter := &meddler{Adapter: m.Simulator}
+	m.Adapter = adapter
+	r := rigOn(t, m)
+	x, g := must(r.c.AllocDevice(r.d, 64)), r.gate(t)
+	g.hold(r.q)
+	adapter.beforeFinish = func() {
+		g.forget()
+		check(r.c.Close())
+	}
+	wantError(t, r.q.Read(t.Context(), make([]byte, 64), x), ur.ErrCanceled)
+}
+
+func TestCloseLeavesRunningWorkWhatItUses(t *testing.T) {
+	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
+		m := kind.New(t, 2)
+		r := rigOn(t, m)
+		g := r.gate(t)
+		far, data := r.filled(t, r.rt.Devices()[1], 4096)
+		near := must(r.c.AllocDevice(r.d, 4096))
+		g.hold(r.q)
+		check(r.q.Write(far, data))
+		check(r.q.Copy(near, far))
+		before := m.Library.Live()
+		testbed.Promptly(t, "Close", func() { check(r.rt.Close()) })
+		if after := m.Library.Live(); after.Bytes != before.Bytes || after.Modules != before.Modules || after.Streams != before.Streams {
+			t.Errorf("Close took the driver from %+v to %+v", before, after)
+		}
+	}, testbed.CUDA, testbed.HIP)
+}

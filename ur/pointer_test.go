@@ -1,0 +1,61 @@
+package ur_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/urgo-project/urgo/internal/stress/testbed"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+func TestLookUpsAmongManyAllocations(t *testing.T) {
+	m := testbed.SimulatePooled()
+	r, random := rigOn(t, m), rand.New(rand.NewPCG(3, 4))
+	all := make([]ur.Memory, 50_000)
+	for i := range all {
+		all[i] = must(r.c.AllocDevice(r.d, 1+random.IntN(600)))
+	}
+	for range 50_000 {
+		at := random.IntN(len(all))
+		x := all[at]
+		offset := random.IntN(x.Size())
+		addr := x.Addr() + uintptr(offset)
+		want := ur.PointerInfo{Kind: ur.MemoryDevice, Device: r.d, Base: x.Addr(), Size: x.Size()}
+		if got := must(r.c.PointerInfo(addr)); got != want {
+			t.Fatalf("byte %d of %v is in %+v", offset, x, got)
+		}
+		if view := must(r.c.MemoryAt(addr, x.Size()-offset)); view != x.Slice(offset, x.Size()) {
+			t.Fatalf("byte %d of %v starts %v", offset, x, view)
+		}
+		wantError(t, errOf(r.c.MemoryAt(addr, x.Size()-offset+1)), ur.ErrInvalidSize)
+		if random.IntN(4) > 0 {
+			continue
+		}
+		// The driver still knows the address, as a part of the pool's segment.
+		check(x.Free())
+		if got := must(r.c.PointerInfo(addr)); got != (ur.PointerInfo{}) {
+			t.Fatalf("after its free, %v is in %+v", x, got)
+		}
+		wantError(t, errOf(r.c.MemoryAt(addr, 0)), ur.ErrInvalidMemObject)
+		all[at] = must(r.c.AllocDevice(r.d, []int{x.Size(), 1 + random.IntN(600)}[random.IntN(2)]))
+	}
+	if calls := m.Simulator.Calls(driver.OpPointerDevicePointerInfo); calls != 0 {
+		t.Errorf("%d look-ups reached the driver", calls)
+	}
+}
+
+func TestAnExportOfAdoptedPooledMemoryKeepsItsOffset(t *testing.T) {
+	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
+		r, importer := rigOn(t, kind.New(t, 1)), rigOn(t, kind.New(t, 1))
+		if !r.d.Supports(ur.CapabilityIPC) {
+			t.Skip("the system has no IPC")
+		}
+		r.filled(t, r.d, 1024) // takes the start of the segment
+		x, data := r.filled(t, r.d, 1024)
+		adopted := must(must(r.rt.NewContext(r.d)).AdoptMemory(x.Addr()+24, 1000))
+		opened, _, err := importer.c.OpenIPC(importer.d, must(adopted.ExportIPC(ur.ExportWithNeighbors)))
+		check(err)
+		wantBytes(t, importer.q, opened, data[24:])
+	}, testbed.Pooled)
+}

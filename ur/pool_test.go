@@ -1,0 +1,225 @@
+package ur_test
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/urgo-project/urgo/adapters/null"
+	"github.com/urgo-project/urgo/internal/stress/testbed"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+const mebibyte = 1 << 20
+
+// pooling lists the machines on which the pool caches.
+var pooling = []testbed.Kind{testbed.Pooled, testbed.CUDA, testbed.HIP}
+
+func TestPooledMemoryIsReusedOnlyAfterEarlierWork(t *testing.T) {
+	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
+		for name, free := range map[string]func(*rig, ur.Memory) error{
+			"Memory.Free": func(_ *rig, m ur.Memory) error { return m.Free() },
+			"Queue.Free":  func(r *rig, m ur.Memory) error { return r.q.Free(m) },
+		} {
+			t.Run(name, func(t *testing.T) {
+				const size = 2 * mebibyte
+				r := rigOn(t, kind.New(t, 2))
+				g, busy := r.gate(t), must(r.c.NewQueue(r.rt.Devices()[1]))
+				first := must(r.c.AllocDevice(r.d, size))
+				g.hold(busy) // it does not name the memory, and is on another device
+				check(free(r, first))
+				check(r.q.Finish(t.Context()))
+				for _, early := range []ur.Memory{must(r.c.AllocDevice(r.d, size)), must(r.q.Alloc(size))} {
+					if early.Addr() == first.Addr() {
+						t.Error("the memory was reused while a kernel ran")
+					}
+				}
+				g.open()
+				check(busy.Finish(t.Context()))
+				if late := must(r.c.AllocDevice(r.d, size)); late.Addr() != first.Addr() {
+					t.Error("the memory was not reused after the wait")
+				}
+			})
+		}
+	}, pooling...)
+}
+
+func TestOnlyTheQueueThatFreedMemoryReusesItAtOnce(t *testing.T) {
+	r := rigOn(t, testbed.SimulatePooled())
+	g, other := r.gate(t), must(r.c.NewQueue(r.d))
+	first := must(r.q.Alloc(4096))
+	g.hold(r.q)
+	check(r.q.Free(first))
+	if must(other.Alloc(4096)).Addr() == first.Addr() || must(r.c.AllocDevice(r.d, 4096)).Addr() == first.Addr() {
+		t.Error("the memory left its queue while a kernel ran")
+	}
+	before := must(r.c.PoolStats(r.d))
+	if must(r.q.Alloc(4096)).Addr() != first.Addr() {
+		t.Error("the queue did not reuse its memory")
+	}
+	if hits := must(r.c.PoolStats(r.d)).Hits - before.Hits; hits != 1 {
+		t.Errorf("the reuse counts as %d hits", hits)
+	}
+}
+
+func TestAViewDiesAlthoughItsAllocationIsReused(t *testing.T) {
+	r := rigOn(t, testbed.SimulatePooled())
+	stale := must(r.c.AllocDevice(r.d, 64))
+	check(stale.Free())
+	fresh, data := r.filled(t, r.d, 64)
+	if fresh.Addr() != stale.Addr() {
+		t.Fatal("the allocation was not reused")
+	}
+	wantError(t, stale.Free(), ur.ErrInvalidMemObject)
+	wantError(t, r.q.Free(stale), ur.ErrInvalidMemObject)
+	wantError(t, r.q.Fill(stale, []byte{0}), ur.ErrInvalidMemObject)
+	wantError(t, r.q.Launch(r.kernel("count"), ur.Range(1), ur.Ptr(stale)), ur.ErrInvalidMemObject)
+	wantBytes(t, r.q, fresh, data)
+}
+
+// A queue that feeds another through events may never be waited for itself.
+func TestAQueueThatNobodyWaitsForGivesMemoryBack(t *testing.T) {
+	const rounds, size = 400, 64 << 10
+	for name, step := range map[string]func(r *rig, x ur.Memory, size int) ur.PoolStats{
+		"Queue.Free": func(r *rig, _ ur.Memory, size int) ur.PoolStats {
+			m := must(r.q.Alloc(size))
+			check(r.q.Fill(m, []byte{1}))
+			check(r.q.Free(m))
+			return must(r.c.PoolStats(r.d))
+		},
+		"staged copy": func(r *rig, x ur.Memory, size int) ur.PoolStats {
+			check(r.q.CopyVia(ur.RouteStaged, x.Slice(0, size), x.Slice(size, 2*size)))
+			return must(r.c.HostPoolStats())
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := testbed.SimulatePooled()
+			r := rigOn(t, m)
+			x := must(r.c.AllocDevice(r.d, 2*size))
+			// A second runtime waits, so that the first learns nothing from it.
+			watcher := newRig(t, ur.Config{}, m.Adapter)
+			var stats ur.PoolStats
+			for i := range rounds {
+				stats = step(r, x, size-i)
+				done := must(r.q.Record())
+				check(must(watcher.c.AdoptEvent(watcher.d, must(done.Native()))).Wait(t.Context()))
+				check(done.Close())
+			}
+			if stats.PeakLive > rounds*size/4 {
+				t.Errorf("%d rounds of %d bytes left %+v", rounds, size, stats)
+			}
+		})
+	}
+}
+
+func TestOutOfMemoryEmptiesEveryCache(t *testing.T) {
+	const total = 64 * mebibyte
+	for name, allocate := range map[string]func(*rig) error{
+		"pooled":   func(r *rig) error { return errOf(r.c.AllocDevice(r.d, total)) },
+		"unpooled": func(r *rig) error { return errOf(r.c.AllocDevice(r.d, total, ur.AllocUnpooled)) },
+		"in order": func(r *rig) error { return errOf(r.q.Alloc(total)) },
+		"physical": func(r *rig) error { return errOf(r.c.NewPhysicalMemory(r.d, total)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := rigOn(t, testbed.SimulatePooled(null.MemorySize(total)))
+			for _, c := range []*ur.Context{r.c, must(r.rt.NewContext(r.d))} {
+				check(must(c.AllocDevice(r.d, total/4)).Free())
+				check(must(c.AllocDevice(r.d, 100)).Free())
+			}
+			if free := must(r.d.FreeMemory()); free >= total/2 {
+				t.Fatalf("the pools cache nothing: %d bytes are free", free)
+			}
+			check(allocate(r))
+			wantError(t, allocate(r), ur.ErrOutOfDeviceMemory, "null:0")
+		})
+	}
+}
+
+func TestHugeSizesAreRefused(t *testing.T) {
+	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
+		r := rigOn(t, kind.New(t, 1))
+		for _, size := range []int{math.MaxInt, math.MaxInt - 255, math.MaxInt - mebibyte, math.MaxInt/2 + 1, math.MaxInt / 2} {
+			for _, flags := range []ur.AllocFlags{ur.AllocOversubscribe, ur.AllocUnpooled, ur.AllocExportable} {
+				wantError(t, errOf(r.c.AllocDevice(r.d, size, flags)), ur.ErrOutOfDeviceMemory)
+				wantError(t, errOf(r.c.AllocHost(size, flags)), ur.ErrOutOfHostMemory)
+			}
+			wantError(t, errOf(r.c.AllocShared(r.d, size)), ur.ErrOutOfDeviceMemory)
+			wantError(t, errOf(r.q.Alloc(size)), ur.ErrOutOfDeviceMemory)
+		}
+		if stats := must(r.c.PoolStats(r.d)); stats != (ur.PoolStats{}) {
+			t.Errorf("the refusals left %+v", stats)
+		}
+	})
+}
+
+func TestHeldBytesFollowThePeak(t *testing.T) {
+	m := testbed.SimulatePooled()
+	r, random := rigOn(t, m), rand.New(rand.NewPCG(1, 2))
+	var open []ur.Memory
+	var live, peak int
+	for i := range 20_000 {
+		// The sizes drift, so that what is cached stops fitting.
+		if largest := 10 + i/1500; len(open) < 50 || len(open) < 200 && random.IntN(2) == 0 {
+			x := must(r.c.AllocDevice(r.d, 1+random.IntN(1<<(1+random.IntN(largest)))))
+			open, live = append(open, x), live+x.Size()
+		} else {
+			at := random.IntN(len(open))
+			check(open[at].Free())
+			live -= open[at].Size()
+			open = slices.Delete(open, at, at+1)
+		}
+		peak = max(peak, live)
+		if held := m.Simulator.Usage().Bytes; held > peak+peak/4+64*mebibyte {
+			t.Fatalf("step %d holds %d bytes for a peak of %d", i, held, peak)
+		}
+	}
+	if stats := must(r.c.PoolStats(r.d)); stats.Live != live || stats.PeakLive != peak || stats.Held != m.Simulator.Usage().Bytes {
+		t.Errorf("got %+v, want %d live, a peak of %d and %+v", stats, live, peak, m.Simulator.Usage())
+	}
+	for _, x := range open {
+		check(x.Free())
+	}
+	check(r.c.TrimPools(t.Context()))
+	if usage := m.Simulator.Usage(); usage.Bytes != 0 {
+		t.Errorf("trimming left %+v", usage)
+	}
+}
+
+func TestAFreeWaitsForAnIdleDevice(t *testing.T) {
+	m := testbed.SimulatePooled()
+	r := rigOn(t, m)
+	g, other := r.gate(t), must(r.rt.NewContext(r.d))
+	x := must(other.AllocDevice(r.d, 64, ur.AllocUnpooled))
+	g.hold(r.q)
+	start := time.Now()
+	check(x.Free())
+	// The runtime's patience is a second, which an overloaded machine can use up.
+	if m.Simulator.Calls(driver.OpDeviceFree) != 0 && time.Since(start) < time.Second {
+		t.Error("the driver was asked to free memory while a kernel ran")
+	}
+	g.open()
+	eventually(t, "the memory is freed", func() bool { return m.Simulator.Calls(driver.OpDeviceFree) == 1 })
+}
+
+// A driver's free waits for running kernels. One that has been put off for too long
+// goes ahead all the same, and must hold up nobody.
+func TestAnOverdueFreeHoldsUpNoCall(t *testing.T) {
+	m := testbed.CUDA.New(t, 1)
+	r := rigOn(t, m)
+	g, other := r.gate(t), must(r.rt.NewContext(r.d))
+	x := must(other.AllocDevice(r.d, 64, ur.AllocUnpooled))
+	g.hold(r.q)
+	check(x.Free())
+	eventually(t, "the free reaches the driver", func() bool { return m.Library.Calls("cuMemFree_v2") == 1 })
+
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	var err error
+	testbed.Promptly(t, "TrimPools", func() { err = other.TrimPools(ctx) })
+	wantError(t, err, context.DeadlineExceeded)
+	testbed.Promptly(t, "Close", func() { check(r.rt.Close()) })
+}
