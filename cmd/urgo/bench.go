@@ -58,7 +58,7 @@ is 1 if a target is missed. scripts/bench.sh builds that program and runs this.`
 	flags.IntVar(&b.device, "device", 0, "measure the device `INDEX`")
 	flags.StringVar(&b.only, "only", "", "run only the work whose name matches `REGEXP`")
 	flags.Var((*sizeFlag)(&b.options.Size), "size", "make the largest transfer `SIZE` (default: 1GiB, or 16MiB when simulated)")
-	flags.IntVar(&b.options.Rounds, "repeats", 15, "time `N` batches of each work")
+	flags.IntVar(&b.options.Rounds, "repeats", 21, "time `N` batches of each work")
 	flags.StringVar(&b.options.Reference, "reference", "", "compare with the built C program `FILE`")
 	return cmd
 }

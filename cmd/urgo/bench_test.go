@@ -19,7 +19,7 @@ type benchDocument struct {
 func TestBenchMeasuresEveryWork(t *testing.T) {
 	var doc benchDocument
 	urgo(t, "bench", "--adapter", "null", "--size", "64KiB", "--repeats", "2", "--json").exits(exitOK).decode(&doc)
-	if !doc.Simulated || len(doc.Results) != 18 {
+	if !doc.Simulated || len(doc.Results) != 22 {
 		t.Fatalf("got %+v", doc)
 	}
 	for _, r := range doc.Results {

@@ -49,9 +49,9 @@ func (d metadataDecoder) kernel() (k Kernel, descriptor string, err error) {
 		case ".symbol":
 			descriptor, err = d.DecodeString()
 		case ".kernarg_segment_size":
-			segmentSize, err = d.number(MaxParamBytes)
+			segmentSize, err = d.number()
 		case ".max_flat_workgroup_size":
-			k.MaxGroupSize, err = d.number(maxThreads)
+			k.MaxGroupSize, err = d.number()
 		case ".reqd_workgroup_size":
 			var shape [3]uint64
 			err = d.eachItem("number of dimensions", len(shape), func(i int) (err error) {
@@ -92,9 +92,9 @@ func (d metadataDecoder) param() (p Param, hidden bool, err error) {
 	err = d.eachField(func(key string) (err error) {
 		switch key {
 		case ".offset":
-			p.Offset, err = d.number(MaxParamBytes)
+			p.Offset, err = d.number()
 		case ".size":
-			p.Size, err = d.number(MaxParamBytes)
+			p.Size, err = d.number()
 		case ".value_kind":
 			kind, err = d.DecodeString()
 		default:
@@ -114,7 +114,9 @@ func (d metadataDecoder) param() (p Param, hidden bool, err error) {
 	return p, strings.HasPrefix(kind, "hidden_"), err
 }
 
-func (d metadataDecoder) number(limit uint64) (int, error) {
+// number reads a size, an offset or a count of threads.
+func (d metadataDecoder) number() (int, error) {
+	const limit = min(MaxParamBytes, maxThreads)
 	n, err := d.DecodeUint64()
 	if err != nil {
 		return 0, err

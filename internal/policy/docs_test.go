@@ -1,0 +1,140 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// pages returns the text of the hand-written docs, by path.
+func pages(t *testing.T) map[string]string {
+	t.Helper()
+	top, _ := filepath.Glob(root + "/*.md")
+	docs, _ := filepath.Glob(root + "/docs/*.md")
+	texts := map[string]string{}
+	for _, path := range append(top, docs...) {
+		if !strings.HasSuffix(path, "_gen.md") {
+			texts[path] = read(t, path)
+		}
+	}
+	return texts
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+var (
+	goBlock = regexp.MustCompile("(?s)```go\n(.*?)```")
+	link    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notWord = regexp.MustCompile(`[^a-z0-9 _-]`)
+)
+
+// prelude declares what a fragment in the docs can take for granted.
+const prelude = `package docs
+import (
+	"context"; "errors"; "fmt"; "log/slog"; "net"; "os"; "testing"
+	"@adapters/cuda"; "@adapters/hip"; "@adapters/null"; "@adapters/rtc"; "@conformance"; "@internal/standin"
+	"@ur"; "@ur/share"; "@ur/timeline"
+)
+var (
+	ctx context.Context; err error; t *testing.T; conn *net.UnixConn; file *os.File
+	rt *ur.Runtime; a, b, d *ur.Device; c *ur.Context; q *ur.Queue; kernel *ur.Kernel; physical *ur.PhysicalMemory
+	x ur.USM[float32]; dst, src ur.Memory; values []float32; ptx, hsaco []byte; n, size int; source string
+)
+func _() {
+`
+
+type importerFunc func(path string) (*types.Package, error)
+
+func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
+
+func TestCodeInDocsCompiles(t *testing.T) {
+	loaded := map[string]*types.Package{}
+	for _, p := range project(t) {
+		for imported := range packages.Postorder([]*packages.Package{p}) {
+			loaded[imported.PkgPath] = imported.Types
+		}
+	}
+	importer := importerFunc(func(path string) (*types.Package, error) {
+		if loaded[path] == nil {
+			return nil, errors.New("not a package that the project uses")
+		}
+		return loaded[path], nil
+	})
+	blocks := 0
+	for path, text := range pages(t) {
+		if filepath.Base(path) == "spec.md" {
+			continue // its code needs a changed spec, so the generator's tests build it
+		}
+		for _, block := range goBlock.FindAllStringSubmatch(text, -1) {
+			blocks++
+			if err := typeCheck(block[1], importer); err != nil {
+				t.Errorf("%s: %v in\n%s", path, err, block[1])
+			}
+		}
+	}
+	if blocks == 0 {
+		t.Error("no code was found")
+	}
+}
+
+// typeCheck takes a file, or a fragment that may declare a name twice or not use it.
+func typeCheck(code string, importer types.Importer) (problems error) {
+	fragment := !strings.HasPrefix(code, "package ")
+	if fragment {
+		code = strings.ReplaceAll(prelude, "@", module) + code + "}"
+	}
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, "", code, 0)
+	if err != nil {
+		return err
+	}
+	config := types.Config{Importer: importer, Error: func(err error) {
+		if e, _ := errors.AsType[types.Error](err); !fragment || !e.Soft {
+			problems = errors.Join(problems, fmt.Errorf("%s", e.Msg))
+		}
+	}}
+	_, _ = config.Check("docs", files, []*ast.File{file}, nil) // Error has seen them all
+	return problems
+}
+
+func TestLinksInDocsLeadSomewhere(t *testing.T) {
+	for path, text := range pages(t) {
+		for _, m := range link.FindAllStringSubmatch(goBlock.ReplaceAllString(text, ""), -1) {
+			target := path
+			if m[1] != "" {
+				target = filepath.Join(filepath.Dir(path), m[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", path, err)
+			} else if m[2] != "" && !slices.Contains(anchors(read(t, target)), m[2]) {
+				t.Errorf("%s: %s has no heading %q", path, target, m[2])
+			}
+		}
+	}
+}
+
+func anchors(text string) (all []string) {
+	for _, m := range heading.FindAllStringSubmatch(text, -1) {
+		all = append(all, strings.ReplaceAll(notWord.ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-"))
+	}
+	return all
+}

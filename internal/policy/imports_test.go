@@ -1,0 +1,46 @@
+package policy
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/tools/go/packages"
+)
+
+func TestImportsRunOneWay(t *testing.T) {
+	const ginkgo, cobra = "github.com/onsi", "github.com/spf13"
+	rules := []struct {
+		folder        string
+		never, except []string
+	}{
+		{"ur/driver", []string{"ur", "adapters", "internal", "github.com", "golang.org"}, nil},
+		{"ur", []string{"adapters", "conformance", "internal/ptx", "internal/image", ginkgo, cobra}, nil},
+		{"adapters", []string{"ur", "conformance", ginkgo, cobra}, []string{"ur/driver"}},
+		{"adapters/cuda", []string{"adapters/hip", "adapters/null", "internal/ptx/vm"}, nil},
+		{"adapters/hip", []string{"adapters/cuda", "adapters/null", "internal/ptx/vm"}, nil},
+		{"adapters/internal", []string{"adapters/cuda", "adapters/hip", "adapters/null"}, nil},
+		{"adapters/null", []string{"adapters/internal"}, nil},
+		{"cmd", []string{"conformance", "internal/standin", "testing", ginkgo}, nil},
+		{"tools", []string{"ur", "adapters"}, nil}, // it must build when their generated files are missing
+	}
+	all := project(t)
+	for _, rule := range rules {
+		applied := false
+		for folder, p := range all {
+			if !within(folder, rule.folder) {
+				continue
+			}
+			applied = true
+			for imported := range packages.Postorder([]*packages.Package{p}) {
+				path := strings.TrimPrefix(imported.PkgPath, module)
+				standard := path == imported.PkgPath && within(path, "internal")
+				if imported != p && !standard && within(path, rule.never...) && !within(path, rule.except...) {
+					t.Errorf("%s depends on %s", folder, path)
+				}
+			}
+		}
+		if !applied {
+			t.Errorf("there is no package in %s", rule.folder)
+		}
+	}
+}

@@ -1,0 +1,43 @@
+package policy
+
+import (
+	"strings"
+	"sync"
+	"testing"
+
+	"golang.org/x/tools/go/packages"
+)
+
+const (
+	module = "github.com/urgo-project/urgo/"
+	root   = "../.."
+)
+
+var load = sync.OnceValues(func() ([]*packages.Package, error) {
+	mode := packages.NeedName | packages.NeedImports | packages.NeedDeps | packages.NeedTypes
+	return packages.Load(&packages.Config{Dir: root, Mode: mode}, "./...")
+})
+
+// project returns the module's packages by their folders.
+func project(t *testing.T) map[string]*packages.Package {
+	t.Helper()
+	list, err := load()
+	if err != nil || packages.PrintErrors(list) > 0 {
+		t.Fatal("the packages do not load: ", err)
+	}
+	byFolder := map[string]*packages.Package{}
+	for _, p := range list {
+		byFolder[strings.TrimPrefix(p.PkgPath, module)] = p
+	}
+	return byFolder
+}
+
+// within reports whether path is one of the folders, or below one.
+func within(path string, folders ...string) bool {
+	for _, folder := range folders {
+		if path == folder || strings.HasPrefix(path, folder+"/") {
+			return true
+		}
+	}
+	return false
+}
