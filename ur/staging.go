@@ -19,7 +19,6 @@ const (
 	maxChunk     = 2 << 20
 	bytesPerLane = 1 << 20
 	maxLanes     = maxStaged / maxChunk / 2 // each has two buffers
-	taperEnd     = 256 << 10
 	// eventChunk is the size from which a written chunk is worth an event of its own.
 	eventChunk = 1 << 20
 )
@@ -81,7 +80,8 @@ func lanesFor(size int) int {
 func inLanes(size int, lane func(*chunker) error) error {
 	lanes := lanesFor(size)
 	c := &chunker{total: size, chunk: minChunk}
-	for c.chunk < maxChunk && c.chunk*lanes*4 < size {
+	// Lanes contend for the driver, so each gets just enough chunks to overlap.
+	for c.chunk < maxChunk && c.chunk*max(2*lanes, 4) < size {
 		c.chunk *= 2
 	}
 	errs := make([]error, lanes)
@@ -110,11 +110,11 @@ func (s *stream) writeLane(c *chunker, dst driver.Span, src []byte) error {
 	return nil
 }
 
-// writeTapered submits few chunks, each a fraction of the one before. The link is
-// several times faster than one core, so it still has only the last left at the end.
+// writeTapered ends with smaller chunks, because the last one's time on the link
+// overlaps nothing.
 func (s *stream) writeTapered(dst driver.Span, src []byte) error {
-	for len(src) > taperEnd {
-		size := len(src) * 3 / 4 &^ 4095
+	for len(src) > minChunk {
+		size := min(2*minChunk, len(src)*5/8&^4095)
 		if err := s.writeChunk(subspan(dst, 0, size), src[:size]); err != nil {
 			return err
 		}

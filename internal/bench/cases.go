@@ -53,7 +53,7 @@ func cases(size int) []workload {
 		name, twin string
 		move       func(*rig, int) error
 	}{{"write", "pageable-in", (*rig).write}, {"read", "pageable-out", (*rig).read}} {
-		for n := smallest; n < size; n *= 4 {
+		for n := smallest; n < size; n *= 2 {
 			all = append(all, transfer(direction.name, n, direction.twin, 1.10, direction.move))
 		}
 		limit := 1.10
