@@ -84,6 +84,7 @@ func BenchmarkSaxpy(b *testing.B) {
 	b.ReportMetric(one/loop, "ptx/go")
 	b.ReportMetric(one/two, "two-core-speedup")
 	if one/loop > mostSlowdown || one/two < leastSpeedup && runtime.NumCPU() > 1 {
-		b.Errorf("PTX takes %.1fx a Go loop and gains %.2fx from a second core; the targets are %vx and %vx", one/loop, one/two, mostSlowdown, leastSpeedup)
+		b.Errorf("PTX takes %.0f ms, %.1fx a Go loop, and gains %.2fx from a second core; the targets are %vx and %vx",
+			1e3*one, one/loop, one/two, mostSlowdown, leastSpeedup)
 	}
 }

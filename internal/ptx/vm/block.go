@@ -25,6 +25,7 @@ type block struct {
 
 	// What one instruction works in.
 	result, addrs lanes
+	view          view
 	staging       [warpSize * maxAccessSize]byte
 }
 
@@ -37,7 +38,7 @@ func newBlock(r *run) *block {
 	}
 	for i := range volume(r.Block) {
 		if i%warpSize == 0 {
-			b.warps = append(b.warps, &warp{block: b, index: len(b.warps)})
+			b.warps = append(b.warps, &warp{block: b, index: len(b.warps), settings: r.settings})
 		}
 		w := b.warps[i/warpSize]
 		w.threads |= 1 << (i % warpSize)

@@ -55,13 +55,7 @@ func (d *decoder) comparison() {
 // compare emits out = a r b, in the lowest bit of each element.
 func (d *decoder) compare(t typ, r relation, out, a, b operand) {
 	if t.kind != floating {
-		e := t.extension()
-		d.computeAll(func(d, a, b, c *lanes) {
-			each(d, a, b, c, func(a, b, _ uint64) uint64 {
-				x, y := e.key(a), e.key(b)
-				return uint64(r) >> ((truth(x >= y) + truth(x > y)) & 3)
-			})
-		}, out, a, b)
+		d.compareIntegers(t.extension(), r, out, a, b)
 		return
 	}
 	f, flush := t.format, d.flushes(t)
@@ -80,6 +74,26 @@ func (d *decoder) compare(t typ, r relation, out, a, b operand) {
 		}
 		return truth(r&outcome != 0)
 	}), out, a, b)
+}
+
+// compareIntegers makes every relation of "equal" or "less", by swapping and inverting.
+func (d *decoder) compareIntegers(e extension, r relation, out, a, b operand) {
+	invert := truth(r != less && r != equal && r != greater)
+	if invert == 1 {
+		r ^= less | equal | greater
+	}
+	if r == greater {
+		a, b = b, a
+	}
+	f := func(d, a, b, c *lanes) {
+		each(d, a, b, c, func(a, b, _ uint64) uint64 { return truth(e.key(a) < e.key(b)) ^ invert })
+	}
+	if r == equal {
+		f = func(d, a, b, c *lanes) {
+			each(d, a, b, c, func(a, b, _ uint64) uint64 { return truth((a^b)&e.mask == 0) ^ invert })
+		}
+	}
+	d.computeAll(f, out, a, b)
 }
 
 // connective takes the modifier and the predicate that a comparison is combined with.

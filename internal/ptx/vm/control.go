@@ -84,7 +84,7 @@ func (d *decoder) call() {
 	d.flag(".uni")
 	site := &callSite{results: d.slots(d.destination)}
 	name := d.name()
-	site.args = d.slots(d.sourceOf)
+	site.args = d.slots(d.argument)
 	if s, _ := d.lookUp(name); s != nil {
 		d.label(d.name(), ".callprototype", ".calltargets")
 		d.indirectCall(site, d.namedRegister(name, b64))
@@ -119,6 +119,17 @@ func (d *decoder) indirectCall(site *callSite, pointer operand) {
 			w.call(callee, site, same)
 		})
 	})
+}
+
+// argument is sourceOf for a value that a call reads from the caller's frame.
+func (d *decoder) argument(o syntax.Operand, t typ) operand {
+	value := d.sourceOf(o, t)
+	if value.register >= 0 {
+		return value
+	}
+	copied := d.temp()
+	d.move(copied, value)
+	return copied
 }
 
 // slots takes a list of arguments or results, if one is next.

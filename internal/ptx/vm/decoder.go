@@ -135,9 +135,12 @@ func (d *decoder) compute(f formula, out operand, in ...operand) {
 func (d *decoder) computeAll(f vectorFormula, out operand, in ...operand) {
 	x, y, z := d.three(in)
 	d.emit(func(w *warp, active mask) {
-		to := w.target(out, active)
-		f(to, w.at(x), w.at(y), w.at(z))
-		w.commit(out, active)
+		if active == w.path.frame.users { // no other thread has a value in the register
+			f(w.at(out), w.at(x), w.at(y), w.at(z))
+			return
+		}
+		f(&w.block.result, w.at(x), w.at(y), w.at(z))
+		blend(w.at(out), &w.block.result, active)
 	})
 }
 
@@ -149,7 +152,13 @@ func (d *decoder) derive(f formula, in ...operand) operand {
 }
 
 func (d *decoder) move(out, in operand) {
-	d.computeAll(func(d, a, _, _ *lanes) { *d = *a }, out, in)
+	d.emit(func(w *warp, active mask) {
+		if active == w.path.frame.users {
+			*w.at(out) = *w.at(in)
+		} else {
+			blend(w.at(out), w.at(in), active)
+		}
+	})
 }
 
 // signature takes a destination and sources of the given types.

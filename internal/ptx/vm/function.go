@@ -51,7 +51,7 @@ func (m *Module) place(o *origin) string {
 
 // An operand is a register of the running frame, or a constant.
 type operand struct {
-	register int
+	register int // or, if it is negative, the complement of an index in the launch's settings
 	constant *lanes
 }
 

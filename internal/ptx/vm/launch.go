@@ -35,6 +35,7 @@ type run struct {
 	id           uint64
 	blocks       int64
 	sharedLayout layout
+	settings     []lanes
 
 	ctx     context.Context
 	stop    context.CancelCauseFunc
@@ -63,6 +64,10 @@ func (k *Kernel) newRun(launch Launch) *run {
 	r.sharedLayout.segments = slices.Clone(k.shared.segments)
 	dynamic := &r.sharedLayout.segments[0]
 	dynamic.offset, dynamic.size = k.shared.size, launch.SharedSize
+	r.settings = make([]lanes, len(k.settings))
+	for i, value := range k.settings {
+		r.settings[i].fill(value(&r.Launch))
+	}
 	return r
 }
 

@@ -13,6 +13,7 @@ type Kernel struct {
 	arguments layout
 	shared    layout // the dynamic part comes first
 	declared  int    // bytes of shared variables
+	settings  []func(*Launch) uint64
 	reserved  segment
 }
 
@@ -91,6 +92,12 @@ func (l *linker) constant(value uint64) operand {
 		l.constants[value].fill(value)
 	}
 	return operand{constant: l.constants[value]}
+}
+
+// perLaunch returns a constant that is worked out when a launch starts.
+func (l *linker) perLaunch(value func(*Launch) uint64) operand {
+	l.settings = append(l.settings, value)
+	return operand{register: -len(l.settings)}
 }
 
 func (l *linker) sharedAddress(v *syntax.Variable) uint64 {

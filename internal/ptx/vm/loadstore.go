@@ -45,25 +45,21 @@ func (d *decoder) reference(address syntax.Operand, in space, access Access, siz
 	return r
 }
 
-// fixed finds the memory of an access that names a parameter or a local variable, and
-// that can be seen to be right without running it.
-func (d *decoder) fixed(address syntax.Operand, in space, access Access, size int) func(*warp) view {
+// fixed returns the parameter or local variable that an access names, if the access can
+// be seen to be right without running it.
+func (d *decoder) fixed(address syntax.Operand, in space, size int) *symbol {
 	s, _ := d.lookUp(address.Name)
 	if s == nil || in != param && in != local || in != parseSpace(s.Space) || size > s.Size ||
 		address.Bits > uint64(s.Size-size) || !s.passing && (s.segment.addr+address.Bits)%uint64(size) != 0 {
 		return nil
 	}
-	if s.kernelArg == 0 {
-		offset := s.segment.offset + int(address.Bits)
-		return func(w *warp) view {
-			fr := w.path.frame
-			return view{data: fr.memory[offset:], stride: uint64(fr.function.locals.size)}
-		}
-	}
-	if access != Read {
-		return nil
-	}
-	return func(w *warp) view { return view{data: w.block.Args[s.kernelArg-1][address.Bits:]} }
+	return s
+}
+
+// inFrame returns a view of the running frame's memory.
+func (w *warp) inFrame(s *symbol, offset uint64) *view {
+	fr := w.path.frame
+	return w.block.viewOf(fr.memory[uint64(s.segment.offset)+offset:], uint64(fr.function.locals.size))
 }
 
 // vectorLength takes the number of elements in an access.
@@ -101,31 +97,28 @@ func (d *decoder) load() {
 	outs := d.outs(n, t)
 	gather, _ := t.movers()
 	size := uint64(t.size())
-	read := func(w *warp, v view, active mask) {
+	read := func(w *warp, v *view, active mask) {
 		for i, out := range outs {
 			gather(w.at(out), v, uint64(i)*size, active)
 		}
 	}
 	address := d.address()
-	if find := d.fixed(address, in, Read, n*t.size()); find != nil {
-		d.emit(func(w *warp, active mask) {
-			v := find(w)
-			if v.stride != 0 || active != allLanes {
-				read(w, v, active)
-				return
-			}
-			read(w, v, 1) // a kernel's argument is the same for all
-			for _, out := range outs {
-				w.at(out).fill(w.at(out)[0])
-			}
-		})
+	if s := d.fixed(address, in, n*t.size()); s != nil && s.kernelArg == 0 {
+		d.emit(func(w *warp, active mask) { read(w, w.inFrame(s, address.Bits), active) })
+		return
+	} else if s != nil {
+		for i, out := range outs {
+			d.move(out, d.perLaunch(func(l *Launch) uint64 {
+				return t.extension().of(littleEndian(l.Args[s.kernelArg-1][address.Bits+uint64(i)*size:]))
+			}))
+		}
 		return
 	}
 	r := d.reference(address, in, Read, n*t.size())
 	r.polls = ordered || pastCache
 	d.emit(func(w *warp, active mask) {
 		b := w.block
-		if v, ok := w.resolve(r, active); ok {
+		if v := w.resolve(r, active); v != nil {
 			read(w, v, active)
 			return
 		}
@@ -161,13 +154,13 @@ func (d *decoder) store() {
 	values := d.ins(n, t)
 	_, scatter := t.movers()
 	size := uint64(t.size())
-	write := func(w *warp, v view, active mask) {
+	write := func(w *warp, v *view, active mask) {
 		for i, value := range values {
 			scatter(w.at(value), v, uint64(i)*size, active)
 		}
 	}
-	if find := d.fixed(address, in, Write, n*t.size()); find != nil {
-		d.emit(func(w *warp, active mask) { write(w, find(w), active) })
+	if s := d.fixed(address, in, n*t.size()); s != nil && s.kernelArg == 0 {
+		d.emit(func(w *warp, active mask) { write(w, w.inFrame(s, address.Bits), active) })
 		return
 	}
 	r := d.reference(address, in, Write, n*t.size())
@@ -176,7 +169,7 @@ func (d *decoder) store() {
 	}
 	d.emit(func(w *warp, active mask) {
 		b := w.block
-		if v, ok := w.resolve(r, active); ok {
+		if v := w.resolve(r, active); v != nil {
 			write(w, v, active)
 			return
 		}

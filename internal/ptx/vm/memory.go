@@ -28,10 +28,17 @@ type view struct {
 	origin uint64
 }
 
+// viewOf returns the block's one view, which lasts until the next call.
+func (b *block) viewOf(data []byte, stride uint64) *view {
+	v := &b.view
+	v.data, v.stride, v.addrs, v.origin = data, stride, nil, 0
+	return v
+}
+
 // resolve returns a view if the accesses of the active lanes are all right, and all within
 // one variable or allocation. If not, or if r polls, the block's addrs then holds their
 // generic addresses.
-func (w *warp) resolve(r *reference, active mask) (view, bool) {
+func (w *warp) resolve(r *reference, active mask) *view {
 	addrs, base, offset := &w.block.addrs, w.at(r.base), r.offset
 	width, shift := ^uint64(0), uint64(0)
 	if r.space > global {
@@ -39,9 +46,9 @@ func (w *warp) resolve(r *reference, active mask) (view, bool) {
 	}
 	if step, ok := evenlySpaced(base, active, r.size); ok && !r.polls {
 		if first := (base[0]+offset)&width + shift; first&uint64(r.size-1) == 0 {
-			if v := w.open(r, first, int(step)*(warpSize-1)+r.size); v.data != nil {
+			if v := w.open(r, first, int(step)*(warpSize-1)+r.size); v != nil {
 				v.stride += step
-				return v, true
+				return v
 			}
 		}
 	}
@@ -51,11 +58,13 @@ func (w *warp) resolve(r *reference, active mask) (view, bool) {
 		addrs[i], low, high, union = addr, min(low, addr), max(high, addr), union|addr
 	}
 	if union&uint64(r.size-1) != 0 || high-low >= 1<<40 {
-		return view{}, false
+		return nil
 	}
 	v := w.open(r, low, int(high-low)+r.size)
-	v.addrs, v.origin = addrs, low
-	return v, v.data != nil
+	if v != nil {
+		v.addrs, v.origin = addrs, low
+	}
+	return v
 }
 
 // evenlySpaced finds the usual case: a whole warp that walks an array, or shares one address.
@@ -71,22 +80,25 @@ func evenlySpaced(addrs *lanes, active mask, size int) (step uint64, ok bool) {
 	return step, differs == 0
 }
 
-// open returns a view of the bytes at a generic address, with no data if that is not possible.
-func (w *warp) open(r *reference, addr uint64, size int) view {
+// open returns a view of the bytes at a generic address, or nil if that is not possible.
+func (w *warp) open(r *reference, addr uint64, size int) *view {
 	if r.isGlobal(addr) {
 		if r.access == Atomic {
-			return view{}
+			return nil
 		}
 		if !r.polls {
 			w.touched = addr
 		}
-		return view{data: w.block.memory.Span(r.access, addr, size)}
+		if data := w.block.memory.Span(r.access, addr, size); data != nil {
+			return w.block.viewOf(data, 0)
+		}
+		return nil
 	}
 	p := w.locate(addr)
 	if p.segment == nil || !p.holds(p.at, size) || r.forbids(p.space) != "" {
-		return view{}
+		return nil
 	}
-	return view{data: p.data[p.at-p.addr:], stride: p.stride}
+	return w.block.viewOf(p.data[p.at-p.addr:], p.stride)
 }
 
 func (r *reference) isGlobal(addr uint64) bool {
@@ -163,7 +175,7 @@ func (w *warp) own(r *reference, lane int, addr uint64) []byte {
 		}
 		return nil
 	}
-	if v := w.open(r, addr, r.size); v.data != nil && aligned {
+	if v := w.open(r, addr, r.size); v != nil && aligned {
 		return v.data[uint64(lane)*v.stride:][:r.size]
 	}
 	p, where, cause := w.locate(addr), "outside every variable", ""
@@ -202,7 +214,7 @@ func (w *warp) storeOne(r *reference, lane int, addr uint64, value []byte) {
 func (b *block) staged(lane, size int) []byte { return b.staging[lane*maxAccessSize:][:size] }
 
 // stage returns a view of the staging area, in which each lane has its own part.
-func (b *block) stage() view { return view{data: b.staging[:], stride: maxAccessSize} }
+func (b *block) stage() *view { return b.viewOf(b.staging[:], maxAccessSize) }
 
 var noAddresses lanes
 
@@ -211,34 +223,34 @@ type word interface {
 }
 
 // A mover copies one element between a register and a view, in which it is skip bytes on.
-type mover func(register *lanes, v view, skip uint64, active mask)
+type mover func(register *lanes, v *view, skip uint64, active mask)
 
 // gather and scatter trust the view's bounds, which resolve has checked for all lanes at once.
-func gather[T word](to *lanes, v view, skip uint64, active mask) {
-	data := unsafe.Pointer(&v.data[skip])
+func gather[T word](to *lanes, v *view, skip uint64, active mask) {
+	data, stride := unsafe.Pointer(&v.data[skip]), v.stride
 	if v.addrs == nil && active == allLanes {
-		for i := range to {
-			to[i] = uint64(*(*T)(unsafe.Add(data, uint64(i)*v.stride)))
+		for i, at := 0, uint64(0); i < warpSize-1; i, at = i+2, at+2*stride {
+			to[i], to[i+1] = uint64(*(*T)(unsafe.Add(data, at))), uint64(*(*T)(unsafe.Add(data, at+stride)))
 		}
 		return
 	}
 	addrs := cmp.Or(v.addrs, &noAddresses)
 	for i := range active.all() {
-		to[i] = uint64(*(*T)(unsafe.Add(data, addrs[i]-v.origin+uint64(i)*v.stride)))
+		to[i] = uint64(*(*T)(unsafe.Add(data, addrs[i]-v.origin+uint64(i)*stride)))
 	}
 }
 
-func scatter[T word](from *lanes, v view, skip uint64, active mask) {
-	data := unsafe.Pointer(&v.data[skip])
+func scatter[T word](from *lanes, v *view, skip uint64, active mask) {
+	data, stride := unsafe.Pointer(&v.data[skip]), v.stride
 	if v.addrs == nil && active == allLanes {
 		for i, value := range from {
-			*(*T)(unsafe.Add(data, uint64(i)*v.stride)) = T(value)
+			*(*T)(unsafe.Add(data, uint64(i)*stride)) = T(value)
 		}
 		return
 	}
 	addrs := cmp.Or(v.addrs, &noAddresses)
 	for i := range active.all() {
-		*(*T)(unsafe.Add(data, addrs[i]-v.origin+uint64(i)*v.stride)) = T(from[i])
+		*(*T)(unsafe.Add(data, addrs[i]-v.origin+uint64(i)*stride)) = T(from[i])
 	}
 }
 

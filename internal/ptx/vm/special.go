@@ -18,11 +18,11 @@ func (d *decoder) special(name string) operand {
 			d.emit(func(w *warp, _ mask) { *w.at(out) = w.thread[axis] })
 			return out
 		case "%ntid":
-			return d.uniform(func(w *warp) uint64 { return uint64(w.block.Block[axis]) })
+			return d.perLaunch(func(l *Launch) uint64 { return uint64(l.Block[axis]) })
 		case "%ctaid":
 			return d.uniform(func(w *warp) uint64 { return uint64(w.block.position[axis]) })
 		case "%nctaid":
-			return d.uniform(func(w *warp) uint64 { return uint64(w.block.Grid[axis]) })
+			return d.perLaunch(func(l *Launch) uint64 { return uint64(l.Grid[axis]) })
 		}
 	}
 	switch name {

@@ -23,6 +23,7 @@ type warp struct {
 	paths     []path // never more than the capacity, so pointers to them hold
 	path      *path
 	registers []lanes // of the path's frame
+	settings  []lanes // of the launch
 	switching bool    // whether to pick a path after this instruction
 
 	exchange   *exchange
@@ -68,23 +69,13 @@ func (p *path) last() *origin { return p.frame.function.code[max(p.pc-1, 0)].ori
 func (p *path) rank() int { return p.frame.function.code[p.pc].rank }
 
 func (w *warp) at(o operand) *lanes {
-	if o.constant != nil {
+	switch {
+	case o.constant != nil:
 		return o.constant
-	}
-	return &w.registers[o.register]
-}
-
-// target returns where to write all lanes of a result that commit then moves to out.
-func (w *warp) target(out operand, active mask) *lanes {
-	if active == w.path.frame.users {
-		return &w.registers[out.register] // no other thread has a value there
-	}
-	return &w.block.result
-}
-
-func (w *warp) commit(out operand, active mask) {
-	if active != w.path.frame.users {
-		blend(&w.registers[out.register], &w.block.result, active)
+	case o.register < 0:
+		return &w.settings[^o.register]
+	default:
+		return &w.registers[o.register]
 	}
 }
 
