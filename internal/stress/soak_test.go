@@ -1,0 +1,143 @@
+package stress
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/urgo-project/urgo/internal/stress/testbed"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/driver"
+)
+
+var soakOperations = flag.Int("soak", 20_000, "how many operations the soak makes")
+
+const (
+	soakGoroutines = 64
+	soakQueues     = 16
+	soakStages     = 10
+	mebibyte       = 1 << 20
+)
+
+// A footprint is the memory in use at a pause of the soak, in bytes.
+type footprint struct {
+	heap, resident int
+	live, held     int // in all pools
+	peak           int // the sum of each pool's own
+	pools          int
+	goroutines     int
+}
+
+func (f footprint) String() string {
+	mib := func(bytes int) float64 { return float64(bytes) / mebibyte }
+	return fmt.Sprintf("Go heap %.2f MiB, resident %.0f MiB, pools hold %.0f MiB for %d bytes live, %d goroutines",
+		mib(f.heap), mib(f.resident), mib(f.held), f.live, f.goroutines)
+}
+
+func measure(ctx context.Context, s *shop) (f footprint) {
+	for i := range s.queues {
+		check(s.queues[i].Load().Finish(ctx))
+	}
+	pools := []ur.PoolStats{must(s.c.HostPoolStats())}
+	for _, d := range s.c.Devices() {
+		pools = append(pools, must(s.c.PoolStats(d)))
+	}
+	for _, pool := range pools {
+		f.live, f.held, f.peak, f.pools = f.live+pool.Live, f.held+pool.Held, f.peak+pool.PeakLive, f.pools+1
+	}
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	statm, _ := os.ReadFile("/proc/self/statm") // other systems report 0
+	_, _ = fmt.Sscan(string(statm), new(int), &f.resident)
+	f.heap, f.resident, f.goroutines = int(stats.HeapAlloc), f.resident*os.Getpagesize(), runtime.NumGoroutine()
+	return f
+}
+
+func TestSoak(t *testing.T) { soak(t, chosenAdapter()) }
+
+// Null bypasses the pools, and a GPU does not.
+func TestSoakWithPools(t *testing.T) {
+	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
+		m := kind.New(t, 2)
+		m.ForbidLeaks(t)
+		soak(t, m.Adapter)
+	}, testbed.Pooled, testbed.CUDA)
+}
+
+func soak(t *testing.T, adapter driver.Adapter) {
+	rt := must(ur.Open(adapter))
+	defer func() { check(rt.Close()) }()
+	s := must(newShop(t.Context(), rt, soakQueues))
+	t.Logf("on %d of %s (%v), with %d goroutines", len(s.c.Devices()), s.device(0).Info().Name, s.device(0), soakGoroutines)
+	workers := make([]*worker, soakGoroutines)
+	for i := range workers {
+		workers[i] = newWorker(1, i)
+	}
+	open, empty := len(rt.Leaks()), measure(t.Context(), s)
+
+	var first footprint
+	var took time.Duration
+	var collections int
+	for stage := 1; stage <= soakStages && !t.Failed(); stage++ {
+		start := time.Now()
+		collections += whileCollecting(func() { work(t, s, workers, stage**soakOperations/soakStages) })
+		took += time.Since(start)
+		now := measure(t.Context(), s)
+		if t.Logf("%3d %%: %v", 100*stage/soakStages, now); stage == 1 {
+			first = now
+		}
+		switch {
+		case now.live != empty.live || len(rt.Leaks()) != open:
+			t.Errorf("%d bytes and %d objects are left of the rounds", now.live-empty.live, len(rt.Leaks())-open)
+		case now.held > now.peak+now.peak/4+now.pools*64*mebibyte:
+			t.Errorf("the pools hold too much for a peak of %d bytes", now.peak)
+		case now.heap > first.heap+2*mebibyte:
+			t.Error("Go's heap grows")
+		}
+	}
+	var operations, verified int
+	for _, w := range workers {
+		operations, verified = operations+w.operations, verified+w.verified
+	}
+	t.Logf("%d operations in %.1f s, %.0f a second; %.0f MiB verified; %d garbage collections",
+		operations, took.Seconds(), float64(operations)/took.Seconds(), float64(verified)/mebibyte, collections)
+}
+
+// work runs the workers until they have made this many operations since their start.
+func work(t *testing.T, s *shop, workers []*worker, operations int) {
+	var all sync.WaitGroup
+	for _, w := range workers {
+		all.Go(func() {
+			for w.operations*len(workers) < operations && !t.Failed() {
+				if err := w.round(t.Context(), s); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	all.Wait()
+}
+
+// whileCollecting starts one garbage collection after another until work returns, and counts them.
+func whileCollecting(work func()) (collections int) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	for {
+		select {
+		case <-done:
+			return collections
+		default:
+			runtime.GC()
+			collections++
+		}
+	}
+}
