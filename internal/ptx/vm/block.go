@@ -13,6 +13,7 @@ const roundsToHire = 64
 // A block is the state of one goroutine. It serves one block of the grid after another.
 type block struct {
 	*run
+	share    share
 	memory   Memory
 	position [3]int
 	warps    []*warp
@@ -29,9 +30,10 @@ type block struct {
 	staging       [warpSize * maxAccessSize]byte
 }
 
-func newBlock(r *run) *block {
+func newBlock(r *run, s share) *block {
 	b := &block{
 		run:    r,
+		share:  s,
 		memory: r.Memory(r.ctx),
 		shared: make([]byte, r.kernel.shared.size+r.SharedSize),
 		spare:  make([][]*frame, len(r.kernel.functions)),
@@ -79,8 +81,14 @@ func (b *block) work() (err error) {
 			panic(r)
 		}
 	}()
-	for n := b.next.Add(1) - 1; n < b.blocks && b.ctx.Err() == nil; n = b.next.Add(1) - 1 {
-		b.position, b.live, b.barriers = point(int(n), b.Grid), len(b.warps), [barrierCount]barrier{}
+	for b.ctx.Err() == nil {
+		if b.share.next == b.share.end {
+			if b.share = b.take(); b.share.next >= b.share.end {
+				break
+			}
+		}
+		b.position, b.live, b.barriers = point(int(b.share.next), b.Grid), len(b.warps), [barrierCount]barrier{}
+		b.share.next++
 		clear(b.shared[b.kernel.reserved.offset:][:b.kernel.reserved.size])
 		for _, w := range b.warps {
 			w.reset()
@@ -111,8 +119,8 @@ func (b *block) finish() {
 		case spinning:
 			if spins++; spins >= roundsToHire && !hired {
 				hired = true
-				b.hire()
-				b.hire()
+				b.hire(&b.share)
+				b.hire(&b.share)
 			}
 			runtime.Gosched()
 		}

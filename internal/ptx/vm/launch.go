@@ -28,7 +28,7 @@ type Launch struct {
 }
 
 // A run is a launch under way. Each of its goroutines runs one block at a time, and
-// takes them in order, as a GPU does.
+// takes them in order, so the first block that has not ended is always running.
 type run struct {
 	Launch
 	kernel       *Kernel
@@ -77,7 +77,7 @@ func (r *run) execute(ctx context.Context) error {
 	first := min(int64(runtime.GOMAXPROCS(0)), r.blocks)
 	r.hired.Store(first)
 	for range first {
-		r.workers.Go(r.serve)
+		r.start(share{})
 	}
 	r.workers.Wait()
 	return context.Cause(r.ctx)
@@ -100,17 +100,31 @@ func (k *Kernel) check(l Launch) error {
 	return nil
 }
 
-// hire starts one more goroutine, if there are blocks and room for it.
-func (r *run) hire() {
-	if r.next.Load() < r.blocks && r.working.Load() < MaxWorkingSize/2 && r.hired.Add(1) <= MaxRunningBlocks {
-		r.workers.Go(r.serve)
+// A share is the blocks that one goroutine has taken and not yet started.
+type share struct{ next, end int64 }
+
+// take returns the next blocks. In a large grid it takes several, since neighbours
+// mostly use neighbouring memory.
+func (r *run) take() share {
+	n := min(r.blocks/(4*MaxRunningBlocks)+1, 64)
+	end := r.next.Add(n)
+	return share{end - n, min(end, r.blocks)}
+}
+
+// hire starts one more goroutine, if there are blocks and room for it, and hands it a share.
+func (r *run) hire(s *share) {
+	if (s.next < s.end || r.next.Load() < r.blocks) && r.working.Load() < MaxWorkingSize/2 && r.hired.Add(1) <= MaxRunningBlocks {
+		r.start(*s)
+		*s = share{}
 	}
 }
 
-func (r *run) serve() {
-	if err := newBlock(r).work(); err != nil {
-		r.stop(err)
-	}
+func (r *run) start(s share) {
+	r.workers.Go(func() {
+		if err := newBlock(r, s).work(); err != nil {
+			r.stop(err)
+		}
+	})
 }
 
 // volume counts the points of a box.

@@ -201,6 +201,14 @@ func TestAsManyBlocksAsTheLimitCanWaitTogether(t *testing.T) {
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 }
 
+func TestEachBlockOfALargeGridRunsOnceEvenIfOneWaitsForTheNext(t *testing.T) {
+	memory, err := execute(t.Context(), kernel("mov.u32 %r2, %ctaid.x; red.add.u32 [%rd0], %r2; setp.eq.u32 %p1, %r2, 1; @%p1 st.volatile.u32 [%rd0+4], 1;"+
+		"setp.ne.u32 %p1, %r2, 0; @%p1 ret; top: ld.volatile.u32 %r1, [%rd0+4]; setp.eq.u32 %p1, %r1, 0; @%p1 bra top;"), 20_001, 1)
+	g := NewWithT(t)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(memory.words(1)).To(Equal([]uint32{20_001 * 10_000}))
+}
+
 func TestMemoryFollowsTheRunningBlocks(t *testing.T) {
 	// Each block polls on its way through the output, which is no reason to start more blocks.
 	k, memory, err := decode(kernel(".shared .b8 s[40000]; st.shared.u8 [s], 0; mov.u64 %rd2, %rd0; add.u64 %rd3, %rd0, 4000;" +
