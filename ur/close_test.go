@@ -86,3 +86,40 @@ func TestCloseLeavesRunningWorkWhatItUses(t *testing.T) {
 		}
 	}, testbed.CUDA, testbed.HIP)
 }
+
+func TestAReadFailsIfCancelDropsItsCopy(t *testing.T) {
+	m := testbed.Simulate()
+	adapter := &meddler{Adapter: m.Simulator}
+	m.Adapter = adapter
+	r := rigOn(t, m)
+	x := must(r.c.AllocDevice(r.d, 64))
+	r.gate(t).hold(r.q)
+	adapter.beforeFinish = func() { check(r.q.Cancel()) }
+	wantError(t, r.q.Read(t.Context(), make([]byte, 64), x), ur.ErrCanceled)
+}
+
+func TestCancelDropsWhatOtherDevicesDoForTheQueue(t *testing.T) {
+	r := rigOn(t, testbed.Simulate())
+	near, _ := r.filled(t, r.d, 64)
+	far, data := r.filled(t, r.rt.Devices()[1], 128)
+	r.gate(t).hold(r.q)
+	check(r.q.Fill(far.Slice(0, 64), []byte{1}))
+	check(r.q.Copy(far.Slice(64, 128), near))
+	check(r.q.Cancel())
+	wantBytes(t, r.q, far, data)
+}
+
+func TestAQueueFullOfCanceledWritesTakesNewOnes(t *testing.T) {
+	r := rigOn(t, testbed.Simulate())
+	x, data := r.filled(t, r.d, 16*mebibyte)
+	r.gate(t).hold(r.q)
+	for range 4 {
+		check(r.q.Write(x, data))
+	}
+	check(r.q.Cancel())
+	clear(data)
+	if err := r.q.Write(x, data); err != nil {
+		t.Fatal(err)
+	}
+	wantBytes(t, r.q, x, data)
+}

@@ -67,7 +67,7 @@ func (c *Context) onAny(call func(*Device) error) (d *Device, err error) {
 func (c *Context) claim() fault { return c.base().shut() }
 
 func (c *Context) close() (err error) {
-	for _, s := range c.streams.list() {
+	for _, s := range slices.Backward(c.streams.list()) { // helpers before their queues, as in Cancel
 		err = cmp.Or(err, s.abandon())
 	}
 	for a := range c.allArenas() {

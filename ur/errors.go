@@ -86,6 +86,7 @@ func (e *OpenError) Unwrap() []error {
 var (
 	errContextClosed   = failf(ErrInvalidContext, "the context is closed")
 	errContextCanceled = failf(ErrCanceled, "the context was closed, which dropped its unfinished work")
+	errQueueCanceled   = failf(ErrCanceled, "the queue's work was canceled")
 	errRuntimeClosed   = failf(ErrInvalidRuntime, "the runtime is closed")
 )
 

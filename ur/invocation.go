@@ -38,8 +38,13 @@ func (i invocation) badArgument(name string, result Result, format string, args 
 	return i.annotate(argumentf(name, result, format, args...))
 }
 
-// forward returns the optional interface of the driver's object behind a handle.
-func forward[I any](h interface{ driver() any }) (I, error) { return extension[I](h.driver()) }
+// forward returns the optional interface of the driver's object behind a queue.
+func forward[I any](q *Queue) (I, error) {
+	if impl, ok := any(&q.canceler).(I); ok {
+		return impl, nil
+	}
+	return extension[I](q.stream.impl)
+}
 
 // extension returns an interface that a declared capability promises.
 func extension[I any](impl any) (I, error) {

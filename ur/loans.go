@@ -2,6 +2,7 @@ package ur
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -20,6 +21,7 @@ type loan struct {
 	checkpoint // its event may be nil
 	from       *arena
 	block      *pool.Block
+	cancels    uint32 // the stream's ended ones, when the block was staged
 }
 
 // loans are the blocks that a stream gives back as it advances.
@@ -83,7 +85,7 @@ func (s *stream) stage(size int) (loan, error) {
 		return loan{}, err
 	}
 	s.loans.stagedBytes.Add(stagedCost(size))
-	return loan{from: s.context.host, block: block}, nil
+	return loan{from: s.context.host, block: block, cancels: s.cancels.ended.Load()}, nil
 }
 
 // unstage undoes stage for a block that no command uses.
@@ -114,7 +116,11 @@ func (s *stream) makeRoom(size int) error {
 			return nil // other callers are using the rest right now
 		}
 		s.context.release()
-		if err := s.awaitLoan(context.Background(), l); err != nil {
+		err := s.awaitLoan(context.Background(), l)
+		if errors.Is(err, ErrCanceled) {
+			err = s.finish(context.Background()) // an earlier write's fate is not this one's
+		}
+		if err != nil {
 			s.lend(&s.loans.staged, l)
 			return err
 		}
@@ -123,11 +129,16 @@ func (s *stream) makeRoom(size int) error {
 	return nil
 }
 
-func (s *stream) awaitLoan(ctx context.Context, l loan) error {
+func (s *stream) awaitLoan(ctx context.Context, l loan) (err error) {
 	if l.event == nil {
-		return s.finish(ctx)
+		err = s.finish(ctx)
+	} else {
+		err = s.observe(l.ticket, l.event.Wait(ctx))
 	}
-	return s.observe(l.ticket, l.event.Wait(ctx))
+	if err == nil && s.cancels.since(l.cancels) {
+		return errQueueCanceled
+	}
+	return err
 }
 
 // borrow returns a block for the stream's later commands only.
@@ -165,7 +176,7 @@ func (s *stream) spare(from *arena, block *pool.Block) {
 		s.count()
 	}
 	// Nobody may ever wait for this stream, so a growing list asks how far it has come.
-	if s.lend(&s.loans.spare, loan{checkpoint{ticket: s.submitted.Load()}, from, block})%reuseWindow == 0 {
+	if s.lend(&s.loans.spare, loan{checkpoint: checkpoint{ticket: s.submitted.Load()}, from: from, block: block})%reuseWindow == 0 {
 		s.poll()
 	}
 }

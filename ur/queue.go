@@ -14,6 +14,7 @@ type Queue struct {
 	resource
 	stream   *stream
 	launcher driver.LaunchQueue // nil without CapabilityKernels
+	canceler canceler
 
 	mu sync.Mutex // held while a helper is made
 }
@@ -38,13 +39,13 @@ func (c *Context) newQueue(d *Device) (*Queue, error) {
 func (c *Context) wrapQueue(d *Device, impl driver.Queue, adopted bool) (*Queue, error) {
 	q := &Queue{stream: c.newStream(d, impl, adopted)}
 	q.launcher, _ = impl.(driver.LaunchQueue)
+	q.canceler = canceler{impl, q.stream}
 	if err := q.enrol(c.on(d), q); err != nil {
 		return nil, err
 	}
 	return q, nil
 }
 
-func (q *Queue) driver() any  { return q.stream.impl }
 func (q *Queue) claim() fault { return q.base().shut() }
 func (q *Queue) close() error { return q.drop() }
 

@@ -29,7 +29,8 @@ type stream struct {
 	sealed bool       // its owner may have destroyed it, so only marker can be used
 	closed bool
 
-	loans loans
+	loans   loans
+	cancels cancels
 
 	// helpers work in this stream's order, on the devices whose memory its own cannot reach.
 	helpers streamSet
@@ -184,21 +185,6 @@ func (s *stream) dropMarker() {
 		s.device.returnEvent(s.marker.event, false)
 		s.marker = checkpoint{}
 	}
-}
-
-// abandon cancels the unfinished work of a closing context, if the device can.
-func (s *stream) abandon() error {
-	impl, ok := s.impl.(driver.CancelQueue)
-	if !ok || s.adopted || !s.device.Supports(CapabilityQueueCancel) {
-		return nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed || s.drained() {
-		return nil
-	}
-	s.context.canceled.Store(true)
-	return s.device.blame(impl.Cancel())
 }
 
 // close releases the stream, to which nothing more is submitted, once it is idle.

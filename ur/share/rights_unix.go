@@ -19,8 +19,7 @@ func send(conn *net.UnixConn, data []byte, file *os.File) error {
 
 // receive reads the start of a message. Package net makes its descriptors close-on-exec.
 func receive(conn *net.UnixConn, data []byte) (n int, files []*os.File, err error) {
-	const descriptorSize = 4
-	control := make([]byte, syscall.CmsgSpace(descriptorSize))
+	control := make([]byte, 512) // with room for the credentials that a socket can ask for
 	n, controlSize, _, _, err := conn.ReadMsgUnix(data, control)
 	if err != nil {
 		return 0, nil, err

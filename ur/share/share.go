@@ -3,6 +3,7 @@
 package share
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -77,7 +78,8 @@ func read(ctx context.Context, conn *net.UnixConn) (m message, file *os.File, er
 	data := make([]byte, binary.Size(m))
 	n, files, err := receive(conn, data)
 	if err == nil {
-		_, err = io.ReadFull(conn, data[n:])
+		// With the start in front, a message cut short does not pass for the connection's end.
+		_, err = io.ReadFull(io.MultiReader(bytes.NewReader(data[:n]), conn), data)
 	}
 	if err == nil {
 		_, err = binary.Decode(data, binary.LittleEndian, &m)

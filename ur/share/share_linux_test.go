@@ -1,0 +1,188 @@
+package share_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"io"
+	"math"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/urgo-project/urgo/adapters/null"
+	"github.com/urgo-project/urgo/internal/stress/testbed"
+	"github.com/urgo-project/urgo/ur"
+	"github.com/urgo-project/urgo/ur/share"
+)
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// A rig has physical memory on the second of two devices.
+type rig struct {
+	*testbed.Machine
+	c        *ur.Context
+	fallback *ur.Device
+	physical *ur.PhysicalMemory
+	file     *os.File
+}
+
+const size = 2 << 20
+
+func newRig(tb testing.TB) *rig {
+	r := &rig{Machine: testbed.Simulate(null.Devices(2))}
+	rt := must(ur.Open(r.Adapter))
+	r.c, r.fallback = must(rt.NewContext(rt.Devices()...)), rt.Devices()[0]
+	r.physical = must(r.c.NewPhysicalMemory(rt.Devices()[1], size))
+	r.file = must(r.physical.Export())
+	tb.Cleanup(func() { check(errors.Join(r.file.Close(), rt.Close())) })
+	return r
+}
+
+func connect(tb testing.TB) (sender, receiver *net.UnixConn) {
+	var ends [2]*net.UnixConn
+	for i, fd := range must(syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)) {
+		file := os.NewFile(uintptr(fd), "socket")
+		ends[i] = must(net.FileConn(file)).(*net.UnixConn)
+		check(file.Close())
+		tb.Cleanup(func() { ends[i].Close() })
+	}
+	return ends[0], ends[1]
+}
+
+// deliver gives Receive some bytes, with copies of the memory's descriptor. It checks
+// that none of those is left, and returns the memory closed.
+func (r *rig) deliver(t *testing.T, data []byte, descriptors int) (*ur.PhysicalMemory, error) {
+	sender, receiver := connect(t)
+	var rights []byte
+	if descriptors > 0 {
+		rights = syscall.UnixRights(slices.Repeat([]int{int(r.file.Fd())}, descriptors)...)
+	}
+	_, _, err := sender.WriteMsgUnix(data, rights, nil)
+	check(errors.Join(err, sender.CloseWrite()))
+	before := r.Census()
+	physical, err := share.Receive(t.Context(), receiver, r.c, r.fallback)
+	if err == nil {
+		check(physical.Close())
+	}
+	if after := r.Census(); after.Descriptors > before.Descriptors || after.Simulator != before.Simulator {
+		t.Errorf("Receive took %+v to %+v", before, after)
+	}
+	return physical, err
+}
+
+// storedMessage returns a message of format 1, which every later release must read.
+func storedMessage() []byte {
+	return must(hex.DecodeString(strings.Join(strings.Fields(string(must(os.ReadFile("testdata/message-1.hex")))), "")))
+}
+
+func TestTheStoredMessage(t *testing.T) {
+	r := newRig(t)
+	if got, err := r.deliver(t, storedMessage(), 1); err != nil || got.Size() != size || got.Device() != r.physical.Device() {
+		t.Errorf("received %v of %d bytes, %v", got, got.Size(), err)
+	}
+	sender, receiver := connect(t)
+	check(errors.Join(share.Send(sender, r.physical), sender.Close()))
+	if got := must(io.ReadAll(receiver)); !bytes.Equal(got, storedMessage()) {
+		t.Errorf("sent %x, want %x", got, storedMessage())
+	}
+}
+
+// changed returns the stored message with a field replaced.
+func changed(offset int, value any) []byte {
+	data := storedMessage()
+	must(binary.Encode(data[offset:], binary.LittleEndian, value))
+	return data
+}
+
+var badMessages = map[string]struct {
+	data        []byte
+	descriptors int
+	want        error
+}{
+	"nothing":          {nil, 0, io.EOF},
+	"cut short":        {storedMessage()[:31], 1, io.ErrUnexpectedEOF},
+	"another magic":    {changed(0, []byte("HTTP")), 1, ur.ErrInvalidValue},
+	"format 0":         {changed(4, uint32(0)), 1, ur.ErrInvalidValue},
+	"format 2":         {changed(4, uint32(2)), 1, ur.ErrUnsupportedVersion},
+	"no size":          {changed(8, uint64(0)), 1, ur.ErrInvalidSize},
+	"an odd size":      {changed(8, uint64(size+1)), 1, ur.ErrInvalidSize},
+	"too large":        {changed(8, uint64(2*size)), 1, ur.ErrInvalidValue},
+	"past any size":    {changed(8, uint64(math.MaxInt+1)), 1, ur.ErrInvalidValue},
+	"no descriptor":    {storedMessage(), 0, ur.ErrInvalidValue},
+	"two descriptors":  {storedMessage(), 2, ur.ErrInvalidValue},
+	"many descriptors": {storedMessage(), 200, ur.ErrInvalidValue},
+}
+
+func TestBadMessagesAreRefused(t *testing.T) {
+	r := newRig(t)
+	for name, bad := range badMessages {
+		t.Run(name, func(t *testing.T) {
+			if _, err := r.deliver(t, bad.data, bad.descriptors); !errors.Is(err, bad.want) {
+				t.Errorf("got %v, want %v", err, bad.want)
+			}
+		})
+	}
+}
+
+func FuzzReceive(f *testing.F) {
+	r := newRig(f)
+	f.Add(storedMessage(), uint8(1))
+	f.Add(changed(16, ur.UUID{}), uint8(1))
+	for _, bad := range badMessages {
+		f.Add(bad.data, uint8(bad.descriptors))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, descriptors uint8) {
+		stored := storedMessage()
+		data = data[:min(len(data), 2*len(stored))]
+		got, err := r.deliver(t, data, min(int(descriptors), 200))
+		if good := descriptors == 1 && len(data) >= len(stored) && bytes.HasPrefix(data, stored[:16]); good != (err == nil) {
+			t.Fatalf("got %v", err)
+		}
+		if err == nil && (got.Device() == r.fallback) == bytes.HasPrefix(data, stored) {
+			t.Errorf("the memory went to %v", got.Device())
+		}
+	})
+}
+
+// A server asks for credentials to learn who is calling, and they come before the descriptor.
+func TestReceiveBesideCredentials(t *testing.T) {
+	r := newRig(t)
+	sender, receiver := connect(t)
+	check(must(receiver.SyscallConn()).Control(func(fd uintptr) {
+		check(syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_PASSCRED, 1))
+	}))
+	check(share.Send(sender, r.physical))
+	if _, err := share.Receive(t.Context(), receiver, r.c, r.fallback); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTheConnectionOutlivesACanceledReceive(t *testing.T) {
+	r := newRig(t)
+	sender, receiver := connect(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if _, err := share.Receive(ctx, receiver, r.c, r.fallback); !errors.Is(err, ur.ErrCanceled) || !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	check(share.Send(sender, r.physical))
+	if _, err := share.Receive(t.Context(), receiver, r.c, r.fallback); err != nil {
+		t.Error(err)
+	}
+}
