@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/urgo-project/urgo/internal/bench"
-	"github.com/urgo-project/urgo/internal/report"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -44,13 +42,13 @@ is 1 if a target is missed. scripts/bench.sh builds that program and runs this.`
   urgo bench --adapter null --json`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if b.options.Rounds < 1 || b.options.Rounds > maxRepeats {
-				return fmt.Errorf("--repeats is %d, but must be from 1 to %d", b.options.Rounds, maxRepeats)
+			if err := checkRepeats(b.options.Rounds); err != nil {
+				return err
 			}
 			if b.options.Only, err = regexp.Compile(b.only); err != nil {
 				return fmt.Errorf("--only: %w", err)
 			}
-			return a.withRuntime(func(rt *ur.Runtime) error { return b.run(cmd.Context(), rt) })
+			return a.withRuntime(cmd.Context(), func(rt *ur.Runtime) error { return b.run(cmd.Context(), rt) })
 		},
 	}
 	flags := cmd.Flags()
@@ -81,15 +79,8 @@ func (b *benchmark) run(ctx context.Context, rt *ur.Runtime) error {
 	if len(results) == 0 {
 		return fmt.Errorf("--only %q matches no work", b.only)
 	}
-	document := struct {
-		report.Machine
-		Device  int            `json:"device"`
-		Results []bench.Result `json:"results"`
-	}{b.machine, b.device, results}
-	err = b.print(document, func(w io.Writer) {
-		fmt.Fprintf(w, "%v: %s\n\n", d, d.Info().Name)
-		bench.WriteTable(w, results)
-	})
+	doc := bench.Report{Machine: b.machine, Measured: b.device, Results: results}
+	err = b.print(doc, doc.WriteText)
 	if err == nil && slices.ContainsFunc(results, func(r bench.Result) bool { return r.Comparison != nil && !r.Met }) {
 		return errCheckFailed
 	}

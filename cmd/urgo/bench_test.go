@@ -11,13 +11,8 @@ import (
 	"github.com/urgo-project/urgo/internal/standin"
 )
 
-type benchDocument struct {
-	Simulated bool
-	Results   []bench.Result
-}
-
 func TestBenchMeasuresEveryWork(t *testing.T) {
-	var doc benchDocument
+	var doc bench.Report
 	urgo(t, "bench", "--adapter", "null", "--size", "64KiB", "--repeats", "2", "--json").exits(exitOK).decode(&doc)
 	if !doc.Simulated || len(doc.Results) != 22 {
 		t.Fatalf("got %+v", doc)
@@ -56,7 +51,7 @@ func TestBenchBesideC(t *testing.T) {
 	run := func(program, only string) outcome {
 		return urgo(t, "bench", "--adapter", "cuda", "--size", "4KiB", "--repeats", "1", "--json", "--reference", program, "--only", only)
 	}
-	var doc benchDocument
+	var doc bench.Report
 	result, want := run(reference, "^launch$|goroutines|^pinned"), exitOK
 	result.decode(&doc)
 	for _, r := range doc.Results {

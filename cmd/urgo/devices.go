@@ -18,8 +18,8 @@ capabilities.`,
   urgo devices --topology switch8
   urgo devices --json | jq -r '.devices[].uuid'`,
 		Args: noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			return a.withRuntime(func(*ur.Runtime) error { return a.print(a.machine, a.machine.WriteText) })
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withRuntime(cmd.Context(), func(*ur.Runtime) error { return a.print(a.machine, a.machine.WriteText) })
 		},
 	}
 }
@@ -37,8 +37,8 @@ Only root can read ACS. It moves no data: 'urgo p2p' tells whether a link works.
   sudo urgo doctor    # with the ACS setting of each bridge
   URGO_CUDA_LIBRARY=/usr/lib64/libcuda.so.1 urgo doctor --adapter cuda`,
 		Args: noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			err := a.withRuntime(func(*ur.Runtime) error { return nil })
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			err := a.withRuntime(cmd.Context(), func(*ur.Runtime) error { return nil })
 			// With no GPU there is most to explain, but a bad topology is only bad input.
 			if err != nil && (len(a.machine.Adapters) == 0 || a.machine.Simulated) {
 				return err

@@ -41,6 +41,17 @@ func (f outputFile) check(others ...string) error {
 	return f.failed(errors.Join(temporary.Close(), os.Remove(temporary.Name())))
 }
 
+// leadsTo reports whether the file is the regular file or the pipe behind w.
+func (f outputFile) leadsTo(w io.Writer) bool {
+	open, isFile := w.(*os.File)
+	info, err := os.Stat(f.path)
+	if !isFile || err != nil || info.Mode()&fs.ModeDevice != 0 {
+		return false
+	}
+	openInfo, _ := open.Stat()
+	return os.SameFile(info, openInfo)
+}
+
 // write replaces the file in one step, so that a reader sees the old one or the new.
 func (f outputFile) write(content func(io.Writer) error) error {
 	if f.path == "" {
@@ -89,9 +100,21 @@ func createBeside(path string) (*os.File, error) {
 	return os.CreateTemp(filepath.Dir(path), ".urgo-*.tmp")
 }
 
+// followLinks also follows a link to a file that does not exist yet.
 func followLinks(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
+	const most = 40 // links can form a loop
+	for range most {
+		dir, name := filepath.Split(path)
+		if resolved, err := filepath.EvalSymlinks(cmp.Or(dir, ".")); err == nil {
+			dir, path = resolved, filepath.Join(resolved, name)
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = dir + string(filepath.Separator) + target
+		}
 	}
 	return path
 }

@@ -7,8 +7,33 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
 	"github.com/urgo-project/urgo/internal/report"
 )
+
+const maxRepeats = 10000
+
+func checkRepeats(n int) error {
+	if n < 1 || n > maxRepeats {
+		return fmt.Errorf("--repeats is %d, but must be from 1 to %d", n, maxRepeats)
+	}
+	return nil
+}
+
+// checkValues finds a flag that has lost its value, usually to an unset shell variable.
+// That must neither turn a check off nor make a file of the next flag.
+func checkValues(cmd *cobra.Command, _ []string) (err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		value := f.Value.String()
+		if f.Value.Type() == "string" && (value == "" || value[0] == '-') {
+			what, _ := pflag.UnquoteUsage(f)
+			err = fmt.Errorf("--%s needs a %s, but got %q", f.Name, what, value)
+		}
+	})
+	return err
+}
 
 // sizeFlag is the length of a copy, or 0 if it is not given.
 type sizeFlag int

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/urgo-project/urgo/internal/inventory"
+	"github.com/urgo-project/urgo/internal/report"
 	"github.com/urgo-project/urgo/internal/settings"
 	"github.com/urgo-project/urgo/ur"
 )
@@ -11,21 +13,28 @@ import (
 // resolve accepts the command line, and returns the devices that it selects.
 func (a *app) resolve() (settings.Selection, error) {
 	a.started = true
-	return settings.Resolve(a.selection)
+	selection, err := settings.Resolve(a.selection)
+	a.machine.Simulated = selection.Adapter == settings.Null
+	return selection, err
 }
 
 func (a *app) config() ur.Config { return ur.Config{Tracer: settings.Tracer(a.stderr)} }
 
 // withRuntime opens the selected adapters, records them in a.machine and calls use.
-func (a *app) withRuntime(use func(*ur.Runtime) error) error {
+func (a *app) withRuntime(ctx context.Context, use func(*ur.Runtime) error) error {
 	selection, err := a.resolve()
 	if err != nil {
 		return err
 	}
 	var rt *ur.Runtime
-	if rt, a.machine, err = inventory.Open(a.config(), selection.Adapters()...); err != nil {
+	found, err := await(ctx, func() (m report.Machine, err error) {
+		rt, m, err = inventory.Open(a.config(), selection.Adapters()...)
+		return m, err
+	})
+	if err != nil {
 		return err
-	} else if rt == nil {
+	}
+	if a.machine = found; rt == nil {
 		return a.machine.Err()
 	}
 	defer func() {
@@ -35,4 +44,22 @@ func (a *app) withRuntime(use func(*ur.Runtime) error) error {
 		}
 	}()
 	return use(rt)
+}
+
+// await returns the result of work that can block for good, as a driver or a pipe
+// can. If ctx ends first, the work is left to end with the process.
+func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }

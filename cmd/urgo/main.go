@@ -7,12 +7,16 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal asks for a clean stop, and a second one kills.
-	context.AfterFunc(ctx, stop)
+	// The first signal asks for a clean stop, and a later one kills. One that follows
+	// at once is the same request: timeout(1) signals its child and then its group.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	// A reader that has gone must not keep the output files from being written.
+	signal.Ignore(syscall.SIGPIPE)
 	a := newApp(os.Stdout, os.Stderr)
 	a.colour = wantsColour(os.Stdout)
 	os.Exit(a.run(ctx, os.Args[1:]))

@@ -13,13 +13,13 @@ import (
 	"github.com/urgo-project/urgo/internal/baseline"
 	"github.com/urgo-project/urgo/internal/linkcheck"
 	"github.com/urgo-project/urgo/internal/report"
+	"github.com/urgo-project/urgo/internal/settings"
 )
 
-const (
-	maxRepeats = 10000
-	// progressInterval is the least time between two lines of progress.
-	progressInterval = 2 * time.Second
-)
+const p2pName = "p2p"
+
+// progressInterval is the least time between two lines of progress.
+const progressInterval = 2 * time.Second
 
 // p2p is `urgo p2p` with its flags.
 type p2p struct {
@@ -35,7 +35,7 @@ type p2p struct {
 func (a *app) p2pCommand() *cobra.Command {
 	p := &p2p{app: a, tolerance: 20, html: outputFile{flag: "--html"}, prometheus: outputFile{flag: "--prometheus"}}
 	cmd := &cobra.Command{
-		Use:   "p2p",
+		Use:   p2pName,
 		Short: "Check that every link moves the right bytes, and how fast",
 		Long: `Check that every link moves the right bytes, and measure it.
 
@@ -77,23 +77,15 @@ changed since the baseline. Ctrl+C stops the run and prints what is known.`,
 }
 
 func (p *p2p) checkFlags(cmd *cobra.Command) error {
-	// An empty name usually comes from an unset shell variable, and must not turn a check off.
-	for _, name := range []string{"baseline", "html", "prometheus"} {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
-			return fmt.Errorf("--%s needs the name of a file", name)
-		}
-	}
 	switch {
 	case p.options.Timeout <= 0:
 		return fmt.Errorf("--timeout is %v, but must be positive", p.options.Timeout)
 	case p.startTimeout <= 0:
 		return fmt.Errorf("--start-timeout is %v, but must be positive", p.startTimeout)
-	case p.options.Repeats < 1 || p.options.Repeats > maxRepeats:
-		return fmt.Errorf("--repeats is %d, but must be from 1 to %d", p.options.Repeats, maxRepeats)
 	case cmd.Flag("tolerance").Changed && p.baselinePath == "":
 		return errors.New("--tolerance needs --baseline")
 	}
-	return nil
+	return checkRepeats(p.options.Repeats)
 }
 
 func (p *p2p) run(ctx context.Context) error {
@@ -101,17 +93,13 @@ func (p *p2p) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(
-		p.html.check(p.baselinePath, selection.Topology),
-		p.prometheus.check(p.baselinePath, selection.Topology, p.html.path),
-	); err != nil {
+	if err := p.checkOutput(p.prometheus, selection.Topology, p.html.path); err != nil {
 		return err
 	}
-	result, err := p.checkLinks(ctx)
+	result, err := p.checkLinks(ctx, selection)
 	if err != nil {
 		// Yesterday's metrics must not go on saying that all is well.
-		failed := &report.P2P{Machine: p.machine, Time: time.Now()}
-		return errors.Join(err, p.prometheus.write(failed.WritePrometheus))
+		return errors.Join(err, p.prometheus.write(report.NewP2P(p.machine).WritePrometheus))
 	}
 	if err := errors.Join(
 		p.print(result, func(w io.Writer) { result.WriteText(w, p.colour) }),
@@ -126,12 +114,24 @@ func (p *p2p) run(ctx context.Context) error {
 	return nil
 }
 
-func (p *p2p) checkLinks(ctx context.Context) (result *report.P2P, err error) {
-	base, err := p.loadBaseline()
+// checkOutput finds a file that cannot be written, or whose writing would spoil an
+// input, one of the others or the result.
+func (p *p2p) checkOutput(f outputFile, others ...string) error {
+	if f.leadsTo(p.stdout) && (p.json || !isStream(f.path)) {
+		return f.failed(errors.New("standard output goes there too"))
+	}
+	return f.check(append(others, p.baselinePath)...)
+}
+
+func (p *p2p) checkLinks(ctx context.Context, selection settings.Selection) (result *report.P2P, err error) {
+	if err := p.checkOutput(p.html, selection.Topology); err != nil {
+		return nil, err
+	}
+	base, err := p.loadBaseline(ctx)
 	if err != nil {
 		return nil, err
 	}
-	err = p.withChecker(ctx, p.startTimeout, func(checker *linkcheck.Checker) (err error) {
+	err = p.withChecker(ctx, selection, p.startTimeout, func(checker *linkcheck.Checker) (err error) {
 		machine := p.machine
 		if machine.Devices, err = p.devices.choose(machine.Devices); err != nil {
 			return err
@@ -150,11 +150,11 @@ func (p *p2p) checkLinks(ctx context.Context) (result *report.P2P, err error) {
 }
 
 // loadBaseline also sets the options that depend on it. It returns nil if there is none.
-func (p *p2p) loadBaseline() (*baseline.Baseline, error) {
+func (p *p2p) loadBaseline(ctx context.Context) (*baseline.Baseline, error) {
 	if p.baselinePath == "" {
 		return nil, nil
 	}
-	base, err := baseline.Load(p.baselinePath)
+	base, err := await(ctx, func() (*baseline.Baseline, error) { return baseline.Load(p.baselinePath) })
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,14 @@ links:
 	}
 }
 
+func TestARunThatCannotStartHasTheFixedFields(t *testing.T) {
+	for _, arg := range []string{"--baseline=absent.json", "--devices=9"} {
+		p2pOn(t, "devices: 2", "--json", arg).exits(exitCannotRun).
+			prints(`"schema": 1`, `"simulated": true`, `"devices": [`, `"links": []`, `"interrupted": false`, `"error": `)
+	}
+	urgo(t, "p2p", "--json", "--fast").exits(exitCannotRun).prints(`"links": []`)
+}
+
 func TestSummary(t *testing.T) {
 	p2pOn(t, "devices: 1").exits(exitOK).prints("Host links", "Both host links moved the right bytes.")
 	p2pOn(t, "devices: 2").exits(exitOK).prints("All 2 peer links and 4 host links moved the right bytes.")
@@ -131,6 +139,23 @@ func TestOutputFiles(t *testing.T) {
 	if entries, _ := os.ReadDir(dir); len(entries) != 2 {
 		t.Errorf("the directory holds %v", entries)
 	}
+}
+
+func TestABadHeatMapPathLeavesNoStaleMetrics(t *testing.T) {
+	metrics := tempFile(t, "urgo_p2p_success 1\n")
+	p2pOn(t, "devices: 1", "--html", t.TempDir(), "--prometheus", metrics).exits(exitCannotRun)
+	mustContain(t, readFile(t, metrics), "urgo_p2p_success 0\n")
+}
+
+func TestAnOutputFileMayNotReplaceTheResult(t *testing.T) {
+	stdout, err := os.Create(tempFile(t, ""))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stdout.Close()
+	var stderr strings.Builder
+	status := newApp(stdout, &stderr).run(t.Context(), []string{"p2p", "--topology=single", "--html", stdout.Name()})
+	outcome{t: t, status: status, stderr: stderr.String()}.exits(exitCannotRun).complains("standard output goes there too")
 }
 
 func TestColourIsForTerminalsOnly(t *testing.T) {

@@ -16,9 +16,10 @@ import (
 )
 
 // startHung starts urgo as a job of its own, and returns when it has reached a link that hangs.
-func startHung(t *testing.T) (cmd *exec.Cmd, stdout *strings.Builder, worker string) {
+func startHung(t *testing.T, args ...string) (cmd *exec.Cmd, stdout *strings.Builder, worker string) {
 	topology := tempFile(t, "{devices: 2, links: [{from: 1, to: 0, fault: hang}]}")
 	cmd, stdout = exec.CommandContext(t.Context(), os.Args[0], "p2p", "--json", "--timeout=1h", "--repeats=1", "--topology", topology), &strings.Builder{}
+	cmd.Args = append(cmd.Args, args...)
 	cmd.Stdout, cmd.Env, cmd.SysProcAttr = stdout, append(os.Environ(), "URGO_TRACE=1"), &syscall.SysProcAttr{Setpgid: true}
 	trace, err := cmd.StderrPipe()
 	if err != nil {
@@ -58,8 +59,11 @@ func awaitEnd(t *testing.T, worker string) {
 func TestASignalStopsCleanlyAndPrintsWhatIsKnown(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		cmd, stdout, worker := startHung(t)
-		if err := syscall.Kill(-cmd.Process.Pid, signal); err != nil {
-			t.Fatal(err)
+		for range 20 { // timeout(1) sends more than one too
+			if err := syscall.Kill(-cmd.Process.Pid, signal); err != nil {
+				t.Fatal(err)
+			}
+			time.Sleep(100 * time.Microsecond)
 		}
 		_ = cmd.Wait()
 		var r report.P2P
@@ -69,6 +73,76 @@ func TestASignalStopsCleanlyAndPrintsWhatIsKnown(t *testing.T) {
 		}
 		awaitEnd(t, worker)
 	}
+}
+
+func namedPipe(t *testing.T) string {
+	path := filepath.Join(t.TempDir(), "pipe")
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestALaterSignalKills(t *testing.T) {
+	cmd, _, _ := startHung(t, "--html", namedPipe(t)) // which nobody reads
+	go func() {
+		for cmd.Process.Signal(syscall.SIGTERM) == nil {
+			time.Sleep(50 * time.Millisecond)
+		}
+	}()
+	if err := cmd.Wait(); !cmd.ProcessState.Sys().(syscall.WaitStatus).Signaled() {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestASignalEndsAStartThatBlocks(t *testing.T) {
+	for _, line := range []string{"devices --topology", "doctor --topology", "bench --topology", "p2p --topology", "p2p --adapter=null --baseline"} {
+		pipe, stdout := namedPipe(t), &strings.Builder{}
+		cmd := exec.CommandContext(t.Context(), os.Args[0], append(strings.Fields(line), pipe, "--json")...)
+		cmd.Stdout = stdout
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		writer, err := os.OpenFile(pipe, os.O_WRONLY, 0) // returns when urgo has begun to read
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		_ = cmd.Wait()
+		writer.Close()
+		outcome{t: t, status: cmd.ProcessState.ExitCode(), stdout: stdout.String()}.exits(exitCheckFailed).prints(`"error": "interrupted"`)
+	}
+}
+
+func TestMetricsAreWrittenWhenTheReaderHasGone(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	reader.Close()
+	metrics := tempFile(t, "")
+	cmd := exec.Command(os.Args[0], "p2p", "--timeout=1m", "--topology=single", "--prometheus", metrics)
+	cmd.Stdout, cmd.Stderr = writer, writer
+	_ = cmd.Run()
+	outcome{t: t, status: cmd.ProcessState.ExitCode()}.exits(exitCannotRun)
+	mustContain(t, readFile(t, metrics), "urgo_p2p_success 1\n")
+}
+
+func TestNothingFollowsTheJSONDocument(t *testing.T) {
+	out, _ := exec.Command(os.Args[0], "p2p", "--topology=single", "--json", "--prometheus=/dev/stdout").Output()
+	var doc report.Machine
+	outcome{t: t, stdout: string(out)}.decode(&doc)
+	mustContain(t, doc.Error, "standard output goes there too")
+}
+
+func TestALinkToANewFileIsFollowed(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Symlink("new.prom", filepath.Join(dir, "link")); err != nil {
+		t.Fatal(err)
+	}
+	p2pOn(t, "devices: 1", "--prometheus", filepath.Join(dir, "link")).exits(exitOK)
+	mustContain(t, readFile(t, filepath.Join(dir, "new.prom")), "urgo_p2p_success 1\n")
 }
 
 func TestAWorkerDoesNotOutliveItsParent(t *testing.T) {

@@ -68,13 +68,21 @@ func (a *app) run(ctx context.Context, args []string) int {
 		a.json = asksForJSON(args)
 	}
 	if a.json && !a.printed {
+		a.machine.Error = message
 		// The status and standard error already tell of the failure.
-		_ = a.print(struct {
-			report.Machine
-			Error string `json:"error"`
-		}{a.machine, message}, nil)
+		_ = a.print(failure(cmd, a.machine, status == exitCheckFailed), nil)
 	}
 	return status
+}
+
+// failure returns the document of a command that has no result. That of p2p keeps its fields.
+func failure(cmd *cobra.Command, m report.Machine, interrupted bool) any {
+	if cmd.Name() != p2pName {
+		return m
+	}
+	doc := report.NewP2P(m)
+	doc.Interrupted = interrupted
+	return doc
 }
 
 // asksForJSON finds --json in a command line that parsing may have given up on.
@@ -93,6 +101,7 @@ func asksForJSON(args []string) bool {
 }
 
 func (a *app) rootCommand() *cobra.Command {
+	var wantsVersion bool
 	root := &cobra.Command{
 		Use:   "urgo",
 		Short: "List GPUs and check the links between them",
@@ -112,16 +121,19 @@ Environment:
   urgo p2p                   # check every link
   urgo p2p --adapter null    # try it on four simulated devices
   urgo doctor                # learn why a GPU or a feature is missing`,
-		Version:       currentBuild().String(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		PersistentPreRunE: checkValues,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 		RunE: func(*cobra.Command, []string) error {
+			if wantsVersion {
+				return a.printVersion()
+			}
 			return errors.New("name a command, such as 'urgo devices' or 'urgo p2p'")
 		},
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.SetVersionTemplate("{{.Version}}\n")
+	root.Flags().BoolVar(&wantsVersion, "version", false, "print urgo's version")
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.selection.Adapter, "adapter", "", "use only the adapter `NAME`: cuda, hip or null (default: all real GPUs)")
 	flags.StringVar(&a.selection.Topology, "topology", "",

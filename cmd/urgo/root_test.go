@@ -38,7 +38,12 @@ func TestBadUsage(t *testing.T) {
 		"p2p --tolerance 10":                   "needs --baseline",
 		"p2p --tolerance 0.1":                  "write 0.1% or 10%",
 		"p2p --tolerance NaN":                  "must be a percentage",
-		"p2p --baseline=":                      "needs the name of a file",
+		"p2p --baseline=":                      "--baseline needs a FILE",
+		"devices --topology=":                  "--topology needs a FILE|PRESET",
+		"doctor --adapter=":                    "--adapter needs a NAME",
+		"p2p --html --repeats=1":               "--html needs a FILE",
+		"p2p --prometheus -":                   "--prometheus needs a FILE",
+		"p2p --size 256M":                      "is not a size",
 		"p2p --baseline absent.json":           "cannot read the baseline: open absent.json",
 		"p2p --html absent/map.html":           "--html: cannot write absent/map.html",
 		"p2p --prometheus .":                   "it is a directory",
@@ -58,7 +63,7 @@ func TestBadUsage(t *testing.T) {
 
 func TestNoDevice(t *testing.T) {
 	for _, command := range []string{"devices", "p2p", "doctor"} {
-		o := urgo(t, command).exits(exitCannotRun).complains("no GPU was found", "cuda: unavailable", "hip: unavailable", "--adapter null")
+		o := urgo(t, command).exits(exitCannotRun).complains("no GPU was found", "cuda: unavailable", "hip: unavailable", "\nNo GPU is usable.", "--adapter null")
 		if runtime.GOOS == "linux" {
 			o.complains("/absent/libcuda.so.1", "/absent/libamdhip64.so")
 		}
@@ -113,6 +118,7 @@ func TestVersion(t *testing.T) {
 	urgo(t, "version").exits(exitOK).prints("urgo v1.2.3 go")
 	urgo(t, "--version").exits(exitOK).prints("urgo v1.2.3 go")
 	urgo(t, "version", "--json").exits(exitOK).prints(`"version": "v1.2.3"`)
+	urgo(t, "--version", "--json").exits(exitOK).prints(`"version": "v1.2.3"`)
 }
 
 func TestCompletion(t *testing.T) {

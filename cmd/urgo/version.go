@@ -46,9 +46,11 @@ func (a *app) versionCommand() *cobra.Command {
 		Short:   "Print urgo's version",
 		Example: "  urgo version\n  urgo version --json",
 		Args:    noArguments,
-		RunE: func(*cobra.Command, []string) error {
-			b := currentBuild()
-			return a.print(b, func(w io.Writer) { fmt.Fprintln(w, b) })
-		},
+		RunE:    func(*cobra.Command, []string) error { return a.printVersion() },
 	}
+}
+
+func (a *app) printVersion() error {
+	b := currentBuild()
+	return a.print(b, func(w io.Writer) { fmt.Fprintln(w, b) })
 }

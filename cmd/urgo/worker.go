@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/urgo-project/urgo/internal/linkcheck"
+	"github.com/urgo-project/urgo/internal/settings"
 	"github.com/urgo-project/urgo/internal/yamlfile"
 )
 
@@ -22,6 +23,8 @@ func (a *app) workerCommand() *cobra.Command {
 		Use:    workerName,
 		Hidden: true,
 		Args:   noArguments,
+		// Its flags can be empty, so it does without the root's check.
+		PersistentPreRun: func(*cobra.Command, []string) {},
 		RunE: func(*cobra.Command, []string) error {
 			selection, err := a.resolve()
 			if err != nil {
@@ -33,11 +36,7 @@ func (a *app) workerCommand() *cobra.Command {
 }
 
 // withChecker is withRuntime for a command that leaves the drivers to workers.
-func (a *app) withChecker(ctx context.Context, startTime time.Duration, use func(*linkcheck.Checker) error) error {
-	selection, err := a.resolve()
-	if err != nil {
-		return err
-	}
+func (a *app) withChecker(ctx context.Context, selection settings.Selection, startTime time.Duration, use func(*linkcheck.Checker) error) error {
 	program, err := os.Executable()
 	if err != nil {
 		return err
@@ -50,7 +49,7 @@ func (a *app) withChecker(ctx context.Context, startTime time.Duration, use func
 		}
 		defer os.RemoveAll(dir)
 		topology = filepath.Join(dir, filepath.Base(topology))
-		if err := saveStream(topology, selection.Topology); err != nil {
+		if err := saveStream(ctx, topology, selection.Topology); err != nil {
 			return err
 		}
 	}
@@ -75,8 +74,8 @@ func (a *app) withChecker(ctx context.Context, startTime time.Duration, use func
 
 // saveStream copies a topology that workers could not each read for themselves. It
 // keeps more than a topology may have, so that they still refuse one that is too large.
-func saveStream(to, from string) error {
-	data, err := yamlfile.Read(from, 32*yamlfile.MaxSize)
+func saveStream(ctx context.Context, to, from string) error {
+	data, err := await(ctx, func() ([]byte, error) { return yamlfile.Read(from, 32*yamlfile.MaxSize) })
 	if err != nil {
 		return err
 	}

@@ -205,6 +205,17 @@ func TestCompare(t *testing.T) {
 	}
 }
 
+// A link whose device did not start is reported as staged, which nobody ever saw.
+func TestALinkThatGaveAnErrorIsNoReference(t *testing.T) {
+	base, err := parse("b.json", []byte(edit(`"ok", "gb_per_s": 10.5`, `"error"`)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := base.Compare(run([]driver.UUID{a, b}, ok(1, 0, driver.RouteDirect, 100)), 20); got.Compared != 0 || len(got.Changes) > 0 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestDevicesThatDoNotMatch(t *testing.T) {
 	swapped := run([]driver.UUID{a, c})
 	got := sampleRead.Compare(swapped, 20)

@@ -40,8 +40,8 @@ func (b *Baseline) Compare(r *report.P2P, tolerance float64) *report.Comparison 
 		}
 	}
 	for _, l := range r.All() {
-		was, has := b.find(r.Machine, l.Path)
-		if !has || l.Verdict != report.OK {
+		was, _ := b.find(r.Machine, l.Path)
+		if was == (record{}) || l.Verdict != report.OK {
 			continue
 		}
 		c.Compared++

@@ -21,6 +21,7 @@ type file struct {
 
 	Simulated   string   `yaml:"simulated"`
 	Adapters    []unused `yaml:"adapters"`
+	Error       string   `yaml:"error"`
 	Hostname    string   `yaml:"hostname"`
 	Time        string   `yaml:"time"`
 	Repeats     string   `yaml:"repeats"`

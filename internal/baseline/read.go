@@ -130,6 +130,9 @@ func (r *reader) addLink(e linkEntry) {
 	from, knowsFrom := r.uuids[e.From]
 	to, knowsTo := r.uuids[e.To]
 	id, stated, name := linkID{from, to}, record{e.Route, e.GBPerS}, report.Path{From: e.From, To: e.To}.Name()
+	if e.Verdict == report.Error {
+		stated.route = 0 // the run may not have got as far as asking for it
+	}
 	switch {
 	case !e.Has("from") || !e.Has("to"):
 		r.Add(e.Pos, "a link needs both from and to")

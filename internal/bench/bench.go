@@ -28,16 +28,24 @@ type Options struct {
 	Progress func(name string)
 }
 
+// Report is the document of `urgo bench`.
+type Report struct {
+	report.Machine
+	// Measured is the index of the device.
+	Measured int      `json:"device"`
+	Results  []Result `json:"results"`
+}
+
 // Result is the outcome of one case.
 type Result struct {
 	Name string `json:"name"`
 	// Bytes is what one operation moves, if it is a transfer.
-	Bytes int `json:"bytes,omitempty"`
+	Bytes int `json:"size_bytes,omitempty"`
 	// Skipped says why the device cannot run the case.
 	Skipped string `json:"skipped,omitempty"`
 	// Time is in nanoseconds an operation.
-	Time *report.Stat `json:"ns,omitempty"`
-	// Allocations counts Go's, for each operation.
+	Time *report.Stat `json:"time_ns,omitempty"`
+	// Allocations counts Go's, for each operation. It is 0 if the case is skipped.
 	Allocations float64 `json:"allocations"`
 	// Comparison is there only with a reference.
 	*Comparison
@@ -45,11 +53,11 @@ type Result struct {
 
 // Comparison sets a case beside its twin in C.
 type Comparison struct {
-	Reference *report.Stat `json:"reference_ns"`
+	Reference *report.Stat `json:"reference_time_ns"`
 	// Ratio is the median, over the rounds, of our time divided by C's.
 	Ratio float64 `json:"ratio"`
 	// Limit is the greatest ratio that meets the target.
-	Limit float64 `json:"limit"`
+	Limit float64 `json:"max_ratio"`
 	// Met includes the case's limit on allocations, if it has one.
 	Met bool `json:"met"`
 }

@@ -7,10 +7,11 @@ import (
 	"github.com/urgo-project/urgo/internal/report"
 )
 
-// WriteTable writes the results for people.
-func WriteTable(w io.Writer, results []Result) {
+// WriteText writes the results for people.
+func (doc Report) WriteText(w io.Writer) {
+	fmt.Fprintf(w, "%s\n\n", doc.Device(report.Endpoint(doc.Measured)).Title())
 	rows := [][]string{{"work", "urgo", "spread", "allocations"}}
-	for _, r := range results {
+	for _, r := range doc.Results {
 		if r.Time == nil {
 			rows = append(rows, []string{r.Name, "skipped: " + r.Skipped})
 			continue

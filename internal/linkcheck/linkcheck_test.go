@@ -68,6 +68,7 @@ func TestAVerdictForEachMechanismAndMemory(t *testing.T) {
 	}{
 		{"hang", report.Timeout, "ttt ttt ttt ttt", "ACS blocks"},
 		{"loads hang", report.Timeout, "ooo ttt ooo ooo", "ACS blocks"},
+		{"hangs and faults", report.Timeout, "too oeo oot eoo", "ACS blocks"},
 		{"driver is stuck", report.Timeout, "ooo ooo ooo ttt", "ACS blocks"},
 		{"driver crashes", report.Error, "ooo ooo ooo eee", "driver crashed"},
 		{"loads fault", report.Error, "ooo eee ooo ooo", "device faulted"},
@@ -109,6 +110,14 @@ func TestAVerdictForEachMechanismAndMemory(t *testing.T) {
 				t.Errorf("got %+v, %q, %q", l.Finding, letters(l), l.LikelyCauses)
 			}
 		})
+	}
+}
+
+func TestMemoryThatHungChecksHoldIsNoError(t *testing.T) {
+	t.Parallel()
+	l := check(t, "hangs use up the memory", Options{Size: quick.Size, Timeout: hangLimit}).Links[0]
+	if l.Verdict != report.Timeout || strings.ContainsAny(letters(&l), "eoc") {
+		t.Errorf("got %+v, %q", l.Finding, letters(&l))
 	}
 }
 
@@ -175,6 +184,19 @@ func TestABadHostLinkIsNotBlamedOnOthers(t *testing.T) {
 			if l := links[path]; l.Verdict != verdict || verdict == report.Error && !strings.Contains(l.Detail, "cannot be verified") {
 				t.Errorf("%s: %s is %+v", machine, path.Name(), l.Finding)
 			}
+		}
+	}
+}
+
+func TestAHungHostLinkIsTheCauseOfItsDevicesTimeouts(t *testing.T) {
+	hung := func(p report.Path) report.Link {
+		return report.Link{Path: p, Finding: report.Finding{Verdict: report.Timeout}, LikelyCauses: []string{"ACS"}}
+	}
+	r := run{report: &report.P2P{HostLinks: []report.Link{hung(report.Path{From: 1, To: report.Host})}}}
+	for path, want := range map[report.Path]string{forward: "1 -> host", back: "1 -> host", {From: 0, To: 2}: "ACS"} {
+		l := hung(path)
+		if r.excuse(&l); l.Verdict != report.Timeout || len(l.LikelyCauses) != 1 || !strings.Contains(l.LikelyCauses[0], want) {
+			t.Errorf("%s is %s, for %q", path.Name(), l.Verdict, l.LikelyCauses)
 		}
 	}
 }

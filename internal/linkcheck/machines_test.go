@@ -81,6 +81,11 @@ func machine(name string) driver.Adapter {
 		return pair(null.LinkFault(0, 1, null.Corrupt, null.InVirtual, null.OnCopy))
 	case "loads fault":
 		return pair(null.LinkFault(0, 1, null.Error, null.OnLoad))
+	case "hangs and faults":
+		return pair(null.LinkFault(0, 1, null.Hang, null.OnCopy, null.InPlain), null.LinkFault(0, 1, null.Error, null.OnLoad, null.InPooled),
+			null.LinkFault(0, 1, null.Hang, null.OnStore, null.InVirtual), null.LinkFault(0, 1, null.Error, null.OnAtomics, null.InPlain))
+	case "hangs use up the memory":
+		return pair(null.MemorySize(80<<10), null.Without(driver.CapabilityVirtualMemory), null.LinkFault(0, 1, null.Hang))
 	case "driver crashes":
 		return pair(onAtomics(crash)...)
 	case "driver is stuck":

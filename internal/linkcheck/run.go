@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/urgo-project/urgo/internal/report"
@@ -38,10 +39,8 @@ type run struct {
 // its devices. If ctx ends, it returns what it knows, marked as interrupted. A bad
 // link is a verdict; the only error is a Size that a device cannot hold.
 func (c *Checker) Run(ctx context.Context, m report.Machine, opts Options) (*report.P2P, error) {
-	r := &run{Checker: c, Options: opts, report: &report.P2P{
-		Machine: m, Time: time.Now().UTC().Truncate(time.Second), Repeats: opts.Repeats,
-		Links: []report.Link{}, HostLinks: []report.Link{},
-	}}
+	r := &run{Checker: c, Options: opts, report: report.NewP2P(m)}
+	r.report.Repeats = opts.Repeats
 	if !m.Simulated {
 		r.report.Hostname, _ = os.Hostname() // it is only a label
 	}
@@ -111,17 +110,22 @@ func (r *run) check(ctx context.Context, path report.Path) (link report.Link, kn
 	return t.link, true
 }
 
-// excuse withdraws the blame for wrong bytes that also crossed a bad host link.
+// excuse shifts the blame to a host link that failed in the same way, because the
+// work on l crossed that link too.
 func (r *run) excuse(l *report.Link) {
-	if l.Verdict != report.Corrupt || l.To == report.Host {
+	if l.Verdict != report.Corrupt && l.Verdict != report.Timeout || l.To == report.Host {
 		return
 	}
 	for _, host := range r.report.HostLinks {
-		device := host.Devices()[0]
-		if host.Verdict == report.Corrupt && (device == l.From || device == l.To) {
+		if host.Verdict != l.Verdict || !slices.Contains(l.Devices(), host.Devices()[0]) {
+			continue
+		}
+		if l.Verdict == report.Timeout {
+			l.LikelyCauses = []string{fmt.Sprintf("It is verified through the link %s, which timed out too.", host.Name())}
+		} else {
 			l.Finding = report.Finding{Verdict: report.Error, Detail: fmt.Sprintf("it cannot be verified, as the link %s is corrupt", host.Name())}
 			l.Checks, l.LikelyCauses = nil, nil
-			return
 		}
+		return
 	}
 }

@@ -32,7 +32,8 @@ func (r *run) chooseSizes(ctx context.Context) error {
 		}
 		free := r.worker.free[device]
 		if r.Size > free {
-			return fmt.Errorf("a copy of %s does not fit device %d, which has %s free", report.FormatSize(r.Size), d.Index, report.FormatSize(free))
+			return fmt.Errorf("a copy of %s does not fit device %d, which has %s (%d bytes) free",
+				report.FormatSize(r.Size), d.Index, report.FormatSize(free), free)
 		}
 		least = min(least, free)
 	}

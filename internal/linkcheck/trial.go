@@ -3,6 +3,7 @@ package linkcheck
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,6 +17,10 @@ type trial struct {
 	link report.Link
 	// answers holds the answer to each of link.Checks; its verdict is empty until there is one.
 	answers []reply
+	// waiting holds the indices of the checks that are yet to start, in their order.
+	waiting []int
+	// stalled holds those that have outlasted a turn.
+	stalled []int
 	// own is the answer to the last step that is not a check.
 	own reply
 }
@@ -28,6 +33,7 @@ func newTrial(r *run, path report.Path) *trial {
 	t.link.Access, t.link.Route = false, ur.RouteStaged
 	for _, mechanism := range report.Mechanisms() {
 		for _, memory := range report.Memories() {
+			t.waiting = append(t.waiting, len(t.link.Checks))
 			t.link.Checks = append(t.link.Checks, report.Check{Mechanism: mechanism, Memory: memory})
 		}
 	}
@@ -44,8 +50,18 @@ func (t *trial) run(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.r.Timeout)
 	defer cancel()
+	defer func() {
+		for _, i := range t.stalled {
+			if t.answers[i].Verdict == "" {
+				t.answers[i] = unanswered(ctx)
+			}
+		}
+	}()
 	for {
 		if !t.step(ctx, request{Step: connect, Path: t.link.Path, Route: t.link.Route}) {
+			if t.own.Verdict == report.Timeout && (t.checkFailed() || len(t.stalled) > 0) {
+				t.own = reply{} // the time went on the checks, and they tell why
+			}
 			return
 		}
 		t.link.Route = t.own.Route
@@ -54,11 +70,11 @@ func (t *trial) run(ctx context.Context) {
 		}
 		// An error can leave a device unable to work, so the other checks get a new worker.
 		t.r.retire(0)
-		if ctx.Err() != nil || t.next(nil) < 0 || t.r.ready(ctx, t.link.Devices()...) != nil {
+		if ctx.Err() != nil || len(t.waiting) == 0 || t.r.ready(ctx, t.link.Devices()...) != nil {
 			return
 		}
 	}
-	if !slices.ContainsFunc(t.answers, func(a reply) bool { return a.Verdict.Failed() }) {
+	if !t.checkFailed() {
 		deadline, _ := ctx.Deadline()
 		if !t.step(ctx, request{Step: measure, Size: t.r.Size, Repeats: t.r.Repeats, Time: time.Until(deadline)}) {
 			return
@@ -67,6 +83,10 @@ func (t *trial) run(ctx context.Context) {
 	if t.r.worker.call(ctx, request{Step: disconnect}).Verdict != report.OK {
 		t.r.retire(0) // which frees the peer slot just as well
 	}
+}
+
+func (t *trial) checkFailed() bool {
+	return slices.ContainsFunc(t.answers, func(a reply) bool { return a.Verdict.Failed() })
 }
 
 // prepare does what comes before the link's clock starts.
@@ -100,60 +120,59 @@ func (t *trial) step(ctx context.Context, req request) bool {
 	return false
 }
 
-// runChecks runs the checks that have no answer, and reports whether the worker is still sound.
+// runChecks runs the waiting checks, and reports whether the worker is still sound.
 //
 // A check that takes long is left running while the next one starts. So every check
 // gets its turn within one time limit, and yet none is called hung before the limit.
 func (t *trial) runChecks(ctx context.Context) (sound bool) {
 	worker, patience := t.r.worker, t.r.Timeout/time.Duration(2*len(t.answers)+1)
 	running := map[int]int{} // the index of a check, by the ID of its request
+	// turn ends the turn of the newest request. It is nil between turns.
+	var turn <-chan time.Time
 	for {
-		var impatient <-chan time.Time
-		if i := t.next(running); i >= 0 && ctx.Err() == nil {
-			c := t.link.Checks[i]
-			impatient = time.After(patience)
+		if turn == nil && len(t.waiting) > 0 && ctx.Err() == nil {
+			i, c := t.waiting[0], t.link.Checks[t.waiting[0]]
+			t.waiting, turn = t.waiting[1:], time.After(patience)
 			running[worker.send(request{Step: verify, Mechanism: c.Mechanism, Memory: c.Memory, Size: t.r.checkSize})] = i
-		} else if len(running) == 0 {
+		}
+		if len(running) == 0 {
 			return true
 		}
 		select {
-		case <-impatient:
+		case <-turn:
+			t.stalled, turn = append(t.stalled, running[worker.lastID]), nil
 		case answer, alive := <-worker.replies:
 			if !alive {
-				t.answers[latestOf(running)] = worker.obituary()
+				answer = worker.obituary()
+			}
+			if answer.Verdict == report.Error {
+				t.blame(answer, running)
 				return false
 			}
 			t.answers[running[answer.ID]] = answer
-			delete(running, answer.ID)
-			if answer.Verdict == report.Error {
-				return false
+			if delete(running, answer.ID); answer.ID == worker.lastID {
+				turn = nil
 			}
 		case <-ctx.Done():
-			for _, i := range running {
-				t.answers[i] = unanswered(ctx)
-			}
 			return false
 		}
 	}
 }
 
-// latestOf returns the running check that started last, or -1.
-func latestOf(running map[int]int) int {
-	latest := -1
-	for _, i := range running {
-		latest = max(latest, i)
+// blame gives an error to the check that caused it. The other running checks start
+// again, and last, since they hang and another error would cut them short once more.
+func (t *trial) blame(answer reply, running map[int]int) {
+	id := answer.ID
+	if answer.Symptom == crashed { // which ends the older checks too
+		id = slices.Max(slices.Collect(maps.Keys(running)))
 	}
-	return latest
-}
-
-// next returns the first check that neither has an answer nor is running, or -1.
-func (t *trial) next(running map[int]int) int {
-	for i := latestOf(running) + 1; i < len(t.answers); i++ {
-		if t.answers[i].Verdict == "" {
-			return i
-		}
+	if answer.Symptom == noMemory && len(running) > 1 { // which the others may hold
+		t.waiting = slices.Insert(t.waiting, 0, running[id])
+	} else {
+		t.answers[running[id]] = answer
 	}
-	return -1
+	delete(running, id)
+	t.waiting = append(t.waiting, slices.Sorted(maps.Values(running))...)
 }
 
 // conclude fills in the link from the answers, and reports whether it has a verdict.

@@ -27,8 +27,11 @@ func (m Machine) WriteText(w io.Writer) {
 	}
 }
 
+// Title returns the device's index and name, for a terminal.
+func (d Device) Title() string { return fmt.Sprintf("Device %d: %s", d.Index, printable(d.Name)) }
+
 func (d Device) write(w io.Writer, more ...[]string) {
-	fmt.Fprintf(w, "\nDevice %d: %s\n", d.Index, printable(d.Name))
+	fmt.Fprintf(w, "\n%s\n", d.Title())
 	Table(w, append([][]string{
 		{"adapter", d.Adapter},
 		{"architecture", cmp.Or(d.Architecture, unknown)},
@@ -44,8 +47,6 @@ type Doctor struct {
 	Machine
 	// Suspects lists the facts that can break or slow some link.
 	Suspects []string `json:"suspects"`
-	// Error says why there is no device.
-	Error string `json:"error,omitempty"`
 }
 
 // Diagnose examines a machine on which [Machine.ReadPCI] was called.

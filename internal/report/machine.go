@@ -22,6 +22,8 @@ type Machine struct {
 	Simulated bool      `json:"simulated"`
 	Adapters  []Adapter `json:"adapters"`
 	Devices   []Device  `json:"devices"`
+	// Error says why the command could not run.
+	Error string `json:"error,omitempty"`
 }
 
 // NewMachine returns a machine on which nothing has been found yet.
@@ -89,7 +91,8 @@ func (m Machine) Err() error {
 	for _, a := range m.Adapters {
 		fmt.Fprintf(&text, "  %s: %s\n", a.Name, a.Status())
 	}
-	text.WriteString("To try urgo on simulated devices, use --adapter null.")
+	// Scripts quote the last line.
+	text.WriteString("No GPU is usable. To try urgo on simulated devices, use --adapter null.")
 	return errors.New(text.String())
 }
 

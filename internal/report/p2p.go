@@ -24,6 +24,11 @@ type P2P struct {
 	Baseline    *Comparison `json:"baseline,omitempty"`
 }
 
+// NewP2P returns the document of a run that begins now.
+func NewP2P(m Machine) *P2P {
+	return &P2P{Machine: m, Time: time.Now().UTC().Truncate(time.Second), Links: []Link{}, HostLinks: []Link{}}
+}
+
 // Link is what is known of one link.
 type Link struct {
 	Path

@@ -72,6 +72,20 @@ One way, in GB/s
 	}
 }
 
+func TestTheLastLineTellsOfMissingDevices(t *testing.T) {
+	r := troubled()
+	r.Baseline.Missing = []driver.UUID{{1}}
+	if got := text(r, false); !strings.HasSuffix(got, "This run lacks 1 device of the baseline.\n") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestANameCannotReorderOrBreakALine(t *testing.T) {
+	for name, want := range map[string]string{"a\u202eb": `"a\u202eb"`, "a\u2028b": `"a\u2028b"`, "Grün 显卡": "Grün 显卡"} {
+		contains(t, Device{Name: name}.Title(), want)
+	}
+}
+
 func TestColourChangesNothingElse(t *testing.T) {
 	coloured := text(troubled(), true)
 	contains(t, coloured, "\x1b[31mCORRUPT\x1b[0m")
@@ -162,8 +176,8 @@ func TestNumber(t *testing.T) {
 
 func TestParseSize(t *testing.T) {
 	for text, want := range map[string]int{
-		"4096": 4096, "80MB": 80e6, " 80 mib ": 80 << 20, "1.5GiB": 3 << 29,
-		"": 0, "1,5GB": 0, "-1": 0, "MiB": 0, "4 pages": 0, "9EiB": 0,
+		"4096": 4096, "4Ki": 4096, "80MB": 80e6, " 80 mib ": 80 << 20, "1.5GiB": 3 << 29,
+		"": 0, "1,5GB": 0, "256M": 0, "1 g ": 0, "-1": 0, "MiB": 0, "4 pages": 0, "9EiB": 0,
 	} {
 		if got, err := ParseSize(text); got != want || (err != nil) != (want == 0) {
 			t.Errorf("%q is read as %d, %v", text, got, err)

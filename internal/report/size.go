@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -19,11 +20,14 @@ func CheckCopySize(size int) error {
 	return nil
 }
 
+// ambiguousSize matches what the library would guess at: it makes 15 GB of "1,5 GB",
+// and powers of 1000 of "256M", which other tools read as powers of 1024.
+var ambiguousSize = regexp.MustCompile(`(?i),|[kmgtpe]\s*$`)
+
 // ParseSize reads a number of bytes such as 4096, 80GB or "1.5 GiB".
 func ParseSize(text string) (int, error) {
 	n, err := humanize.ParseBytes(strings.TrimSpace(text))
-	// The library drops commas, which would make 15 GB of "1,5 GB".
-	if err != nil || n > math.MaxInt || strings.Contains(text, ",") {
+	if err != nil || n > math.MaxInt || ambiguousSize.MatchString(text) {
 		return 0, fmt.Errorf("%q is not a size such as 64MiB, 1.5 GB or a number of bytes", text)
 	}
 	return int(n), nil

@@ -36,6 +36,9 @@ func (v view) headline() (string, tone) {
 	case v.Baseline != nil:
 		say("Of %s compared with the baseline, none is over %g%% slower or changed route.", Count(v.Baseline.Compared, "link"), v.Baseline.Tolerance)
 	}
+	if v.Baseline != nil && len(v.Baseline.Missing) > 0 {
+		say("This run lacks %s of the baseline.", Count(len(v.Baseline.Missing), "device"))
+	}
 	if v.Passed() {
 		return strings.Join(sentences, " "), good
 	}

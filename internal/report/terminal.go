@@ -32,7 +32,7 @@ func Count(n int, noun string) string {
 
 // printable quotes text that would disturb a table or a terminal.
 func printable(text string) string {
-	if strings.ContainsFunc(text, unicode.IsControl) {
+	if strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }) {
 		return strconv.Quote(text)
 	}
 	return text
