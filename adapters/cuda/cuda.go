@@ -7,19 +7,27 @@
 package cuda
 
 import (
+	"cmp"
+
 	"github.com/urgo-project/urgo/adapters/internal/gpu"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
 // Option changes the adapter that [New] returns.
-type Option func(*gpu.Options)
+type Option struct{ library string }
 
 // Library names the driver library to load. Without it, the adapter takes
 // $URGO_CUDA_LIBRARY if that is set, and otherwise searches for libcuda.so.1.
-func Library(path string) Option { return func(o *gpu.Options) { o.Library = path } }
+func Library(path string) Option { return Option{library: path} }
 
 // New returns the adapter. Nothing is loaded until a runtime opens it.
-func New(options ...Option) driver.Adapter { return gpu.New(&vendor, options) }
+func New(options ...Option) driver.Adapter {
+	var library string
+	for _, option := range options {
+		library = cmp.Or(option.library, library)
+	}
+	return gpu.New(&vendor, library)
+}
 
 var vendor = gpu.Vendor{
 	Adapter:    "cuda",

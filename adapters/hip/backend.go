@@ -57,7 +57,13 @@ func (b *backend) Pointer(addr uintptr) (gpu.Pointer, error) {
 		return gpu.Pointer{}, l.Fail(status)
 	}
 	base, size, status := l.AddressRange(on, addr)
-	if status.Code == b.notFound { // freed since the first call
+	if status.OK() && base == 0 {
+		// Registered memory has no base there. It has one at the host's address, which addr need not be.
+		var hostBase uintptr
+		status = b.pointerAttribute(on, unsafe.Pointer(&hostBase), b.pointerHostBase, addr)
+		base = addr - (p.HostPointer - hostBase)
+	}
+	if status.Code == b.notFound || status.Code == b.invalidPointer { // freed since the first call
 		return gpu.Pointer{}, nil
 	}
 	return gpu.Pointer{Type: p.Type, Managed: p.IsManaged != 0, Ordinal: p.Device, Base: base, Size: size}, l.Check(status)

@@ -69,6 +69,7 @@ func (table *functions) Symbols(shared *gpu.Functions) []gpu.Symbol {
 		{Proc: &table.disablePeerProc, Name: "hipDeviceDisablePeerAccess", Optional: true, Capability: driver.CapabilityUSMP2P},
 		{Proc: &shared.AddressRangeProc, Name: "hipMemGetAddressRange"},
 		{Proc: &table.pointerAttributesProc, Name: "hipPointerGetAttributes", Optional: true, Capability: driver.CapabilityPointerQueries},
+		{Proc: &table.pointerAttributeProc, Name: "hipPointerGetAttribute", Optional: true, Capability: driver.CapabilityPointerQueries},
 		{Proc: &shared.RegisterProc, Name: "hipHostRegister", Optional: true, Capability: driver.CapabilityHostRegistration},
 		{Proc: &shared.UnregisterProc, Name: "hipHostUnregister", Optional: true, Capability: driver.CapabilityHostRegistration},
 		{Proc: &shared.DeviceAddressProc, Name: "hipHostGetDevicePointer", Optional: true, Capability: driver.CapabilityHostRegistration},
@@ -114,6 +115,7 @@ func (table *constants) SetConstants(shared *gpu.Constants, version gpu.Version)
 	shared.FunctionMaxDynamicMemory = gpu.Absent
 	shared.InvalidValue = 1          // hipErrorInvalidValue
 	shared.NoDevice = 100            // hipErrorNoDevice
+	table.invalidPointer = 17        // hipErrorInvalidDevicePointer
 	table.notFound = 500             // hipErrorNotFound
 	shared.NotReady = 600            // hipErrorNotReady
 	shared.AttrConcurrentManaged = 9 // hipDeviceAttributeConcurrentManagedAccess
@@ -173,6 +175,7 @@ func (table *constants) SetConstants(shared *gpu.Constants, version gpu.Version)
 	if (gpu.Versions{Since: 6000, Until: 0}).Contain(version) {
 		shared.MemoryDevice = 2 // hipMemoryTypeDevice
 	}
+	table.pointerHostBase = 11        // HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR
 	table.copyAnyWay = 4              // hipMemcpyDefault
 	shared.PhysicalPinned = 1         // hipMemAllocationTypePinned
 	shared.LocationDevice = 1         // hipMemLocationTypeDevice
@@ -266,15 +269,18 @@ type functions struct {
 	enablePeerProc        ffi.Proc
 	disablePeerProc       ffi.Proc
 	pointerAttributesProc ffi.Proc
+	pointerAttributeProc  ffi.Proc
 	graphAddCopyProc      ffi.Proc
 	graphAddFillProc      ffi.Proc
 }
 
 // constants holds the constants of one version of a library.
 type constants struct {
-	notFound     int32 // hipErrorNotFound
-	hostCoherent int32 // hipHostMallocCoherent
-	copyAnyWay   int32 // hipMemcpyDefault
+	invalidPointer  int32 // hipErrorInvalidDevicePointer
+	notFound        int32 // hipErrorNotFound
+	hostCoherent    int32 // hipHostMallocCoherent
+	pointerHostBase int32 // HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR
+	copyAnyWay      int32 // hipMemcpyDefault
 }
 
 // oldProperties is laid out as hipDeviceProp_t.
@@ -293,11 +299,12 @@ type newProperties struct {
 
 // pointer is laid out as hipPointerAttribute_t.
 type pointer struct {
-	Type      int32
-	Device    int32
-	_         [16]byte
-	IsManaged int32
-	_         [4]byte
+	Type        int32
+	Device      int32
+	_           [8]byte
+	HostPointer uintptr
+	IsManaged   int32
+	_           [4]byte
 }
 
 // launchNode is laid out as hipKernelNodeParams.
@@ -442,6 +449,15 @@ func (table *functions) disablePeer(on ffi.Caller, peerDeviceId int32) (status f
 func (table *functions) pointerAttributes(on ffi.Caller, attributes unsafe.Pointer, ptr uintptr) (status ffi.Status) {
 	frame := ffi.NewFrame(&table.pointerAttributesProc, 2)
 	frame.Args[0], frame.Args[1] = frame.Hold(attributes), ptr
+	status = on.Call(frame)
+	frame.Release()
+	return
+}
+
+// pointerAttribute calls hipPointerGetAttribute.
+func (table *functions) pointerAttribute(on ffi.Caller, data unsafe.Pointer, attribute int32, ptr uintptr) (status ffi.Status) {
+	frame := ffi.NewFrame(&table.pointerAttributeProc, 3)
+	frame.Args[0], frame.Args[1], frame.Args[2] = frame.Hold(data), uintptr(attribute), ptr
 	status = on.Call(frame)
 	frame.Release()
 	return

@@ -48,11 +48,12 @@ const linkXGMI = 4
 
 func (b *backend) Rules() gpu.Rules {
 	b.rules = gpu.Rules{
-		Anywhere:   &guarded{b, anyDevice},
-		Lacks:      map[driver.Capability]string{},
-		HostFlags:  b.hostCoherent, // so that the host and a running kernel see each other's writes
-		HasAtomics: 1,
-		MaxItems:   math.MaxUint32,
+		Anywhere:     &guarded{b, anyDevice},
+		Lacks:        map[driver.Capability]string{},
+		HostFlags:    b.hostCoherent, // so that the host and a running kernel see each other's writes
+		HasAtomics:   1,
+		SharedIsHost: true,
+		MaxItems:     math.MaxUint32,
 	}
 	for _, q := range quirks() {
 		if !q.when(b.lib) {

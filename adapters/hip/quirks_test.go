@@ -131,7 +131,7 @@ func TestTheOtherImportConventionFails(t *testing.T) {
 	for _, v := range []standin.Version{standin.ROCm70, standin.ROCm71} {
 		lib := standin.Build(t, standin.Config{Version: v})
 		mistaken := &gpu.Vendor{Decode: vendor.Decode, NewBackend: func(l *gpu.Library) gpu.Backend { return swapped{&backend{lib: l}} }}
-		d := must(gpu.New(mistaken, []Option{Library(lib.Path)}).Open())[0].Devices()[0]
+		d := must(gpu.New(mistaken, lib.Path).Open())[0].Devices()[0]
 		if err := errors.Join(d.Retain(), shareWithItself(d)); err == nil || len(lib.Violations()) == 0 {
 			t.Errorf("%v takes either convention: %v", v, err)
 		}

@@ -36,11 +36,13 @@ func TestHostRegistration(t *testing.T) {
 		words := make([]uint32, 1024)
 		d.ok(register, words, 4096, 0)
 		d.want(712, register, &words[1], 4, 0)
-		equal(t, "registered", d.touch(address(words)), 0)
+		p := get[uintptr](d, "cuMemHostGetDevicePointer_v2|hipHostGetDevicePointer", words, 0)
+		equal(t, "the devices use the host's address", p == address(words), pick(d, true, false))
+		equal(t, "registered", d.touch(p), 0)
 		equal(t, "word", words[0], 1)
 		d.ok(unregister, words)
 		d.want(713, unregister, words)
-		equal(t, "unregistered", d.touch(address(words)), illegalAddress)
+		equal(t, "unregistered", d.touch(p), illegalAddress)
 	})
 }
 

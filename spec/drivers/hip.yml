@@ -8,7 +8,7 @@ types:
   - abi: int32
     names: [hipError_t, hipDevice_t, hipDeviceAttribute_t, hipDeviceP2PAttr, hipFunction_attribute, hipMemcpyKind,
       hipMemoryAdvise, enum hipMemoryType, hipMemAccessFlags, hipMemAllocationType, hipMemAllocationGranularity_flags,
-      hipMemAllocationHandleType, hipMemLocationType, hipMemRangeHandleType,
+      hipMemAllocationHandleType, hipMemLocationType, hipMemRangeHandleType, hipPointer_attribute,
       enum hipFlushGPUDirectRDMAWritesTarget, enum hipFlushGPUDirectRDMAWritesScope]
   - abi: uintptr
     names: [hipDeviceptr_t, hipEvent_t, hipFunction_t, hipModule_t, hipStream_t,
@@ -115,6 +115,11 @@ functions:
     capability: PointerQueries
     params: [hipPointerAttribute_t *attributes, const void *ptr]
     memory: [attributes]
+  - local: pointerAttribute
+    name: hipPointerGetAttribute
+    capability: PointerQueries
+    params: [void *data, hipPointer_attribute attribute, hipDeviceptr_t ptr]
+    memory: [data]
   - {role: Register, name: hipHostRegister, capability: HostRegistration, params: [void *hostPtr, size_t sizeBytes, unsigned int flags]}
   - {role: Unregister, name: hipHostUnregister, capability: HostRegistration, params: [void *hostPtr]}
   - role: DeviceAddress
@@ -222,6 +227,7 @@ functions:
 constants:
   - {role: InvalidValue, name: hipErrorInvalidValue, value: 1}
   - {role: NoDevice, name: hipErrorNoDevice, value: 100}
+  - {local: invalidPointer, name: hipErrorInvalidDevicePointer, value: 17}
   - {local: notFound, name: hipErrorNotFound, value: 500}
   - {role: NotReady, name: hipErrorNotReady, value: 600}
 
@@ -265,6 +271,7 @@ constants:
   - {role: MemoryHost, name: hipMemoryTypeHost, value: 1, since: 6.0}
   - {role: MemoryDevice, name: hipMemoryTypeDevice, value: 1, until: 6.0}
   - {role: MemoryDevice, name: hipMemoryTypeDevice, value: 2, since: 6.0}
+  - {local: pointerHostBase, name: HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, value: 11}
   - {local: copyAnyWay, name: hipMemcpyDefault, value: 4}
 
   - {role: PhysicalPinned, name: hipMemAllocationTypePinned, value: 1}
@@ -355,8 +362,9 @@ structs:
     fields:
       - {field: enum hipMemoryType memoryType, offset: 0, as: Type}
       - &device {field: int device, offset: 4}
+      - &host {field: void *hostPointer, offset: 16}
       - &managed {field: int isManaged, offset: 24}
-  - {local: pointer, name: hipPointerAttribute_t, since: 6.0, size: 32, fields: [{field: enum hipMemoryType type, offset: 0}, *device, *managed]}
+  - {local: pointer, name: hipPointerAttribute_t, since: 6.0, size: 32, fields: [{field: enum hipMemoryType type, offset: 0}, *device, *host, *managed]}
   # 5.2 has another layout, but no working virtual memory.
   - role: PhysicalProperties
     name: hipMemAllocationProp

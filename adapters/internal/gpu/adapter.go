@@ -13,29 +13,17 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// Options is what a user can choose.
-type Options struct {
-	// Library replaces the environment variable and the search.
-	Library string
-}
-
 type adapter struct {
 	vendor  *Vendor
-	options Options
+	library string
 
 	mu   sync.Mutex
 	info driver.AdapterInfo
 }
 
-// New returns an adapter, and does no work.
-func New[Option ~func(*Options)](vendor *Vendor, options []Option) driver.Adapter {
-	a := &adapter{vendor: vendor, info: driver.AdapterInfo{Name: vendor.Adapter}}
-	for _, option := range options {
-		if option != nil {
-			option(&a.options)
-		}
-	}
-	return a
+// New returns an adapter, and does no work. A library replaces the environment variable and the search.
+func New(vendor *Vendor, library string) driver.Adapter {
+	return &adapter{vendor: vendor, library: library, info: driver.AdapterInfo{Name: vendor.Adapter}}
 }
 
 func (a *adapter) Info() driver.AdapterInfo {
@@ -79,7 +67,7 @@ func (a *adapter) open() ([]driver.Platform, error) {
 
 // find loads the first candidate that the loader accepts.
 func (a *adapter) find() (ffi.Library, error) {
-	candidates := []string{cmp.Or(a.options.Library, os.Getenv(a.vendor.Variable))}
+	candidates := []string{cmp.Or(a.library, os.Getenv(a.vendor.Variable))}
 	if candidates[0] == "" {
 		candidates = a.vendor.Search()
 		// Handles mix with other code's only if both use one library.

@@ -29,7 +29,7 @@ func TestEveryReleaseClassesPointersAlike(t *testing.T) {
 		defer rt.Close()
 		asker := must(rt.NewContext(rt.Devices()...))
 		const size = 8192
-		pinned, _ := plainMemory(t, size)
+		pinned, atHost := plainMemory(t, size)
 		registered := must(owner.RegisterHost(pinned))
 		for _, m := range []ur.Memory{
 			must(owner.AllocHost(size, ur.AllocUnpooled)),
@@ -44,6 +44,10 @@ func TestEveryReleaseClassesPointersAlike(t *testing.T) {
 			if got := must(asker.PointerInfo(m.Addr() + size - 1)); got != want {
 				t.Errorf("got %+v, want %+v", got, want)
 			}
+		}
+		// On HIP, registered memory has one address for the host and another for the devices.
+		if got, want := must(asker.PointerInfo(atHost+5)), (ur.PointerInfo{Kind: ur.MemoryHost, Base: atHost, Size: size}); got != want {
+			t.Errorf("at the host's address got %+v, want %+v", got, want)
 		}
 		_, unpinned := plainMemory(t, size)
 		for _, addr := range []uintptr{0, unpinned, uintptr(unsafe.Pointer(owner))} {

@@ -9,11 +9,12 @@ import (
 )
 
 type queue struct {
-	lib     *Library
-	device  *device
-	stream  uintptr
-	implied ffi.Caller // for the calls that can take the context from the stream
-	adopted bool
+	lib      *Library
+	device   *device
+	stream   uintptr
+	implied  ffi.Caller // for the calls that can take the context from the stream
+	crossing ffi.Caller // for those of them that can involve another device
+	adopted  bool
 
 	bouncing sync.Mutex
 	bounce   uintptr
@@ -30,15 +31,26 @@ func (d *device) NewQueue() (driver.Queue, error) {
 	if !status.OK() {
 		return nil, d.lib.Fail(status)
 	}
-	return &queue{lib: d.lib, device: d, stream: stream, implied: d.implied}, nil
+	return d.wrap(stream), nil
+}
+
+// wrap makes a queue of a stream. No driver documents what a copy or a wait
+// between two devices does without a current context, so those always get one.
+func (d *device) wrap(stream uintptr) *queue {
+	q := &queue{lib: d.lib, device: d, stream: stream, implied: d.implied, crossing: d.implied}
+	if len(d.lib.devices) > 1 {
+		q.crossing = d.entered
+	}
+	return q
 }
 
 func (d *device) AdoptQueue(stream uintptr) (driver.Queue, error) {
 	l := d.lib
-	q := &queue{lib: l, device: d, stream: stream, implied: d.implied, adopted: true}
+	q := d.wrap(stream)
+	q.adopted = true
 	switch {
 	case stream == uintptr(l.StreamLegacy):
-		q.implied = d.entered // the handle means the current context's stream
+		q.implied, q.crossing = d.entered, d.entered // the handle means the current context's stream
 		return q, nil
 	case stream == uintptr(l.StreamPerThread):
 		return nil, driver.Errorf(driver.ErrInvalidValue, "the per-thread stream cannot be a queue, because goroutines change threads")
@@ -71,7 +83,7 @@ func (q *queue) Record(e driver.Event) error {
 }
 
 func (q *queue) WaitFor(e driver.Event) error {
-	return q.lib.Check(q.lib.StreamWaitEvent(q.implied, q.stream, e.(driver.NativeHandle).Native(), 0))
+	return q.lib.Check(q.lib.StreamWaitEvent(q.crossing, q.stream, e.(driver.NativeHandle).Native(), 0))
 }
 
 func (q *queue) Idle() (bool, error) { return q.lib.ready(q.lib.StreamQuery(q.implied, q.stream)) }

@@ -1,6 +1,8 @@
 package gpu
 
 import (
+	"math"
+
 	"github.com/urgo-project/urgo/adapters/internal/ffi"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -8,19 +10,53 @@ import (
 // bounceSize is the device buffer of a queue that copies within the host.
 const bounceSize = 4 << 20
 
-func withinHost(dst, src driver.Span) bool {
-	return dst.Kind == driver.MemoryHost && src.Kind == driver.MemoryHost
+func (l *Library) onHost(memory driver.Span) bool {
+	return memory.Kind == driver.MemoryHost || memory.Kind == driver.MemoryShared && l.rules.SharedIsHost
 }
 
 func (q *queue) Copy(dst, src driver.Span) error {
-	if withinHost(dst, src) {
+	if q.lib.onHost(dst) && q.lib.onHost(src) {
 		return q.Copy2D(dst, src, driver.Rect{Width: dst.Size, Height: 1})
 	}
-	return q.lib.Check(q.lib.backend.Copy(q.implied, dst.Addr, src.Addr, dst.Size, q.stream))
+	return q.lib.Check(q.copyRow(dst.Addr, src.Addr, dst.Size))
+}
+
+func (q *queue) copyRow(dst, src uintptr, size int) ffi.Status {
+	return q.byMapping(dst, src, size, func(offset uintptr, size int) ffi.Status {
+		return q.lib.backend.Copy(q.crossing, dst+offset, src+offset, size, q.stream)
+	})
+}
+
+// byMapping submits a command whole, or else in one part for each mapping that it
+// touches. Some HIP releases refuse a command that passes the end of its first one.
+func (q *queue) byMapping(dst, src uintptr, size int, submit func(offset uintptr, size int) ffi.Status) ffi.Status {
+	for offset := uintptr(0); ; {
+		status := submit(offset, size)
+		if status.Code != q.lib.InvalidValue {
+			return status
+		}
+		part := min(q.device.extent(dst+offset), q.device.extent(src+offset))
+		if part >= size {
+			return status
+		}
+		if status = submit(offset, part); !status.OK() {
+			return status
+		}
+		offset, size = offset+uintptr(part), size-part
+	}
+}
+
+// extent returns the bytes from addr to the end of its mapping, or very many if the driver does not say.
+func (d *device) extent(addr uintptr) int {
+	base, size, status := d.lib.AddressRange(d.entered, addr)
+	if !status.OK() || addr-base >= size {
+		return math.MaxInt
+	}
+	return int(base + size - addr)
 }
 
 func (q *queue) Copy2D(dst, src driver.Span, rect driver.Rect) error {
-	if withinHost(dst, src) {
+	if q.lib.onHost(dst) && q.lib.onHost(src) {
 		return q.lib.Check(q.copyThroughDevice(dst.Addr, src.Addr, rect))
 	}
 	return q.lib.Check(q.copyRows(dst.Addr, src.Addr, rect))
@@ -36,7 +72,7 @@ func (q *queue) copyRows(dst, src uintptr, rect driver.Rect) (status ffi.Status)
 		}
 	}
 	for row := range rect.Height {
-		status = l.backend.Copy(q.implied, dst+uintptr(row*rect.DstPitch), src+uintptr(row*rect.SrcPitch), rect.Width, q.stream)
+		status = q.copyRow(dst+uintptr(row*rect.DstPitch), src+uintptr(row*rect.SrcPitch), rect.Width)
 		if !status.OK() {
 			break
 		}
@@ -75,39 +111,15 @@ func (q *queue) copyThroughDevice(dst, src uintptr, rect driver.Rect) ffi.Status
 }
 
 func (q *queue) Fill(dst driver.Span, pattern uint32, width int) error {
-	l, on, count := q.lib, q.device.entered, uintptr(dst.Size/width)
-	switch width {
-	case 1:
-		return l.Check(l.Fill8(on, dst.Addr, uint8(pattern), count, q.stream))
-	case 2:
-		return l.Check(l.Fill16(on, dst.Addr, uint16(pattern), count, q.stream))
-	}
-	return l.Check(l.Fill32(on, dst.Addr, int32(pattern), count, q.stream))
-}
-
-func (q *queue) Prefetch(memory driver.Span, to driver.Migration) error {
-	l, place := q.lib, q.device.handle
-	if to == driver.MigrateToHost {
-		place = l.HostDevice
-	}
-	return l.Check(l.Prefetch(q.device.entered, memory.Addr, uintptr(memory.Size), place, q.stream))
-}
-
-func (q *queue) Advise(memory driver.Span, advice driver.Advice) error {
-	l, here := q.lib, q.device.handle
-	hint, known := map[driver.Advice]struct{ code, place int32 }{
-		driver.AdviceSetReadMostly:            {l.SetReadMostly, here},
-		driver.AdviceClearReadMostly:          {l.UnsetReadMostly, here},
-		driver.AdviceSetPreferredLocation:     {l.SetPreferredLocation, here},
-		driver.AdviceSetPreferredLocationHost: {l.SetPreferredLocation, l.HostDevice},
-		driver.AdviceClearPreferredLocation:   {l.UnsetPreferredLocation, here},
-		driver.AdviceSetAccessedByDevice:      {l.SetAccessedBy, here},
-		driver.AdviceClearAccessedByDevice:    {l.UnsetAccessedBy, here},
-		driver.AdviceSetAccessedByHost:        {l.SetAccessedBy, l.HostDevice},
-		driver.AdviceClearAccessedByHost:      {l.UnsetAccessedBy, l.HostDevice},
-	}[advice]
-	if !known {
-		return driver.Errorf(driver.ErrUnsupportedFeature, "%s takes no advice %v", l.vendor.Platform, advice)
-	}
-	return l.Check(l.Advise(q.device.entered, memory.Addr, uintptr(memory.Size), hint.code, hint.place))
+	l, on := q.lib, q.device.entered
+	return l.Check(q.byMapping(dst.Addr, dst.Addr, dst.Size, func(offset uintptr, size int) ffi.Status {
+		addr, count := dst.Addr+offset, uintptr(size/width)
+		switch width {
+		case 1:
+			return l.Fill8(on, addr, uint8(pattern), count, q.stream)
+		case 2:
+			return l.Fill16(on, addr, uint16(pattern), count, q.stream)
+		}
+		return l.Fill32(on, addr, int32(pattern), count, q.stream)
+	}))
 }

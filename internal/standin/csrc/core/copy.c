@@ -14,13 +14,14 @@ static bool copyable(const struct region *r, const struct context *c, bool writi
 
 typedef bool allowed_fn(const struct region *, const struct context *, bool writing);
 
-// check_range requires one allocation, or adjacent mappings, to hold a range.
+// check_range requires one allocation, or adjacent mappings, to hold a range. HIP
+// at first measured a command against the mapping in which it starts.
 static int check_range(uintptr_t address, unsigned __int128 size, const struct context *c, bool writing, allowed_fn *allowed) {
 	for (uintptr_t at = address; at - address < size;) {
 		const struct region *r = region_at(at);
 		REQUIRE(r && allowed(r, c, writing), INVALID_VALUE);
 		at = region_end(r);
-		REQUIRE(r->memory == MAPPED_MEMORY || at - address >= size, INVALID_VALUE);
+		REQUIRE((r->memory == MAPPED_MEMORY && !(is_hip && before(7, 0))) || at - address >= size, INVALID_VALUE);
 	}
 	return OK;
 }
@@ -64,7 +65,16 @@ static int stage(struct copy *c) {
 	return OK;
 }
 
-static bool on_host(const struct side *s) { return s->pageable || region_is_host(region_at(s->address)); }
+// To HIP's copies, managed memory is host memory.
+static bool on_host(const struct side *s) {
+	const struct region *r = region_at(s->address);
+	return s->pageable || region_is_host(r) || (is_hip && r->memory == MANAGED_MEMORY);
+}
+
+static bool on_another_device(const struct side *s, const struct context *c) {
+	const struct region *r = region_at(s->address);
+	return !s->pageable && region_is_device(r) && r->device != c->device;
+}
 
 static bool spans_mappings(const struct side *s, size_t size) {
 	return !s->pageable && size > region_end(region_at(s->address)) - s->address;
@@ -79,6 +89,7 @@ int copy_submit(struct copy copy, void *stream) {
 	if (is_empty(&copy)) return OK;
 	// CUDA takes the context from the stream, except to follow a copy into a second mapping.
 	REQUIRE(is_hip || current || !(spans_mappings(&op.copy.to, copy.width) || spans_mappings(&op.copy.from, copy.width)), INVALID_VALUE);
+	if (on_another_device(&op.copy.to, s->context) || on_another_device(&op.copy.from, s->context)) TRY(check_crossing());
 	if (op.copy.from.pageable && !op.copy.to.pageable) TRY(stage(&op.copy));
 	stream_submit(s, &op);
 	bool blocks = op.copy.to.pageable || (on_host(&op.copy.to) && on_host(&op.copy.from));

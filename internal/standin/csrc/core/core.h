@@ -252,6 +252,7 @@ struct region {
 	unsigned char *access;     // of mapped memory, by device index
 	uint64_t ipc_serial;       // of IPC memory
 	int opens;                 // of IPC memory
+	void *alias;               // of HIP's registered memory: the handle of the region that devices use
 };
 
 // memory_epoch changes whenever an address may have stopped being reachable.
@@ -263,6 +264,7 @@ void region_remove(struct region *);
 struct region *region_in(uintptr_t base, size_t size);
 static inline struct region *region_at(uintptr_t address) { return region_in(address, 1); }
 static inline uintptr_t region_end(const struct region *r) { return r->range.base + r->range.size; }
+static inline const struct region *region_for_devices(const struct region *r) { return r->alias ? object_find(r->alias, A_REGION) : r; }
 static inline bool region_is_host(const struct region *r) { return r->memory == HOST_MEMORY || r->memory == REGISTERED_MEMORY; }
 static inline bool region_is_device(const struct region *r) { return !region_is_host(r) && r->memory != MANAGED_MEMORY; }
 // region_reachable reports whether the context's kernels may use the region.

@@ -30,6 +30,7 @@ struct region *region_in(uintptr_t base, size_t size) {
 
 bool region_reachable(const struct region *r, const struct context *c, bool writing) {
 	if (r->memory == MAPPED_MEMORY) return r->access[c->device->index] & (writing ? MAY_WRITE : MAY_READ);
+	if (r->alias) return false;
 	if (!region_is_device(r) || r->object.context == c || peer_enabled(c, r->object.context)) return true;
 	return r->device->open_to_all && link_has_access(c->device, r->device);
 }
@@ -99,7 +100,17 @@ int memory_free(uintptr_t address, bool host) {
 	return release(address, host ? 1 << HOST_MEMORY : 1 << DEVICE_MEMORY | 1 << MANAGED_MEMORY, INVALID_VALUE);
 }
 
-static void registration_destroy(void *self) { region_remove(self); }
+static void alias_destroy(void *self) {
+	heap_give(((struct region *)self)->block);
+	region_remove(self);
+}
+
+static void registration_destroy(void *self) {
+	// The end of the context may have taken the alias already.
+	void *alias = object_find(((struct region *)self)->alias, A_REGION);
+	if (alias) object_destroy(alias);
+	region_remove(self);
+}
 
 int memory_register(void *p, size_t size, unsigned flags) {
 	uintptr_t address = (uintptr_t)p, into_page = address % getpagesize();
@@ -108,26 +119,35 @@ int memory_register(void *p, size_t size, unsigned flags) {
 	REQUIRE(!overlap, overlap->memory == REGISTERED_MEMORY ? ALREADY_REGISTERED : INVALID_VALUE);
 	REQUIRE(!heap_contains(address) && !reservation_at(address), INVALID_VALUE);
 	REQUIRE(msync((char *)p - into_page, size + into_page, MS_ASYNC) == 0, INVALID_VALUE); // is it mapped?
-	region_new(REGISTERED_MEMORY, current, (struct range){address, size}, p, registration_destroy)->flags = flags;
+	// HIP may give devices another address than the host's, so here it does.
+	struct block *b = is_hip ? heap_take(into_page + size) : NULL;
+	REQUIRE(b || !is_hip, OUT_OF_MEMORY);
+	struct region *r = region_new(REGISTERED_MEMORY, current, (struct range){address, size}, p, registration_destroy);
+	r->flags = flags;
+	if (!b) return OK;
+	struct region *alias = region_new(REGISTERED_MEMORY, current, (struct range){b->address + into_page, size}, p, alias_destroy);
+	alias->block = b;
+	alias->flags = flags;
+	r->alias = alias->object.handle;
 	return OK;
 }
 
 int memory_unregister(void *p) {
-	REQUIRE(p, INVALID_VALUE);
+	REQUIRE(p && !heap_contains((uintptr_t)p), p ? NOT_REGISTERED : INVALID_VALUE);
 	return release((uintptr_t)p, 1 << REGISTERED_MEMORY, NOT_REGISTERED);
 }
 
 int memory_device_pointer(void *out, void *p, unsigned flags) {
 	struct region *r = region_at((uintptr_t)p);
 	REQUIRE(out && !flags && r && region_is_host(r), INVALID_VALUE);
-	*(void **)out = p;
+	*(uintptr_t *)out = region_for_devices(r)->range.base + ((uintptr_t)p - r->range.base);
 	return OK;
 }
 
 int memory_range(void *base, size_t *size, uintptr_t address) {
 	struct region *r = region_at(address);
 	REQUIRE(r, NOT_FOUND);
-	if (base) *(uintptr_t *)base = r->range.base;
+	if (base) *(uintptr_t *)base = is_hip && r->memory == REGISTERED_MEMORY ? 0 : r->range.base;
 	if (size) *size = r->range.size;
 	return OK;
 }

@@ -65,6 +65,7 @@ int module_unload(void *handle) {
 static int module_symbol(struct module **m, size_t *index, void *handle, const char *name, bool global) {
 	REQUIRE(name, INVALID_VALUE);
 	REQUIRE(*m = object_use(handle, A_MODULE), INVALID_HANDLE);
+	if (is_hip && (*m)->object.context != current) return violation(INVALID_DEVICE, "the module was loaded with another device current");
 	const struct symbol *symbol = image_symbol((*m)->image, name, global);
 	REQUIRE(symbol, NOT_FOUND);
 	*index = symbol - (*m)->image->symbols;

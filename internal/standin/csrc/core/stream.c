@@ -164,6 +164,8 @@ static int usable(const struct context *c) {
 	return result(c->device->fault);
 }
 
+int check_crossing(void) { return current ? OK : violation(INVALID_CONTEXT, "work between two devices needs a current context"); }
+
 int stream_find(void *handle, struct stream **s) {
 	enum { LEGACY = 1, PER_THREAD = 2 };
 	uintptr_t number = (uintptr_t)handle;
@@ -264,6 +266,7 @@ int stream_wait(void *handle, void *event, unsigned flags) {
 	TRY(stream_find(handle, &s));
 	TRY(event_find(event, &e));
 	REQUIRE(!flags, INVALID_VALUE);
+	if (e->object.context->device != s->context->device) TRY(check_crossing());
 	if (pending(e)) stream_submit(s, &(struct op){.type = WAIT, .mark = mark_ref(e->mark)});
 	return OK;
 }

@@ -64,6 +64,9 @@ struct stream {
 
 struct stream *stream_new_default(struct context *);
 int stream_create(void *out, unsigned flags);
+// check_crossing admits a copy or a wait between two devices. What CUDA makes of one
+// with no current context is neither documented nor measured.
+int check_crossing(void);
 int stream_find(void *handle, struct stream **);
 int stream_destroy(void *handle);
 int stream_flags(void *handle, unsigned *flags);

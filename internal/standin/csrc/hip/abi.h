@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 typedef int hipError_t, hipDevice_t, hipDeviceAttribute_t, hipDeviceP2PAttr, hipFunction_attribute, hipFuncAttribute, hipJitOption,
-	hipMemcpyKind, hipMemoryAdvise, hipMemAllocationHandleType, hipMemAllocationGranularity_flags;
+	hipMemcpyKind, hipMemoryAdvise, hipMemAllocationHandleType, hipMemAllocationGranularity_flags, hipPointer_attribute;
 typedef void *hipDeviceptr_t, *hipStream_t, *hipEvent_t, *hipModule_t, *hipFunction_t, *hipGraph_t, *hipGraphNode_t, *hipGraphExec_t,
 	*hipMemGenericAllocationHandle_t;
 typedef struct hipDeviceProp_t hipDeviceProp_t;
@@ -99,6 +99,8 @@ enum {
 	hipMemcpyDeviceToHost = 2,
 	hipMemcpyDeviceToDevice = 3,
 	hipMemcpyDefault = 4,
+
+	HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
 
 	hipMemAttachGlobal = 1,
 	hipMemAttachHost = 2,

@@ -61,10 +61,20 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t *out, const void *p) {
 	memcpy(out, &(int){memory_type(r)}, sizeof(int));
 	// Imported memory whose owner is hidden passes for the current device's.
 	out->device = r->device->ordinal >= 0 ? r->device->ordinal : current->device->ordinal;
-	out->devicePointer = (void *)p;
-	out->hostPointer = region_is_device(r) ? NULL : (void *)p;
+	size_t offset = (uintptr_t)p - r->range.base;
+	out->devicePointer = (char *)region_for_devices(r)->range.base + offset;
+	out->hostPointer = region_is_device(r) ? NULL : r->bytes + offset;
 	out->isManaged = r->memory == MANAGED_MEMORY;
 	out->allocationFlags = r->flags;
+	return OK;
+}
+
+hipError_t hipPointerGetAttribute(void *out, hipPointer_attribute which, hipDeviceptr_t p) {
+	ENTER(DRIVER);
+	const struct region *r = region_at((uintptr_t)p);
+	REQUIRE(out && r, INVALID_VALUE);
+	REQUIRE(which == HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, NOT_SUPPORTED);
+	*(uintptr_t *)out = r->memory == REGISTERED_MEMORY ? (uintptr_t)r->bytes : r->range.base;
 	return OK;
 }
 

@@ -53,6 +53,7 @@ hipError_t hipMemAddressReserve(void **out, size_t size, size_t alignment, void 
 
 hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *out, size_t size, const hipMemAllocationProp *p, unsigned long long flags) {
 	ENTER(DRIVER);
+	REQUIRE(!properties(p).handle_types || since(6, 2), NOT_SUPPORTED);
 	return physical_create(out, size, properties(p), flags);
 }
 

@@ -1,0 +1,30 @@
+package gpu
+
+import "github.com/urgo-project/urgo/ur/driver"
+
+func (q *queue) Prefetch(memory driver.Span, to driver.Migration) error {
+	l, place := q.lib, q.device.handle
+	if to == driver.MigrateToHost {
+		place = l.HostDevice
+	}
+	return l.Check(l.Prefetch(q.device.entered, memory.Addr, uintptr(memory.Size), place, q.stream))
+}
+
+func (q *queue) Advise(memory driver.Span, advice driver.Advice) error {
+	l, here := q.lib, q.device.handle
+	hint, known := map[driver.Advice]struct{ code, place int32 }{
+		driver.AdviceSetReadMostly:            {l.SetReadMostly, here},
+		driver.AdviceClearReadMostly:          {l.UnsetReadMostly, here},
+		driver.AdviceSetPreferredLocation:     {l.SetPreferredLocation, here},
+		driver.AdviceSetPreferredLocationHost: {l.SetPreferredLocation, l.HostDevice},
+		driver.AdviceClearPreferredLocation:   {l.UnsetPreferredLocation, here},
+		driver.AdviceSetAccessedByDevice:      {l.SetAccessedBy, here},
+		driver.AdviceClearAccessedByDevice:    {l.UnsetAccessedBy, here},
+		driver.AdviceSetAccessedByHost:        {l.SetAccessedBy, l.HostDevice},
+		driver.AdviceClearAccessedByHost:      {l.UnsetAccessedBy, l.HostDevice},
+	}[advice]
+	if !known {
+		return driver.Errorf(driver.ErrUnsupportedFeature, "%s takes no advice %v", l.vendor.Platform, advice)
+	}
+	return l.Check(l.Advise(q.device.entered, memory.Addr, uintptr(memory.Size), hint.code, hint.place))
+}
