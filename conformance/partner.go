@@ -25,8 +25,11 @@ import (
 // that need one. Its value is the number of the suite to serve.
 const partnerVariable = "URGO_CONFORMANCE_PARTNER"
 
-// partnerFD is where the partner finds its socket.
-const partnerFD = 3
+// Where a partner finds its socket, and that to its sibling if it has one.
+const (
+	partnerFD = 3
+	siblingFD = 4
+)
 
 // registrations numbers the suites of a binary, alike in a process and its partner.
 var registrations atomic.Int32
@@ -39,7 +42,8 @@ type partner struct {
 	output  *os.File
 }
 
-func startPartner(s *suite) (*partner, error) {
+// startPartner has start run the command, which it may change first.
+func startPartner(s *suite, start func(*exec.Cmd) error) (*partner, error) {
 	binary, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -60,7 +64,7 @@ func startPartner(s *suite) (*partner, error) {
 	p.command.Env = append(os.Environ(), fmt.Sprintf("%s=%d", partnerVariable, s.number))
 	p.command.ExtraFiles = []*os.File{theirs}
 	p.command.Stdout, p.command.Stderr = p.output, p.output
-	if err := p.command.Start(); err != nil {
+	if err := start(p.command); err != nil {
 		return nil, errors.Join(err, p.conn.Close(), p.output.Close())
 	}
 	return p, nil

@@ -54,8 +54,8 @@ func sharingSpecs(t *topic) {
 		Expect(errOf(r.c.ImportPhysicalMemory(r.d, file, r.unit()))).To(MatchError(ur.ErrInvalidValue))
 	})
 
-	t.across("sends memory over a Unix socket from a process that cannot be traced", sendToNear, sendFromFar)
-	t.across("sends the memory of each device to that device", sendToNear, sendFromFar, labelMultiGPU)
+	t.between("sends memory over a Unix socket between siblings with no right to trace", ur.CapabilityPhysicalSharing, [2]func(*rig){receiveFromEach, sendFromEach})
+	t.across("sends the memory of each device to that device", receiveFromEach, sendFromEach, labelMultiGPU)
 
 	t.across("imports descriptor 0", func(r *rig) {
 		p, b := r.shareable(r.d)
@@ -88,7 +88,7 @@ func (r *rig) receivePhysical() *ur.PhysicalMemory {
 	return r.keepPhysical(p)
 }
 
-func sendToNear(r *rig) {
+func receiveFromEach(r *rig) {
 	r.need(ur.CapabilityPhysicalSharing)
 	for _, d := range r.devices {
 		p := r.receivePhysical()
@@ -101,7 +101,7 @@ func sendToNear(r *rig) {
 	}
 }
 
-func sendFromFar(r *rig) {
+func sendFromEach(r *rig) {
 	r.later(must(denyTracing()))
 	for _, d := range r.devices {
 		p, b := r.shareable(d)

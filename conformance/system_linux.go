@@ -3,6 +3,8 @@ package conformance
 import (
 	"errors"
 	"os"
+	"os/exec"
+	"runtime"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -49,6 +51,16 @@ func limitDescriptors(limit int) (restore func() error, err error) {
 func denyTracing() (restore func() error, err error) {
 	set := func(dumpable uintptr) error { return unix.Prctl(unix.PR_SET_DUMPABLE, dumpable, 0, 0, 0) }
 	return func() error { return set(1) }, set(0)
+}
+
+// startUnprivileged starts a process that cannot override denyTracing, even as root.
+func startUnprivileged(command *exec.Cmd) error {
+	return <-background(func() error {
+		runtime.LockOSThread() // for good, because the thread cannot get the privilege back
+		// Only a privileged thread may do this, and no other has anything to give up.
+		_ = unix.Prctl(unix.PR_CAPBSET_DROP, unix.CAP_SYS_PTRACE, 0, 0, 0)
+		return command.Start()
+	})
 }
 
 // replaceStdin makes os.Stdin, which is descriptor 0, a duplicate of file.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 )
 
 var errNotLinux = fmt.Errorf("this system is not Linux: %w", errors.ErrUnsupported)
@@ -19,5 +20,7 @@ func descriptors() (map[int]bool, error) { return nil, errNotLinux }
 func limitDescriptors(int) (restore func() error, err error) { return nil, errNotLinux }
 
 func denyTracing() (restore func() error, err error) { return nil, errNotLinux }
+
+func startUnprivileged(*exec.Cmd) error { return errNotLinux }
 
 func replaceStdin(*os.File) (restore func() error, err error) { return nil, errNotLinux }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os/exec"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -52,7 +53,7 @@ func (r *rig) other() *wire {
 	}
 	s := r.suite
 	if s.partner == nil {
-		s.partner = system(startPartner(s))
+		s.partner = system(startPartner(s, (*exec.Cmd).Start))
 	}
 	r.wire = &wire{conn: s.partner.conn, suite: s}
 	r.wire.send(r.farHalf)
