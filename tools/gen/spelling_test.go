@@ -19,7 +19,7 @@ func replacing(pattern, replacement string) func(string) string {
 
 // reference matches each value that refers to something. Declared names and descriptions are kept as written.
 var reference = regexp.MustCompile(`\b(type|rule|error|errors|kind|other|of|capability|forward|extends|invalid|driver_type|info|` +
-	`flags|waits|closes|forwards|enqueues|infallible|driver_only): (\[[\w, ]+\]|'?[\w.\[\]]+)`)
+	`driver|status|abi|out|result|flags|waits|closes|forwards|enqueues|infallible|driver_only): (\[[\w, ]+\]|'?[\w.\[\]]+)`)
 
 func recasing(change func(string) string) func(string) string {
 	return func(text string) string {

@@ -101,7 +101,7 @@ func (r *resolver) function(f *Function) {
 	if len(f.Params) > maxParams {
 		r.Add(f.At("params"), "%s has more than %d parameters", f.Name, maxParams)
 	}
-	declared := map[string]bool{}
+	r.findParams(f)
 	for _, d := range f.Params {
 		if d.Name == "" {
 			r.Add(f.At("params"), "a parameter of %s is empty", f.Name)
@@ -114,15 +114,29 @@ func (r *resolver) function(f *Function) {
 		if p.ByValue && (len(f.Params) > maxParamsWithValue || f.signature.byValue() >= 0) {
 			r.Add(f.At("params"), "%s can take one struct by value, among at most %d parameters", f.Name, maxParamsWithValue)
 		}
-		declared[d.Name] = true
 		f.signature.Params = append(f.signature.Params, p)
 	}
-	for key, names := range map[string][]string{"out": f.Out, "memory": f.Memory, "packed": strings.Fields(f.Packed)} {
-		for _, name := range names {
-			if !declared[name] {
-				r.Add(f.At(key), "%s has no parameter %q", f.Name, name)
-			}
+}
+
+// findParams checks the references to parameters, and gives them the declared spelling.
+func (r *resolver) findParams(f *Function) {
+	var declared []string
+	for _, d := range f.Params {
+		declared = append(declared, d.Name)
+	}
+	find := func(key string, name *string) {
+		if *name = spelling(*name, declared); !slices.Contains(declared, *name) {
+			r.Add(f.At(key), "%s has no parameter %q", f.Name, *name)
 		}
+	}
+	for i := range f.Out {
+		find("out", &f.Out[i])
+	}
+	for i := range f.Memory {
+		find("memory", &f.Memory[i])
+	}
+	if f.Packed != "" {
+		find("packed", &f.Packed)
 	}
 }
 

@@ -29,6 +29,7 @@ func check(drivers []*Driver, spec *api.Spec) error {
 	problems := &yamlfile.Problems{}
 	names := map[string]*Driver{}
 	for _, d := range drivers {
+		d.Name = strings.ToLower(d.Name)
 		if first := names[d.Name]; first != nil {
 			problems.Add(d.At("driver"), "duplicate driver %q, first at %s", d.Name, first.At("driver").Where())
 		}
@@ -86,6 +87,14 @@ func respell(name *string, all []*api.Enumerator) bool {
 	return i >= 0
 }
 
+// spelling is respell for C's names, two of which may differ by case alone.
+func spelling(name string, declared []string) string {
+	if i := slices.IndexFunc(declared, func(d string) bool { return strings.EqualFold(d, name) }); i >= 0 && !slices.Contains(declared, name) {
+		return declared[i]
+	}
+	return name
+}
+
 func checkTypes(problems *yamlfile.Problems, d *Driver) map[string]string {
 	abis := maps.Clone(builtins)
 	for _, t := range d.Types {
@@ -102,6 +111,7 @@ func checkTypes(problems *yamlfile.Problems, d *Driver) map[string]string {
 			abis[name] = abi
 		}
 	}
+	d.Status = spelling(d.Status, slices.Sorted(maps.Keys(abis)))
 	if d.Has("status") && abis[d.Status] != "int32" {
 		problems.Add(d.At("status"), "the status type %q must be listed under types as int32", d.Status)
 	}

@@ -109,7 +109,11 @@ func TestBindings(t *testing.T) {
 }
 
 func TestValuesInAnyLetterCase(t *testing.T) {
-	for from, to := range map[string]string{"EventTiming": "eventtiming", "InvalidValue": "INVALIDVALUE", "abi: int32": "abi: Int32"} {
+	for from, to := range map[string]string{
+		"EventTiming": "eventtiming", "InvalidValue": "INVALIDVALUE", "abi: int32": "abi: Int32",
+		"driver: acme": "driver: ACME", "status: Status": "status: STATUS", "probed: true": "probed: TRUE",
+		"out: [count]": "out: [Count]", "memory: [text]": "memory: [TEXT]", "packed: values": "packed: Values",
+	} {
 		if !reflect.DeepEqual(render(t, from, to), render(t, "", "")) {
 			t.Errorf("%q changes the output", to)
 		}
