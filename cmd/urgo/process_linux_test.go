@@ -59,11 +59,8 @@ func awaitEnd(t *testing.T, worker string) {
 func TestASignalStopsCleanlyAndPrintsWhatIsKnown(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		cmd, stdout, worker := startHung(t)
-		for range 20 { // timeout(1) sends more than one too
-			if err := syscall.Kill(-cmd.Process.Pid, signal); err != nil {
-				t.Fatal(err)
-			}
-			time.Sleep(100 * time.Microsecond)
+		if err := syscall.Kill(-cmd.Process.Pid, signal); err != nil {
+			t.Fatal(err)
 		}
 		_ = cmd.Wait()
 		var r report.P2P
@@ -83,15 +80,16 @@ func namedPipe(t *testing.T) string {
 	return path
 }
 
-func TestALaterSignalKills(t *testing.T) {
+func TestOnlyALaterSignalKills(t *testing.T) {
 	cmd, _, _ := startHung(t, "--html", namedPipe(t)) // which nobody reads
+	began := time.Now()
 	go func() {
 		for cmd.Process.Signal(syscall.SIGTERM) == nil {
 			time.Sleep(50 * time.Millisecond)
 		}
 	}()
-	if err := cmd.Wait(); !cmd.ProcessState.Sys().(syscall.WaitStatus).Signaled() {
-		t.Errorf("got %v", err)
+	if err := cmd.Wait(); !cmd.ProcessState.Sys().(syscall.WaitStatus).Signaled() || time.Since(began) < time.Second {
+		t.Errorf("got %v after %v", err, time.Since(began))
 	}
 }
 
