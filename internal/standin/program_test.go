@@ -79,6 +79,14 @@ func TestOnlyTheTestKernelsRun(t *testing.T) {
 	d.want(notSupported, launchKernel, f, 1, 1, 1, 1, 1, 1, 0, nil, nil, nil)
 }
 
+func TestADeclaredKernelTakesItsArguments(t *testing.T) {
+	d := start(t, standin.Config{Version: standin.CUDA130})
+	d.Call("standin_declare", "other", []uint64{4, 8, 0})
+	module := d.module([]byte(".version 7.0\n.target sm_60\n.visible .entry an_other_kernel(.param .u32 a, .param .u64 b)\n{\nret;\n}\n"))
+	d.launch(get[uintptr](d, "ModuleGetFunction", module, "an_other_kernel"), 0, 1, 5, 7)
+	equal(t, "arguments", [16]byte(d.LastLaunch().Arguments), [16]byte{0: 5, 8: 7})
+}
+
 func TestArgumentBuffer(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
 		d := start(t, standin.Config{Version: v})

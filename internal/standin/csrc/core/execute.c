@@ -154,9 +154,29 @@ static const struct kernel kernels[] = {
 	{"echo_args", call_echo_args, {8, 1, 2, 4, 8, 4, 8, sizeof(record)}},
 };
 
+static struct kernel declared[32];
+static size_t declared_count;
+
+// standin_declare lets kernels whose names contain part take arguments of these sizes,
+// which end with 0, and launch as if they were empty.
+void standin_declare(const char *part, const size_t *sizes) {
+	lock();
+	if (declared_count == COUNT(declared)) die("too many kernels are declared");
+	struct kernel *k = &declared[declared_count++];
+	*k = (struct kernel){strndup(part, MAX_NAME), call_nop, {0}};
+	for (size_t i = 0; sizes[i]; i++) {
+		if (i == MAX_PARAMETERS) die("%s has too many parameters", part);
+		k->sizes[i] = sizes[i];
+		if (kernel_offset(k, i) + sizes[i] > MAX_ARGUMENT_BYTES) die("the arguments of %s are too large", part);
+	}
+	unlock();
+}
+
 const struct kernel *kernel_named(const char *name) {
 	for (size_t i = 0; i < COUNT(kernels); i++)
 		if (strcmp(kernels[i].name, name) == 0) return &kernels[i];
+	for (size_t i = declared_count; i--;)
+		if (strstr(name, declared[i].name)) return &declared[i];
 	return NULL;
 }
 

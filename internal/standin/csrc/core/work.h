@@ -23,7 +23,7 @@ struct fill {
 	size_t element, width, height, pitch; // width counts elements
 };
 
-enum { MAX_PARAMETERS = 8, MAX_ARGUMENT_BYTES = 128, MAX_GROUP = 1024 };
+enum { MAX_PARAMETERS = 8, MAX_ARGUMENT_BYTES = 128, MAX_NAME = 127, MAX_GROUP = 1024 };
 
 struct shape {
 	unsigned groups[3], group[3], local_bytes;
