@@ -63,9 +63,9 @@ type DeviceInfo struct {
 	// RegistersPerGroup is the most registers that a group can use, or 0 if unknown.
 	RegistersPerGroup int `json:"registers_per_group"`
 	// ClockMHz is the multiprocessors' peak clock, or 0 if unknown.
-	ClockMHz int `json:"clock_m_hz"`
+	ClockMHz int `json:"clock_mhz"`
 	// MemoryClockMHz is the memory's peak clock, or 0 if unknown.
-	MemoryClockMHz int `json:"memory_clock_m_hz"`
+	MemoryClockMHz int `json:"memory_clock_mhz"`
 	// MemoryBusWidth is the memory bus in bits, or 0 if unknown.
 	MemoryBusWidth int `json:"memory_bus_width"`
 	// ECC is true if the memory corrects errors.

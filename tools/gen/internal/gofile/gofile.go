@@ -94,8 +94,12 @@ func Wrap(first, rest, text string) string {
 
 var wordEnds = []*regexp.Regexp{regexp.MustCompile(`([a-z0-9])([A-Z])`), regexp.MustCompile(`([A-Z])([A-Z][a-z])`)}
 
+// units spells as one word those that look like two.
+var units = strings.NewReplacer("KHz", "Khz", "MHz", "Mhz", "GHz", "Ghz", "KiB", "Kib", "MiB", "Mib", "GiB", "Gib")
+
 // Words splits a Go name into lower-case words joined by sep: "PCIAddress" is "pci_address".
 func Words(name, sep string) string {
+	name = units.Replace(name)
 	for _, end := range wordEnds {
 		name = end.ReplaceAllString(name, "${1}"+sep+"${2}")
 	}

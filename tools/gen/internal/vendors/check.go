@@ -27,6 +27,9 @@ func structsOf(d *Driver) []*Struct     { return d.Structs }
 
 func check(drivers []*Driver, spec *api.Spec) error {
 	problems := &yamlfile.Problems{}
+	respellRoles(drivers, functionsOf)
+	respellRoles(drivers, constantsOf)
+	respellRoles(drivers, structsOf)
 	names := map[string]*Driver{}
 	for _, d := range drivers {
 		d.Name = strings.ToLower(d.Name)
@@ -76,23 +79,6 @@ func checkDriver(problems *yamlfile.Problems, d *Driver, spec *api.Spec) {
 	checkEntries(problems, d, d.Functions)
 	checkEntries(problems, d, d.Constants)
 	checkEntries(problems, d, d.Structs)
-}
-
-// respell gives a name in any letter case its declared spelling, if it is declared.
-func respell(name *string, all []*api.Enumerator) bool {
-	i := slices.IndexFunc(all, func(e *api.Enumerator) bool { return strings.EqualFold(e.Name, *name) })
-	if i >= 0 {
-		*name = all[i].Name
-	}
-	return i >= 0
-}
-
-// spelling is respell for C's names, two of which may differ by case alone.
-func spelling(name string, declared []string) string {
-	if i := slices.IndexFunc(declared, func(d string) bool { return strings.EqualFold(d, name) }); i >= 0 && !slices.Contains(declared, name) {
-		return declared[i]
-	}
-	return name
 }
 
 func checkTypes(problems *yamlfile.Problems, d *Driver) map[string]string {

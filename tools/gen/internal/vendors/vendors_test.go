@@ -112,6 +112,7 @@ func TestValuesInAnyLetterCase(t *testing.T) {
 	for from, to := range map[string]string{
 		"EventTiming": "eventtiming", "InvalidValue": "INVALIDVALUE", "abi: int32": "abi: Int32",
 		"driver: acme": "driver: ACME", "status: Status": "status: STATUS", "probed: true": "probed: TRUE",
+		"role: Elapsed": "role: elapsed", "role: Host": "role: HOST", "role: RawHandle": "role: rawhandle",
 		"out: [count]": "out: [Count]", "memory: [text]": "memory: [TEXT]", "packed: values": "packed: Values",
 	} {
 		if !reflect.DeepEqual(render(t, from, to), render(t, "", "")) {
