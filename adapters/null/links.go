@@ -45,36 +45,36 @@ const (
 // String returns the fault's name in a topology file.
 func (f Fault) String() string { return topology.Fault(f).String() }
 
-// Limit narrows a fault to a mechanism or to a kind of memory. Limits of one sort add up.
-type Limit uint8
+// Filter narrows a fault to a mechanism or to a kind of memory. Filters of one sort add up.
+type Filter uint8
 
-// The limits of a fault.
+// The filters of a fault.
 const (
-	OnCopy    Limit = iota + 1 // copies and fills
-	OnLoad                     // a kernel's loads
-	OnStore                    // a kernel's stores
-	OnAtomics                  // a kernel's atomic updates
-	InPlain                    // memory straight from the driver
-	InPooled                   // memory from the runtime's pool
-	InVirtual                  // mapped physical memory
+	OnCopy    Filter = iota + 1 // copies and fills
+	OnLoad                      // a kernel's loads
+	OnStore                     // a kernel's stores
+	OnAtomics                   // a kernel's atomic updates
+	InPlain                     // memory straight from the driver
+	InPooled                    // memory from the runtime's pool
+	InVirtual                   // mapped physical memory
 )
 
 // LinkFault breaks what the copies, fills and kernels of device from do to the memory of
-// device to. Limits narrow that: with OnLoad and InPooled, only loads from pooled memory fail.
-func LinkFault(from, to int, fault Fault, only ...Limit) Option {
+// device to. Filters narrow that: with OnLoad and InPooled, only loads from pooled memory fail.
+func LinkFault(from, to int, fault Fault, only ...Filter) Option {
 	var traffic topology.Traffic
 	var mistake error
 	if fault < Corrupt || fault > Error {
 		mistake = fmt.Errorf("%v is not a fault", fault)
 	}
-	for _, limit := range only {
+	for _, filter := range only {
 		switch {
-		case OnCopy <= limit && limit <= OnAtomics:
-			traffic.Mechanisms = append(traffic.Mechanisms, topology.ByCopy+topology.Mechanism(limit-OnCopy))
-		case InPlain <= limit && limit <= InVirtual:
-			traffic.Memories = append(traffic.Memories, topology.Plain+topology.Memory(limit-InPlain))
+		case OnCopy <= filter && filter <= OnAtomics:
+			traffic.Mechanisms = append(traffic.Mechanisms, topology.ByCopy+topology.Mechanism(filter-OnCopy))
+		case InPlain <= filter && filter <= InVirtual:
+			traffic.Memories = append(traffic.Memories, topology.Plain+topology.Memory(filter-InPlain))
 		default:
-			mistake = fmt.Errorf("%d is not a limit", limit)
+			mistake = fmt.Errorf("%d is not a filter", filter)
 		}
 	}
 	return editingLink("LinkFault", from, to, mistake, func(l *topology.Link) { l.Break(traffic, topology.Fault(fault)) })

@@ -42,7 +42,7 @@ func TestEachMisuseOfALinkHasItsOwnError(t *testing.T) {
 }
 
 // memoryOf returns a word of device 1, of one kind, that devices 0 and 1 can reach.
-func (r *rig) memoryOf(kind null.Limit) driver.Span {
+func (r *rig) memoryOf(kind null.Filter) driver.Span {
 	if kind != null.InVirtual {
 		return r.allocFor(1, driver.AllocRequest{Kind: driver.MemoryDevice, Size: 4, Pooled: kind == null.InPooled})
 	}
@@ -52,7 +52,7 @@ func (r *rig) memoryOf(kind null.Limit) driver.Span {
 }
 
 // works reports whether one mechanism of device 0 does the right thing to peer.
-func (r *rig) works(mechanism null.Limit, peer driver.Span) bool {
+func (r *rig) works(mechanism null.Filter, peer driver.Span) bool {
 	own := r.alloc(0, 4, 1)
 	paint(peer, 5)
 	switch mechanism {
@@ -71,11 +71,11 @@ func (r *rig) works(mechanism null.Limit, peer driver.Span) bool {
 }
 
 func TestAFaultHitsExactlyWhatItIsLimitedTo(t *testing.T) {
-	mechanisms := []null.Limit{null.OnCopy, null.OnLoad, null.OnStore, null.OnAtomics}
-	kinds := []null.Limit{null.InPlain, null.InPooled, null.InVirtual}
+	mechanisms := []null.Filter{null.OnCopy, null.OnLoad, null.OnStore, null.OnAtomics}
+	kinds := []null.Filter{null.InPlain, null.InPooled, null.InVirtual}
 	for _, c := range []struct {
 		keys              string
-		mechanisms, kinds []null.Limit
+		mechanisms, kinds []null.Filter
 	}{
 		{"", nil, nil},
 		{"mechanism: copy", mechanisms[:1], nil},

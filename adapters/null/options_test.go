@@ -51,7 +51,7 @@ func TestAMistakeInAnOptionFailsOpenAndNamesTheOption(t *testing.T) {
 		"null.NoAccess(0, 4): device 4 is out of range":            null.NoAccess(0, 4),
 		"null.NoAtomics(1, 1): device 1 cannot have a link to its": null.NoAtomics(1, 1),
 		"null.LinkFault(0, 1): 9 is not a fault":                   null.LinkFault(0, 1, 9),
-		"null.LinkFault(0, 1): 0 is not a limit":                   null.LinkFault(0, 1, null.Drop, 0),
+		"null.LinkFault(0, 1): 0 is not a filter":                  null.LinkFault(0, 1, null.Drop, 0),
 		"null.Bandwidth(0, 1): 0 is not positive":                  null.Bandwidth(0, 1, 0),
 		"null.Visible: at least one device":                        null.Visible(),
 		"null.Visible: device 2 is listed twice":                   null.Visible(2, 0, 2),
