@@ -42,12 +42,9 @@ func (s *sizeFlag) Type() string   { return "size" }
 func (s *sizeFlag) String() string { return strconv.Itoa(int(*s)) }
 
 func (s *sizeFlag) Set(text string) error {
-	size, err := report.ParseSize(text)
-	if err != nil {
-		return err
-	}
+	size, err := report.ParseCopySize(text)
 	*s = sizeFlag(size)
-	return report.CheckCopySize(size)
+	return err
 }
 
 // percentFlag is written as 20 or 20%.

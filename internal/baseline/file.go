@@ -71,12 +71,9 @@ type unused struct{ yamlfile.Lenient }
 type copySize int
 
 func (s *copySize) UnmarshalText(text []byte) error {
-	size, err := report.ParseSize(string(text))
-	if err != nil {
-		return err
-	}
+	size, err := report.ParseCopySize(string(text))
 	*s = copySize(size)
-	return report.CheckCopySize(size)
+	return err
 }
 
 type uuid driver.UUID

@@ -1,36 +1,28 @@
 package report
 
 import (
+	"errors"
 	"fmt"
-	"math"
-	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/urgo-project/urgo/internal/bytesize"
 )
 
 // MinCopySize is the smallest timed copy, which is one word each way.
 const MinCopySize = 16
 
-// CheckCopySize returns an error unless size can be that of a run's timed copies.
-func CheckCopySize(size int) error {
+// ParseCopySize reads the size of a run's timed copies.
+func ParseCopySize(text string) (int, error) {
+	size, err := bytesize.Parse(text)
+	if errors.Is(err, bytesize.ErrSyntax) {
+		return 0, err
+	}
 	if size < MinCopySize || int64(size) > 4<<30 {
-		return fmt.Errorf("the size of a copy must be from %d bytes to 4 GiB", MinCopySize)
+		return 0, fmt.Errorf("the size of a copy must be from %d bytes to 4 GiB", MinCopySize)
 	}
-	return nil
-}
-
-// ambiguousSize matches what the library would guess at: it makes 15 GB of "1,5 GB",
-// and powers of 1000 of "256M", which other tools read as powers of 1024.
-var ambiguousSize = regexp.MustCompile(`(?i),|[kmgtpe]\s*$`)
-
-// ParseSize reads a number of bytes such as 4096, 80GB or "1.5 GiB".
-func ParseSize(text string) (int, error) {
-	n, err := humanize.ParseBytes(strings.TrimSpace(text))
-	if err != nil || n > math.MaxInt || ambiguousSize.MatchString(text) {
-		return 0, fmt.Errorf("%q is not a size such as 64MiB, 1.5 GB or a number of bytes", text)
-	}
-	return int(n), nil
+	return size, nil
 }
 
 // FormatSize writes a number of bytes in binary units.
