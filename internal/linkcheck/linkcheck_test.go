@@ -210,6 +210,14 @@ func TestADeviceThatDoesNotStartCostsOnlyItsLinks(t *testing.T) {
 	}
 }
 
+func TestAFailedDisableIsTheLinksError(t *testing.T) {
+	for _, l := range check(t, "disabling fails", Options{}).Links {
+		if l.Verdict != report.Error || !strings.Contains(l.Detail, "it will not let go") {
+			t.Errorf("got %+v", l)
+		}
+	}
+}
+
 func TestRenumberedDevicesAreNotChecked(t *testing.T) {
 	if l := check(t, "a device is lost", quick).ByPath()[back]; l.Verdict != report.Error || !strings.Contains(l.Detail, "devices have changed") {
 		t.Errorf("got %+v", l.Finding)

@@ -128,6 +128,10 @@ func machine(name string) driver.Adapter {
 		a := pair()
 		a.Fail(driver.OpDeviceFreeMemory, 2, driver.ErrDeviceLost)
 		return a
+	case "disabling fails":
+		a := pair()
+		a.Fail(driver.OpPeerDeviceDisablePeerAccess, null.Always, driver.Errorf(driver.ErrUnknown, "it will not let go"))
+		return a
 	case "a device is lost":
 		if firstWorker() {
 			return pair(onAtomics(crash)...)

@@ -80,8 +80,12 @@ func (t *trial) run(ctx context.Context) {
 			return
 		}
 	}
-	if t.r.worker.call(ctx, request{Step: disconnect}).Verdict != report.OK {
+	answer := t.r.worker.call(ctx, request{Step: disconnect})
+	if answer.Verdict != report.OK {
 		t.r.retire(0) // which frees the peer slot just as well
+	}
+	if answer.Verdict == report.Error && !t.checkFailed() {
+		t.own = answer
 	}
 }
 
