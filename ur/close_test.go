@@ -55,18 +55,26 @@ func (q meddledQueue) Finish(ctx context.Context) error {
 	return q.cancelableQueue.Finish(ctx)
 }
 
-func TestAReadFailsIfCloseCancelsItsCopy(t *testing.T) {
+// meddled returns a rig with a held queue, whose next Finish runs meddle first.
+func meddled(t *testing.T, meddle func(*rig) error) *rig {
 	m := testbed.Simulate()
 	adapter := &meddler{Adapter: m.Simulator}
 	m.Adapter = adapter
 	r := rigOn(t, m)
-	x, g := must(r.c.AllocDevice(r.d, 64)), r.gate(t)
+	g := r.gate(t)
 	g.hold(r.q)
-	adapter.beforeFinish = func() {
-		g.forget()
-		check(r.c.Close())
-	}
-	wantError(t, r.q.Read(t.Context(), make([]byte, 64), x), ur.ErrCanceled)
+	g.forget() // every test cancels the kernel
+	adapter.beforeFinish = func() { check(meddle(r)) }
+	return r
+}
+
+func TestAWaitFailsIfItsWorkIsDroppedJustBefore(t *testing.T) {
+	closeContext := func(r *rig) error { return r.c.Close() }
+	cancel := func(r *rig) error { return r.q.Cancel() }
+	read := func(r *rig) error { return r.q.Read(t.Context(), make([]byte, 64), must(r.c.AllocDevice(r.d, 64))) }
+	t.Run("Finish and Close", func(t *testing.T) { wantError(t, meddled(t, closeContext).q.Finish(t.Context()), ur.ErrCanceled) })
+	t.Run("Read and Close", func(t *testing.T) { wantError(t, read(meddled(t, closeContext)), ur.ErrCanceled) })
+	t.Run("Read and Cancel", func(t *testing.T) { wantError(t, read(meddled(t, cancel)), ur.ErrCanceled) })
 }
 
 func TestCloseLeavesRunningWorkWhatItUses(t *testing.T) {
@@ -85,17 +93,6 @@ func TestCloseLeavesRunningWorkWhatItUses(t *testing.T) {
 			t.Errorf("Close took the driver from %+v to %+v", before, after)
 		}
 	}, testbed.CUDA, testbed.HIP)
-}
-
-func TestAReadFailsIfCancelDropsItsCopy(t *testing.T) {
-	m := testbed.Simulate()
-	adapter := &meddler{Adapter: m.Simulator}
-	m.Adapter = adapter
-	r := rigOn(t, m)
-	x := must(r.c.AllocDevice(r.d, 64))
-	r.gate(t).hold(r.q)
-	adapter.beforeFinish = func() { check(r.q.Cancel()) }
-	wantError(t, r.q.Read(t.Context(), make([]byte, 64), x), ur.ErrCanceled)
 }
 
 func TestCancelDropsWhatOtherDevicesDoForTheQueue(t *testing.T) {

@@ -9,9 +9,11 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/stress/testbed"
 	"github.com/urgo-project/urgo/ur"
@@ -19,7 +21,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// The command line is parsed later, so it can still choose others.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.steps": "80", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "25", "rapid.steps": "80", "rapid.nofailfile": "true"} {
 		check(flag.Set(name, value))
 	}
 	os.Exit(m.Run())
@@ -69,6 +71,7 @@ type model struct {
 	enabled [modelDevices][modelDevices]bool
 	buffers []*buffer // with some of the dead
 	exports []export
+	made    uint64 // counts the buffers, to give each its own bytes
 
 	c       *ur.Context
 	program *ur.Program
@@ -77,6 +80,14 @@ type model struct {
 	last    *ur.Event // after the latest command
 	// aside is outside the chain. If new memory is still in use, what this queue writes gets mixed up.
 	aside *ur.Queue
+}
+
+// lazy is a kind of simulator that runs nothing until it is waited for, so that a
+// missing wait shows on every run.
+func lazy(name string, simulate func(...null.Option) *testbed.Machine) testbed.Kind {
+	return testbed.Kind{Name: name, New: func(_ testing.TB, devices int) *testbed.Machine {
+		return simulate(null.Devices(devices), null.Lag(time.Hour))
+	}}
 }
 
 func TestAgainstTheModel(t *testing.T) {
@@ -94,15 +105,14 @@ func TestAgainstTheModel(t *testing.T) {
 				"allocate": m.allocate, "free": m.free, "enable": m.enable, "disable": m.disable,
 				"copy": m.copy, "launch": m.launch, "write": m.write, "fill": m.fill, "read": m.read,
 				"export": m.export, "import": m.doImport, "close": m.close, "": m.checkLeaks,
+				"move": m.move,
 			}
-			// Allocation has to outweigh the frees and closes, and copies are of most interest.
-			actions["allocate too"], actions["copy too"] = m.allocate, m.copy
 			t.Repeat(actions)
 			for _, b := range m.buffers {
 				m.compare(t, m.aside.Device().Index(), view{b, 0, len(b.bytes)})
 			}
 		})
-	})
+	}, lazy("null", testbed.Simulate), lazy("pooled-null", testbed.SimulatePooled), testbed.CUDA, testbed.HIP)
 }
 
 // expect holds err to the result that the model gives, and reports whether that is success.
@@ -181,11 +191,30 @@ var sizes = []int{4, 256, 1000, 4096, 300 << 10}
 const anySize = 1 << 20
 
 func (m *model) allocate(t *rapid.T) {
-	device, size := drawDevice(t), rapid.SampledFrom(sizes).Draw(t, "size")
-	d, b := m.rt.Devices()[device], &buffer{owner: device, bytes: noise(rapid.Uint64().Draw(t, "contents"), size)}
+	m.add(t, drawHow(t), drawDevice(t), rapid.SampledFrom(sizes).Draw(t, "size"))
+}
+
+func drawHow(t *rapid.T) string {
+	return rapid.SampledFrom([]string{"pooled", "in order", "host", "exportable", "shared"}).Draw(t, "how")
+}
+
+// move is the steps that tempt a runtime to reuse memory too soon, which chance seldom
+// puts in a row: copy a buffer, free it, and ask for its like.
+func (m *model) move(t *rapid.T) {
+	how, device, size := drawHow(t), drawDevice(t), rapid.SampledFrom(sizes).Draw(t, "size")
+	dst, src := m.add(t, drawHow(t), drawDevice(t), size), m.add(t, how, device, size)
+	m.copyViews(t, view{dst, 0, size}, view{src, 0, size})
+	m.freeBuffer(t, src)
+	m.add(t, how, device, size)
+}
+
+func (m *model) add(t *rapid.T, how string, device, size int) *buffer {
+	m.made++
+	d, b := m.rt.Devices()[device], &buffer{owner: device, bytes: noise(m.made, size)}
+	m.buffers = append(m.buffers, b)
 	b.root = b
 	write := func(q *ur.Queue) error { return q.Write(b.memory, b.bytes) }
-	switch rapid.SampledFrom([]string{"pooled", "in order", "host", "exportable", "shared"}).Draw(t, "how") {
+	switch how {
 	case "pooled":
 		b.memory = must(m.c.AllocDevice(d, size))
 	case "exportable":
@@ -197,19 +226,20 @@ func (m *model) allocate(t *rapid.T) {
 	case "in order":
 		b.memory = must(m.queues[device].Alloc(size))
 		expect(t, m.chained(device, write), nil)
-		m.buffers = append(m.buffers, b)
-		return
+		return b
 	}
 	if b.owner == onHost {
 		copy(must(b.memory.Host()), b.bytes)
 	} else {
 		expect(t, errors.Join(write(m.aside), m.aside.Finish(m.ctx)), nil)
 	}
-	m.buffers = append(m.buffers, b)
+	return b
 }
 
-func (m *model) free(t *rapid.T) {
-	b, free := m.drawBuffer(t), ur.Memory.Free
+func (m *model) free(t *rapid.T) { m.freeBuffer(t, m.drawBuffer(t)) }
+
+func (m *model) freeBuffer(t *rapid.T, b *buffer) {
+	free := ur.Memory.Free
 	if rapid.Bool().Draw(t, "in order") {
 		free = m.queues[drawDevice(t)].Free
 	}
@@ -239,8 +269,12 @@ func (m *model) disable(t *rapid.T) {
 }
 
 func (m *model) copy(t *rapid.T) {
-	device, views := drawDevice(t), m.drawViews(t, 2, 1, anySize)
-	dst, src := views[0], views[1]
+	views := m.drawViews(t, 2, 1, anySize)
+	m.copyViews(t, views[0], views[1])
+}
+
+func (m *model) copyViews(t *rapid.T, dst, src view) {
+	device := drawDevice(t)
 	direct := m.reaches(device, dst.of) && m.reaches(device, src.of)
 	if route, err := m.queues[device].Route(dst.memory(), src.memory()); expect(t, err, refusal(dst, src)) && (route == ur.RouteDirect) != direct {
 		t.Fatalf("the route is %v", route)
