@@ -1,4 +1,4 @@
-.PHONY: help build sycl test race lint generate check-generated check-format cross interop dist clean
+.PHONY: help build sycl test ginkgo race lint generate check-generated check-format cross interop dist clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,6 +19,9 @@ sycl: ## build the adapter libraries for DPC++ into build/
 
 test: ## run the tests
 	go test ./...
+
+ginkgo: ## run the conformance suite in parallel and in random order
+	go tool ginkgo -p --randomize-all --no-color --succinct ./conformance
 
 race: ## run the tests under the race detector
 	go test -race ./...

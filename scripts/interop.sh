@@ -10,6 +10,7 @@
 #   URGO_INTEROP_ROCM      ROCm roots that have include/hip, separated by colons
 #   URGO_INTEROP_HIP_LIBS  version=path of libamdhip64 files, separated by commas
 #   URGO_INTEROP_DPCPP     a conda prefix of DPC++ that has bin/icpx
+#   URGO_INTEROP_AMD_BC    the folder of ROCm's device libraries, which has ocml.bc
 #   URGO_CACHE             where conda packages go; default ~/.cache/urgo
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -49,6 +50,10 @@ fi
 if [[ -z ${URGO_INTEROP_DPCPP:-} ]]; then
 	conda_install dpcpp-2025.3 dpcpp_impl_linux-64=2025.3.2 intel-sycl-rt=2025.3.2 intel-opencl-rt=2025.3.2
 	URGO_INTEROP_DPCPP=$cache/dpcpp-2025.3
+fi
+if [[ -z ${URGO_INTEROP_AMD_BC:-} ]]; then
+	conda_install rocm-device-libs-6.4 --no-deps rocm-device-libs=6.4.3
+	URGO_INTEROP_AMD_BC=$cache/rocm-device-libs-6.4/lib/amdgcn/bitcode
 fi
 export "${!URGO_INTEROP_@}"
 

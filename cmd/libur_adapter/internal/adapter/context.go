@@ -91,7 +91,8 @@ func contextGetInfo(c *context, property abi.ContextInfo) (any, error) {
 		abi.ContextInfoDevices:            handles(c.devices),
 		abi.ContextInfoReferenceCount:     c.references(),
 		abi.ContextInfoUSMMemcpy2dSupport: true,
-		abi.ContextInfoUSMFill2dSupport:   true,
+		// DPC++ would give a 2D fill its width in elements, not bytes. Its own kernel is right.
+		abi.ContextInfoUSMFill2dSupport: false,
 	}[property], nil
 }
 

@@ -166,7 +166,8 @@ func (d *device) version() (text string, capability int) {
 	if d.info.Simulated {
 		capability = simulatedCapability
 	} else if err != nil {
-		return d.info.Architecture, 0
+		name, _, _ := strings.Cut(d.info.Architecture, ":")
+		return name, 0
 	}
 	return fmt.Sprintf("%d.%d", capability/10, capability%10), capability
 }

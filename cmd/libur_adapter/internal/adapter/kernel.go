@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
@@ -23,6 +24,7 @@ type kernel struct {
 
 	signature abi.Signature // which the shim fills in
 	pins      runtime.Pinner
+	last      atomic.Pointer[launch] // that can be repeated
 
 	// What the source demands of a launch, or zero.
 	maxGroup               [3]int

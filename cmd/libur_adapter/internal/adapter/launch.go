@@ -1,10 +1,10 @@
 package adapter
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"sync"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/ur"
@@ -55,7 +55,9 @@ func (s *shape) readProperties(properties []abi.KernelLaunchProperty) error {
 
 // rangeOf applies the limits that only the program's metadata states.
 func (k *kernel) rangeOf(e *entry, s *shape) (ur.NDRange, error) {
-	size, group, required := ur.Range(s.global[:]...), s.group, k.signature.RequiredGroup
+	group, required := s.group, k.signature.RequiredGroup
+	axes := max(s.axes, only(required[0] != 0, 3))
+	size := ur.Range(s.global[:axes]...)
 	switch {
 	case s.grouped && required[0] != 0 && group != required:
 		return size, fail(abi.ErrInvalidWorkGroupSize, "%s requires groups of %v, not %v", k.name, required, group)
@@ -73,7 +75,7 @@ func (k *kernel) rangeOf(e *entry, s *shape) (ur.NDRange, error) {
 	if !k.allows(group) {
 		return size, fail(abi.ErrInvalidWorkGroupSize, "%s does not allow groups of %v", k.name, group)
 	}
-	return size.Group(group[:]...), nil
+	return size.Group(group[:axes]...), nil
 }
 
 func (k *kernel) allows(group [3]int) bool {
@@ -96,14 +98,14 @@ func (k *kernel) shrink(group [3]int) [3]int {
 
 // A launch is a kernel and its arguments in ur's terms.
 type launch struct {
+	site
+	shape  shape
 	kernel *ur.Kernel
 	size   ur.NDRange
 	args   []ur.Arg
 	uses   []use
 	made   []byte // the values of the arguments that the program did not give as bytes
 }
-
-var launches = sync.Pool{New: func() any { return new(launch) }}
 
 func (l *launch) prepare(at site, k *kernel, arguments []abi.Argument, s *shape) (err error) {
 	if k.program.context != at.context {
@@ -116,7 +118,7 @@ func (l *launch) prepare(at site, k *kernel, arguments []abi.Argument, s *shape)
 	if l.size, err = k.rangeOf(e, s); err != nil {
 		return err
 	}
-	l.kernel, l.args, l.uses, l.made = e.impl, l.args[:0], l.uses[:0], l.made[:0]
+	l.site, l.shape, l.kernel, l.args = at, *s, e.impl, make([]ur.Arg, 0, len(arguments)+1)
 	local := s.scratch
 	for i := range arguments {
 		switch a := &arguments[i]; a.Kind {
@@ -176,22 +178,50 @@ func (l *launch) addBuffer(at site, a *abi.Argument) error {
 }
 
 func enqueueKernelLaunch(q *queue, k *kernel, axes int, offset, global, group *abi.Size, properties []abi.KernelLaunchProperty, after []*event, out *abi.Handle) error {
+	o := order{abi.CommandKernelLaunch, after, out, false}
+	if last := k.last.Load(); properties == nil && last.repeats(q.site, k, axes, offset, global, group) {
+		return q.submit(o, last.run)
+	}
 	var s shape
-	if err := s.read(axes, offset, global, group); err != nil {
+	if err := cmp.Or(s.read(axes, offset, global, group), s.readProperties(properties)); err != nil {
 		return err
 	}
-	if err := s.readProperties(properties); err != nil {
-		return err
-	}
-	l := launches.Get().(*launch)
-	defer launches.Put(l)
+	l := &launch{}
 	if err := l.prepare(q.site, k, k.signature.Arguments, &s); err != nil {
 		return err
 	}
-	return q.submit(order{abi.CommandKernelLaunch, after, out, false}, func(on *lane) error {
-		if err := acquire(on, l.uses); err != nil {
-			return err
+	if len(l.made) == 0 && s.scratch == 0 {
+		k.last.Store(l)
+	}
+	return q.submit(o, l.run)
+}
+
+func (l *launch) run(on *lane) error {
+	if err := acquire(on, l.uses); err != nil {
+		return err
+	}
+	return on.Launch(l.kernel, l.size, l.args...)
+}
+
+// repeats reports whether a launch with only plain values serves again. Its arguments
+// point to where the shim stores those, so they are always up to date.
+func (l *launch) repeats(at site, k *kernel, axes int, offset, global, group *abi.Size) bool {
+	if l == nil || l.site != at || l.shape.axes != axes || l.shape.grouped != (group != nil) {
+		return false
+	}
+	for i := range k.signature.Arguments {
+		if k.signature.Arguments[i].Kind != abi.ArgumentValue {
+			return false
 		}
-		return on.Launch(l.kernel, l.size, l.args...)
-	})
+	}
+	return startsWith(&l.shape.global, global, axes) && startsWith(&l.shape.group, group, axes) && startsWith(&l.shape.offset, offset, axes)
+}
+
+func startsWith(known *[3]int, given *abi.Size, axes int) bool {
+	for axis, size := range abi.Slice(given, axes) {
+		if abi.Size(known[axis]) != size {
+			return false
+		}
+	}
+	return true
 }

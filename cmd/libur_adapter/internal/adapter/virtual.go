@@ -50,19 +50,35 @@ func virtualMemGranularityGetInfo(c *context, d *device, _ int, property abi.Vir
 		}
 		devices = []*device{d}
 	}
-	size := 0
+	return granularity(devices, property == abi.VirtualMemGranularityInfoRecommended)
+}
+
+func granularity(devices []*device, recommended bool) (size int, err error) {
 	for _, d := range devices {
 		unit, err := d.impl.Granularity()
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
-		size = max(size, unit.Minimum, only(property == abi.VirtualMemGranularityInfoRecommended, unit.Recommended))
+		size = max(size, unit.Minimum, only(recommended, unit.Recommended))
 	}
 	return size, nil
 }
 
+// reservedSize rounds up, because SYCL tells programs that on CUDA whole pages will do.
+func (c *context) reservedSize(size int) (int, error) {
+	unit, err := granularity(c.devices, false)
+	if err != nil {
+		return 0, err
+	}
+	return roundUp(size, unit), nil
+}
+
 // virtualMemReserve ignores the address that is asked for, which is only a hint.
 func virtualMemReserve(c *context, _ uintptr, size int, out *uintptr) error {
+	size, err := c.reservedSize(size)
+	if err != nil {
+		return err
+	}
 	m, err := c.impl.Reserve(size)
 	return deliver(out)(m.Addr(), err)
 }
@@ -73,8 +89,8 @@ func (c *context) withRange(addr uintptr, size int, do func(ur.Memory) error) er
 	if err != nil {
 		return err
 	}
-	c.mu.Lock()
 	info, err := c.impl.PointerInfo(addr)
+	c.mu.Lock()
 	usm := c.allocations[info.Base] != nil
 	c.mu.Unlock()
 	if err != nil || usm {
@@ -84,6 +100,10 @@ func (c *context) withRange(addr uintptr, size int, do func(ur.Memory) error) er
 }
 
 func virtualMemFree(c *context, addr uintptr, size int) error {
+	size, err := c.reservedSize(size)
+	if err != nil {
+		return err
+	}
 	return c.withRange(addr, size, ur.Memory.Free)
 }
 

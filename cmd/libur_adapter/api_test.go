@@ -1,0 +1,49 @@
+//go:build interop && linux
+
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/internal/standin"
+)
+
+func TestInteropEntryPoints(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"objects", "memory", "process"} {
+		t.Run(name, func(t *testing.T) {
+			p := cProgram(t, name).with(simulated)
+			t.Run("intercepted", func(t *testing.T) { p.passesEach(t) })
+			t.Run("direct", func(t *testing.T) { p.with(direct(t, cudaLibrary)).passesEach(t) })
+		})
+	}
+}
+
+// The stand-in is strict about handles and threads, but runs none of these kernels.
+func TestInteropEntryPointsOnACUDADriver(t *testing.T) {
+	t.Parallel()
+	cuda := driver(t, standin.CUDA130, 4)
+	cProgram(t, "objects").with(cuda).passes(t, "reference_counts", "stale_handles", "platforms_and_devices", "kernels", "native_handles")
+	cProgram(t, "memory").with(cuda).passes(t, "usm", "pools", "buffer_errors", "virtual_memory")
+	cProgram(t, "process").with(cuda).passes(t, "reloads", "threads")
+}
+
+func TestInteropLoaderLayouts(t *testing.T) {
+	t.Parallel()
+	for macro, adapters := range map[string]int{"THIS": 1, "OLDER": 0, "NEWER": 0, "VERSION=0xd": 0, "IMAGES_AT=144": 0} {
+		t.Run(macro, func(t *testing.T) {
+			g := NewWithT(t)
+			loader := cc(t, "-shared", "-fPIC", "-D"+macro, "testdata/loader.c", "-ldl")
+			stdout, stderr := program{path: cc(t, loader)}.run(t, built(t, cudaLibrary))
+			g.Expect(stdout).To(Equal(fmt.Sprintln(adapters)))
+			if adapters == 0 {
+				g.Expect(stderr).To(And(ContainSubstring(loader), ContainSubstring("unknown table layout"), ContainSubstring("DPC++ 2025.3")))
+			}
+			g.Expect(strings.Count(stderr, "\n")).To(Equal(1-adapters), stderr)
+		})
+	}
+}

@@ -1,0 +1,89 @@
+//go:build interop && linux
+
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/internal/standin"
+)
+
+func driver(t *testing.T, version standin.Version, devices int) string {
+	library := standin.Build(t, standin.Config{Version: version, Devices: devices})
+	return library.Variable() + "=" + library.Path
+}
+
+// noDrivers hides whatever drivers the machine has.
+var noDrivers = []string{"URGO_CUDA_LIBRARY=/nonexistent", "URGO_HIP_LIBRARY=/nonexistent"}
+
+func TestInteropOneDevice(t *testing.T) {
+	t.Parallel()
+	p := syclProgram(t, "device").with(simulated)
+	p.passesEach(t)
+	t.Run("direct dispatch", func(t *testing.T) { p.with(direct(t, cudaLibrary)).passes(t, p.cases(t)...) })
+	t.Run("the loader's validation", func(t *testing.T) {
+		p.with("UR_ENABLE_LAYERS=UR_LAYER_PARAMETER_VALIDATION,UR_LAYER_BOUNDS_CHECKING").passes(t, "usm", "buffers", "reductions")
+	})
+}
+
+func TestInteropFourDevices(t *testing.T) {
+	t.Parallel()
+	p := syclProgram(t, "machine").with(simulated, "OCL_ICD_VENDORS="+dpcpp(t, "etc/OpenCL/vendors"))
+	p.passesEach(t, "missing_links")
+	topology := write(t, t.TempDir(), "links.yml", "devices: 4\nlinks: [{from: 0, to: 1, access: false}, {from: 0, to: 2, atomics: false}]")
+	p.with("URGO_TOPOLOGY="+topology).passes(t, "missing_links", "buffer_migration")
+}
+
+func TestInteropAMD(t *testing.T) {
+	t.Parallel()
+	p := syclProgram(t, "amd")
+	for _, version := range []standin.Version{standin.ROCm52, standin.ROCm63, standin.ROCm72} {
+		t.Run(version.Name, func(t *testing.T) {
+			p.with(driver(t, version, 2), driver(t, standin.CUDA130, 1)).passesEach(t)
+			p.with(driver(t, version, 2), direct(t, hipLibrary)).passes(t, "usm_and_peer_copies", "argument_bytes")
+		})
+	}
+}
+
+func TestInteropSYCLList(t *testing.T) {
+	t.Parallel()
+	list := program{dpcpp(t, "bin/sycl-ls"), noDrivers}
+	cuda, hip := driver(t, standin.CUDA130, 3), driver(t, standin.ROCm71, 2)
+	for name, c := range map[string]struct {
+		env       []string
+		cuda, hip int
+		says      string
+		complains string
+	}{
+		"simulated":           {env: []string{simulated, hip}, cuda: 4, says: "(simulated)"},
+		"direct":              {env: []string{simulated, direct(t, cudaLibrary)}, cuda: 4, says: "Aspects"},
+		"forced interception": {env: []string{simulated, direct(t, cudaLibrary), "UR_ENABLE_LOADER_INTERCEPT=1"}, cuda: 4, says: "Aspects"},
+		"a topology":          {env: []string{"URGO_TOPOLOGY=" + write(t, t.TempDir(), "two.yml", "devices: 2")}, cuda: 2},
+		"both vendors":        {env: []string{cuda, hip}, cuda: 3, hip: 2, says: "amd_gpu_gfx90a"},
+		"one vendor by name":  {env: []string{cuda, hip, "URGO_ADAPTER=hip"}, hip: 2},
+		"no driver":           {},
+		"no driver, by name":  {env: []string{"URGO_ADAPTER=cuda"}, complains: "/nonexistent"},
+		"a wrong name":        {env: []string{cuda, hip, "URGO_ADAPTER=metal"}, complains: "must be cuda, hip or null"},
+		"a wrong topology":    {env: []string{"URGO_TOPOLOGY=/nonexistent.yml"}, complains: "/nonexistent.yml"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			stdout, stderr := list.with(c.env...).run(t, "--verbose")
+			g.Expect(strings.Count("\n"+stdout, "\n[cuda:gpu]")).To(Equal(c.cuda), stdout)
+			g.Expect(strings.Count("\n"+stdout, "\n[hip:gpu]")).To(Equal(c.hip), stdout)
+			g.Expect(stdout).To(ContainSubstring(c.says))
+			g.Expect(stderr).To(ContainSubstring(c.complains))
+			g.Expect(strings.Count(stderr, "urgo's")).To(Equal(min(1, len(c.complains))), stderr)
+		})
+	}
+
+	t.Run("without the Go library", func(t *testing.T) {
+		alone := write(t, t.TempDir(), cudaLibrary, read(t, built(t, cudaLibrary)))
+		_, stderr := list.with(simulated, "UR_ADAPTERS_SEARCH_PATH="+filepath.Dir(alone)).run(t)
+		NewWithT(t).Expect(strings.Count(stderr, "keep libur_adapter_urgo.so.0 beside this library")).To(Equal(1), stderr)
+	})
+}
