@@ -137,12 +137,15 @@ struct fill fill_linear(uintptr_t address, uint32_t value, size_t element, size_
 	return (struct fill){address, value, element, count, 1, 0};
 }
 
-// A fill is a kernel on a real device, so it needs a kernel's access.
+// A fill is a kernel on a real device, so it needs a kernel's access. But the
+// driver finds registered memory by the host's address too.
+static bool fillable(const struct region *r, const struct context *c, bool writing) { return region_reachable(region_for_devices(r), c, writing); }
+
 int fill_prepare(struct op *op, struct context *c, struct fill f) {
 	REQUIRE((f.element == 1 || f.element == 2 || f.element == 4) && f.address % f.element == 0, INVALID_VALUE);
 	unsigned __int128 row = (unsigned __int128)f.width * f.element;
 	REQUIRE(f.height && (f.height == 1 || (f.pitch >= row && f.pitch % f.element == 0)), INVALID_VALUE);
-	TRY(check_range(f.address, (unsigned __int128)(f.height - 1) * f.pitch + row, c, true, region_reachable));
+	TRY(check_range(f.address, (unsigned __int128)(f.height - 1) * f.pitch + row, c, true, fillable));
 	*op = (struct op){.type = FILL, .context = c, .fill = f};
 	return OK;
 }
@@ -160,7 +163,7 @@ void fill_run(struct op *op) {
 	const struct fill *f = &op->fill;
 	for (size_t row = 0; row < f->height && !op->context->device->fault; row++) {
 		for (size_t done = 0, size; (size = f->width * f->element - done); done += size) {
-			char *to = locate(op, f->address + row * f->pitch + done, &size, true, region_reachable);
+			char *to = locate(op, f->address + row * f->pitch + done, &size, true, fillable);
 			if (!to) return;
 			unlock();
 			memcpy(to, &f->value, MIN(f->element, size));
