@@ -136,9 +136,13 @@ func (a *arena) stats() PoolStats {
 	return stats
 }
 
+//nolint:unparam // every generated call expects an error
 func (c *Context) poolStats(d *Device) (PoolStats, error) { return c.arena(d).stats(), nil }
-func (c *Context) hostPoolStats() (PoolStats, error)      { return c.host.stats(), nil }
 
+//nolint:unparam // every generated call expects an error
+func (c *Context) hostPoolStats() (PoolStats, error) { return c.host.stats(), nil }
+
+//nolint:unparam // every generated call expects an error
 func (c *Context) setPoolLimit(size int) error {
 	for a := range c.allArenas() {
 		a.recent.turnOff()

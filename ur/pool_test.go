@@ -130,7 +130,7 @@ func TestOutOfMemoryEmptiesEveryCache(t *testing.T) {
 				check(must(c.AllocDevice(r.d, total/4)).Free())
 				check(must(c.AllocDevice(r.d, 100)).Free())
 			}
-			if free := must(r.d.FreeMemory()); free >= total/2 {
+			if free := must(r.d.AvailableMemory()); free >= total/2 {
 				t.Fatalf("the pools cache nothing: %d bytes are free", free)
 			}
 			check(allocate(r))
@@ -186,6 +186,26 @@ func TestHeldBytesFollowThePeak(t *testing.T) {
 	check(r.c.TrimPools(t.Context()))
 	if usage := m.Simulator.Usage(); usage.Bytes != 0 {
 		t.Errorf("trimming left %+v", usage)
+	}
+}
+
+func TestSettingsThatKeepMemoryOutOfThePool(t *testing.T) {
+	for name, prepare := range map[string]func(driver.Adapter) *rig{
+		"DisablePool": func(adapter driver.Adapter) *rig { return newRig(t, ur.Config{DisablePool: true}, adapter) },
+		"a limit of 0": func(adapter driver.Adapter) *rig {
+			r := newRig(t, ur.Config{}, adapter)
+			check(must(r.c.AllocDevice(r.d, 64)).Free())
+			check(r.c.SetPoolLimit(0))
+			return r
+		},
+	} {
+		m := testbed.SimulatePooled()
+		r := prepare(m.Adapter)
+		check(must(r.c.AllocHost(64)).Free())
+		check(r.q.Free(must(r.q.Alloc(64))))
+		if usage := m.Simulator.Usage(); usage.Bytes != 0 {
+			t.Errorf("with %s, the driver is left with %+v", name, usage)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
+//nolint:unparam // every generated call expects an error
 func (d *Device) rdmaVisibility(scope RDMAScope) (RDMAVisibility, error) {
 	switch {
 	case !d.info.RDMA.Supported:

@@ -71,8 +71,8 @@ func (g *gate) hold(q *ur.Queue) {
 }
 
 // filled returns memory of d that holds random bytes, and those.
-func (r *rig) filled(tb testing.TB, d *ur.Device, size int, flags ...ur.AllocFlags) (ur.Memory, []byte) {
-	m, data := must(r.c.AllocDevice(d, size, flags...)), make([]byte, size)
+func (r *rig) filled(tb testing.TB, d *ur.Device, size int) (ur.Memory, []byte) {
+	m, data := must(r.c.AllocDevice(d, size)), make([]byte, size)
 	must(rand.NewChaCha8([32]byte{byte(m.Addr() >> 8), byte(m.Addr() >> 16)}).Read(data))
 	check(r.q.Write(m, data))
 	check(r.q.Finish(tb.Context()))

@@ -35,8 +35,8 @@ type footprint struct {
 
 func (f footprint) String() string {
 	mib := func(bytes int) float64 { return float64(bytes) / mebibyte }
-	return fmt.Sprintf("Go heap %.2f MiB, resident %.0f MiB, pools hold %.0f MiB for %d bytes live, %d goroutines",
-		mib(f.heap), mib(f.resident), mib(f.held), f.live, f.goroutines)
+	return fmt.Sprintf("Go heap %.2f MiB, resident %.0f MiB, pools hold %.0f MiB for a peak use of %.0f, %d goroutines",
+		mib(f.heap), mib(f.resident), mib(f.held), mib(f.peak), f.goroutines)
 }
 
 func measure(ctx context.Context, s *shop) (f footprint) {

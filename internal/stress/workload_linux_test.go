@@ -42,9 +42,12 @@ func (r *run) note(err error) bool {
 }
 
 func (r *run) do(step func() error) {
-	if r.note(step()) && r.note(step()) {
-		panic(givingUp{})
+	for range 2 {
+		if !r.note(step()) {
+			return
+		}
 	}
+	panic(givingUp{})
 }
 
 func get[T any](r *run, step func() (T, error)) (value T) {
@@ -137,7 +140,7 @@ func (r *run) copies() {
 	copy(data[16:], data[:8])
 	r.expect(shared, data)
 	r.note(shared.Free())
-	get(r, r.a.FreeMemory)
+	get(r, r.a.AvailableMemory)
 }
 
 func (r *run) peers() {

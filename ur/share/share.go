@@ -65,7 +65,7 @@ func Receive(ctx context.Context, conn *net.UnixConn, c *ur.Context, fallback *u
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close() //nolint:errcheck // nothing was written to it
+	defer file.Close()
 	if i := slices.IndexFunc(devices, func(d *ur.Device) bool { return d.Info().UUID == m.Owner }); i >= 0 && m.Owner != (ur.UUID{}) {
 		fallback = devices[i]
 	}
