@@ -156,12 +156,12 @@ func invalidCalls() []invalidCall {
 			run: func(s *samples) error { return s.queue(valid).Replay(s.commandBuffer(foreign)) },
 		},
 		{
-			topic: "device", call: ur.CallDeviceFreeMemory, argument: "device", problem: "nil", want: ur.ErrInvalidNullHandle,
-			run: func(s *samples) error { return outcome((*ur.Device)(nil).FreeMemory()) },
+			topic: "device", call: ur.CallDeviceAvailableMemory, argument: "device", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome((*ur.Device)(nil).AvailableMemory()) },
 		},
 		{
-			topic: "device", call: ur.CallDeviceFreeMemory, argument: "device", problem: "closed", want: ur.ErrInvalidDevice,
-			run: func(s *samples) error { return outcome(s.device(closed).FreeMemory()) },
+			topic: "device", call: ur.CallDeviceAvailableMemory, argument: "device", problem: "closed", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error { return outcome(s.device(closed).AvailableMemory()) },
 		},
 		{
 			topic: "device", call: ur.CallRuntimeNewContext, argument: "runtime", problem: "nil", want: ur.ErrInvalidNullHandle,

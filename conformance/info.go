@@ -82,12 +82,12 @@ func infoSpecs(t *topic) {
 	})
 
 	t.it("reports free memory", func(r *rig) {
-		info, before := r.d.Info(), must(r.d.FreeMemory())
+		info, before := r.d.Info(), must(r.d.AvailableMemory())
 		Expect(before).To(And(BeNumerically(">", 0), BeNumerically("<=", info.MemorySize)))
 		if info.Simulated { // Other processes change the figure of real hardware.
 			size := r.fitting(256 << 20)
 			r.alloc(ur.MemoryDevice, r.d, size)
-			Expect(r.d.FreeMemory()).To(BeNumerically("<=", before-size))
+			Expect(r.d.AvailableMemory()).To(BeNumerically("<=", before-size))
 		}
 	})
 

@@ -123,7 +123,7 @@ func checkRounds(r *rig) {
 		Expect([]error{file.Close(), imported.Close(), p.Close()}).To(HaveEach(Succeed()))
 	}
 	round(func() {}) // A driver may keep something from the first.
-	before, free := must(descriptors()), must(r.d.FreeMemory())
+	before, free := must(descriptors()), must(r.d.AvailableMemory())
 	r.later(must(limitDescriptors(max(limit, len(before)+limit/4)))) // The drivers of many devices hold many.
 
 	round(func() {
@@ -139,5 +139,5 @@ func checkRounds(r *rig) {
 	if !r.d.Info().Simulated { // Other processes change the figure of real hardware.
 		slack = rounds * unit / 2
 	}
-	r.eventually(r.d.FreeMemory).Should(BeNumerically(">=", free-slack))
+	r.eventually(r.d.AvailableMemory).Should(BeNumerically(">=", free-slack))
 }

@@ -17,6 +17,7 @@ $compile -x cuda --cuda-path=/dev/null --cuda-device-only --cuda-gpu-arch=sm_60 
 
 # Code object v4 is the one that every ROCm from 5.2 reads.
 $compile -x hip --offload-device-only -mcode-object-version=4 \
-	--offload-arch=gfx906,gfx908,gfx90a,gfx942,gfx1030,gfx1100 \
+	--offload-arch=gfx906,gfx908,gfx90a,gfx942,gfx1030,gfx1031,gfx1032,gfx1100,gfx1101,gfx1102,gfx1103 \
+	--offload-arch=gfx1150,gfx1151,gfx1200,gfx1201 \
 	kernels.cu -o "$out/kernels.hipfb"
 chmod 644 "$out/kernels.hipfb"

@@ -15,6 +15,7 @@ results:
 enums:
   - name: CommandKind
     prefix: Command
+    driver_only: true
     doc: says what a recorded command does
     values:
       - {name: Launch, id: 1, doc: runs a kernel}

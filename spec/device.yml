@@ -45,7 +45,7 @@ structs:
       - {name: Unsupported, type: 'map[Capability]string', doc: says why each other feature is missing}
 
 calls:
-  - name: Device.FreeMemory
+  - name: Device.AvailableMemory
     id: 10
     ur: urDeviceGetInfo
     doc: asks the driver how much of the device's memory no process is using
@@ -83,7 +83,7 @@ interfaces:
       - name: Release
         id: 15
         doc: undoes one Retain
-      - name: FreeMemory
+      - name: AvailableMemory
         id: 16
         doc: reports the memory that is not in use
         returns: [{name: size, type: int, doc: the free memory in bytes}]

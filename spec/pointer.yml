@@ -18,6 +18,8 @@ structs:
       - {name: Device, type: Device, doc: 'is the owner of device memory, and may be nil for the other kinds'}
       - {name: Base, type: address, doc: is the first byte}
       - {name: Size, type: int, doc: is the length in bytes}
+      - {name: HostAddr, type: address, doc: 'is the byte in question as the host sees it, if devices see it elsewhere, and otherwise 0'}
+      - {name: DeviceAddr, type: address, doc: 'is then the same byte as devices see it'}
 
 calls:
   - name: Context.PointerInfo

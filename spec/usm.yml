@@ -16,7 +16,7 @@ objects:
 
 results:
   - {name: InvalidMemObject, id: 40, doc: the memory was freed or is of another context or kind}
-  - {name: InvalidUSMSize, text: invalid-usm-size, id: 41, doc: an allocation cannot have this size}
+  - {name: InvalidUSMSize, text: invalid-usm-size, id: 41, doc: an allocation cannot have this size. It matches ErrInvalidSize too}
   - {name: MemCopyOverlap, id: 42, doc: the source and the destination of a copy overlap}
 
 enums:

@@ -167,9 +167,9 @@ func (q *Queue) Replay(buffer *CommandBuffer) (err error) {
 	return call.failed(q.replay(buffer))
 }
 
-// FreeMemory asks the driver how much of the device's memory no process is using.
-func (d *Device) FreeMemory() (size int, err error) {
-	call := invocation{CallDeviceFreeMemory, d.where()}
+// AvailableMemory asks the driver how much of the device's memory no process is using.
+func (d *Device) AvailableMemory() (size int, err error) {
+	call := invocation{CallDeviceAvailableMemory, d.where()}
 	if call.traced() {
 		trace := call.begin()
 		defer func() { trace.end(err, slog.Any("size", size)) }()
@@ -178,7 +178,7 @@ func (d *Device) FreeMemory() (size int, err error) {
 		return size, call.badHandle("device", fault, ErrInvalidDevice)
 	}
 	defer d.release()
-	size, err = d.freeMemory()
+	size, err = d.availableMemory()
 	return size, call.failed(err)
 }
 

@@ -105,7 +105,7 @@ func (b *CommandBuffer) doCopy(dst, src Memory) error {
 	if err := checkOverlap(dst, src, oneRow(dst.size)); err != nil || dst.size == 0 {
 		return err
 	}
-	b.record(step{command: driver.Command{Kind: CommandCopy, Dst: dst.driver(), Src: src.driver()}, memory: []Memory{dst, src}})
+	b.record(step{command: driver.Command{Kind: driver.CommandCopy, Dst: dst.driver(), Src: src.driver()}, memory: []Memory{dst, src}})
 	return nil
 }
 

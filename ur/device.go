@@ -97,9 +97,9 @@ func (d *Device) retire() error {
 	return d.blame(cmp.Or(d.events[0].close(), d.events[1].close(), d.impl.Release()))
 }
 
-func (d *Device) freeMemory() (size int, err error) {
+func (d *Device) availableMemory() (size int, err error) {
 	err = d.use(func() (err error) {
-		size, err = d.impl.FreeMemory()
+		size, err = d.impl.AvailableMemory()
 		return err
 	})
 	return size, err

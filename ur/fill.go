@@ -44,7 +44,7 @@ func narrowFill(dst driver.Span, pattern []byte) (driver.Command, bool) {
 		if len(pattern)%width == 0 && dst.Addr%uintptr(width) == 0 && bytes.Equal(pattern[width:], pattern[:len(pattern)-width]) {
 			var word [4]byte
 			copy(word[:], pattern[:width])
-			return driver.Command{Kind: CommandFill, Dst: dst, Pattern: binary.LittleEndian.Uint32(word[:]), Width: width}, true
+			return driver.Command{Kind: driver.CommandFill, Dst: dst, Pattern: binary.LittleEndian.Uint32(word[:]), Width: width}, true
 		}
 	}
 	return driver.Command{}, false
@@ -62,7 +62,7 @@ func repeat(dst, pattern []byte) {
 func wideFill(dst, seed driver.Span) iter.Seq[driver.Command] {
 	return func(yield func(driver.Command) bool) {
 		for done, src := 0, seed; done < dst.Size; src = subspan(dst, 0, min(done, dst.Size-done)) {
-			if !yield(driver.Command{Kind: CommandCopy, Dst: subspan(dst, done, src.Size), Src: src}) {
+			if !yield(driver.Command{Kind: driver.CommandCopy, Dst: subspan(dst, done, src.Size), Src: src}) {
 				return
 			}
 			done += src.Size

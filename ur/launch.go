@@ -52,7 +52,7 @@ func (k *Kernel) prepare(launch *driver.Command, d *Device, size *NDRange, args 
 	if len(args) != len(params) {
 		return argumentf("args", ErrInvalidKernelArgs, "are %d, but %s takes %d", len(args), k.name, len(params))
 	}
-	launch.Kind, launch.Kernel, launch.Args = CommandLaunch, e.impl, slices.Grow(launch.Args[:0], e.argBytes)[:e.argBytes]
+	launch.Kind, launch.Kernel, launch.Args = driver.CommandLaunch, e.impl, slices.Grow(launch.Args[:0], e.argBytes)[:e.argBytes]
 	clear(launch.Args)
 	for i := range params {
 		if !args[i].pack(launch.Args, &params[i]) {

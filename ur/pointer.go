@@ -48,12 +48,19 @@ func (c *Context) pointerInfo(addr uintptr) (PointerInfo, error) {
 			}
 		}
 	}
-	return c.askDriver(addr)
+	p, err := c.askDriver(addr)
+	if err != nil || p.Kind == MemoryUnknown {
+		return PointerInfo{}, err
+	}
+	info := PointerInfo{Kind: p.Kind, Base: p.Base, Size: p.Size}
+	if p.Kind != MemoryHost {
+		info.Device = c.platform.find(func(d *Device) bool { return d.impl == p.Device })
+	}
+	return info, nil
 }
 
-func (c *Context) askDriver(addr uintptr) (PointerInfo, error) {
-	var p driver.Pointer
-	_, err := c.onAny(func(d *Device) error {
+func (c *Context) askDriver(addr uintptr) (p driver.Pointer, err error) {
+	_, err = c.onAny(func(d *Device) error {
 		if addr == 0 || !d.Supports(CapabilityPointerQueries) {
 			return nil
 		}
@@ -63,14 +70,7 @@ func (c *Context) askDriver(addr uintptr) (PointerInfo, error) {
 		}
 		return err
 	})
-	if err != nil || p.Kind == MemoryUnknown {
-		return PointerInfo{}, err
-	}
-	info := PointerInfo{Kind: p.Kind, Base: p.Base, Size: p.Size}
-	if p.Kind != MemoryHost {
-		info.Device = c.platform.find(func(d *Device) bool { return d.impl == p.Device })
-	}
-	return info, nil
+	return p, err
 }
 
 // describeOwn answers for the context's own memory. What it adopted is the driver's
@@ -111,8 +111,11 @@ func (c *Context) adoptMemory(addr uintptr, size int) (Memory, error) {
 	if err != nil {
 		return Memory{}, err
 	}
-	whole := driver.Span{Addr: backing.Base, Size: backing.Size, Kind: info.Kind}
-	return (&allocation{home: home, addr: addr, size: size, kind: info.Kind, origin: &origin{whole: whole, borrowed: true}}).publish()
+	source := &origin{whole: driver.Span{Addr: backing.Base, Size: backing.Size, Kind: info.Kind}, borrowed: true}
+	if backing.HostAddr != 0 {
+		addr, source.host = backing.DeviceAddr, raw.Bytes(backing.HostAddr, size)
+	}
+	return (&allocation{home: home, addr: addr, size: size, kind: info.Kind, origin: source}).publish()
 }
 
 // homeOn returns the arena for borrowed memory of any device of the platform, or of the host.

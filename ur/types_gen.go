@@ -63,7 +63,8 @@ const (
 	ErrInvalidContext = driver.ErrInvalidContext
 	// ErrInvalidMemObject means that the memory was freed or is of another context or kind.
 	ErrInvalidMemObject = driver.ErrInvalidMemObject
-	// ErrInvalidUSMSize means that an allocation cannot have this size.
+	// ErrInvalidUSMSize means that an allocation cannot have this size. It matches
+	// ErrInvalidSize too.
 	ErrInvalidUSMSize = driver.ErrInvalidUSMSize
 	// ErrMemCopyOverlap means that the source and the destination of a copy overlap.
 	ErrMemCopyOverlap = driver.ErrMemCopyOverlap
@@ -167,7 +168,7 @@ const (
 	CallCommandBufferUpdate         = driver.CallCommandBufferUpdate
 	CallCommandBufferClose          = driver.CallCommandBufferClose
 	CallQueueReplay                 = driver.CallQueueReplay
-	CallDeviceFreeMemory            = driver.CallDeviceFreeMemory
+	CallDeviceAvailableMemory       = driver.CallDeviceAvailableMemory
 	CallRuntimeNewContext           = driver.CallRuntimeNewContext
 	CallContextClose                = driver.CallContextClose
 	CallMemoryExportIPC             = driver.CallMemoryExportIPC
@@ -244,19 +245,6 @@ const (
 
 // CallValues returns every Call.
 func CallValues() []Call { return driver.CallValues() }
-
-// CommandKind says what a recorded command does.
-type CommandKind = driver.CommandKind
-
-// The values of CommandKind.
-const (
-	// CommandLaunch runs a kernel.
-	CommandLaunch = driver.CommandLaunch
-	// CommandCopy copies memory.
-	CommandCopy = driver.CommandCopy
-	// CommandFill fills memory.
-	CommandFill = driver.CommandFill
-)
 
 // ExportFlags changes how memory is exported.
 type ExportFlags = driver.ExportFlags

@@ -66,7 +66,8 @@ func (b *backend) Pointer(addr uintptr) (gpu.Pointer, error) {
 	if status.Code == b.notFound || status.Code == b.invalidPointer { // freed since the first call
 		return gpu.Pointer{}, nil
 	}
-	return gpu.Pointer{Type: p.Type, Managed: p.IsManaged != 0, Ordinal: p.Device, Base: base, Size: size}, l.Check(status)
+	found := gpu.Pointer{Type: p.Type, Managed: p.IsManaged != 0, Ordinal: p.Device, Base: base, Size: size, AtHost: p.HostPointer, AtDevice: p.DevicePointer}
+	return found, l.Check(status)
 }
 
 func (b *backend) EnablePeer(on ffi.Caller, peer uintptr) ffi.Status {

@@ -299,12 +299,12 @@ type newProperties struct {
 
 // pointer is laid out as hipPointerAttribute_t.
 type pointer struct {
-	Type        int32
-	Device      int32
-	_           [8]byte
-	HostPointer uintptr
-	IsManaged   int32
-	_           [4]byte
+	Type          int32
+	Device        int32
+	DevicePointer uintptr
+	HostPointer   uintptr
+	IsManaged     int32
+	_             [4]byte
 }
 
 // launchNode is laid out as hipKernelNodeParams.

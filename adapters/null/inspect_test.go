@@ -14,15 +14,15 @@ import (
 
 func TestFailHitsTheChosenCalls(t *testing.T) {
 	r := newRig(t)
-	fails := func() bool { return errors.Is(failure(r.devices[1].FreeMemory()), driver.ErrOutOfResources) }
+	fails := func() bool { return errors.Is(failure(r.devices[1].AvailableMemory()), driver.ErrOutOfResources) }
 	fails()
-	r.adapter.Fail(driver.OpDeviceFreeMemory, 2, driver.ErrOutOfResources)
+	r.adapter.Fail(driver.OpDeviceAvailableMemory, 2, driver.ErrOutOfResources)
 	r.Expect([]bool{fails(), fails(), fails()}).To(Equal([]bool{false, true, false}))
-	r.adapter.Fail(driver.OpDeviceFreeMemory, null.Always, driver.ErrOutOfResources)
+	r.adapter.Fail(driver.OpDeviceAvailableMemory, null.Always, driver.ErrOutOfResources)
 	r.Expect([]bool{fails(), fails()}).To(Equal([]bool{true, true}))
-	r.adapter.Fail(driver.OpDeviceFreeMemory, null.Always, nil)
+	r.adapter.Fail(driver.OpDeviceAvailableMemory, null.Always, nil)
 	r.Expect(fails()).To(BeFalse())
-	r.Expect(r.adapter.Calls(driver.OpDeviceFreeMemory)).To(Equal(7))
+	r.Expect(r.adapter.Calls(driver.OpDeviceAvailableMemory)).To(Equal(7))
 	r.Expect(func() { r.adapter.Fail(driver.OpDeviceFree, -1, nil) }).To(Panic())
 }
 
@@ -63,7 +63,7 @@ func (w *workload) run(r *rig, a *null.Adapter, foreign driver.Span) {
 	w.do(err)
 	d, peer := platforms[0].Devices()[0].(fullDevice), platforms[0].Devices()[1]
 	w.do(d.Retain(), d.Release)
-	w.do(failure(d.FreeMemory()))
+	w.do(failure(d.AvailableMemory()))
 	w.do(failure(d.PeerInfo(peer)))
 	w.do(d.EnablePeerAccess(peer), func() error { return d.DisablePeerAccess(peer) })
 	w.do(failure(d.Register(foreign)), func() error { return d.Unregister(foreign) })

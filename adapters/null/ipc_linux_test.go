@@ -81,7 +81,7 @@ func TestTwoProcessesShareAnAllocation(t *testing.T) {
 	x := r.open(2, exporter.token())
 	r.Expect(r.read(2, x)).To(Equal(repeated(2, 10000)))
 	r.Expect(got(r.devices[0].PointerInfo(x.Addr)).Device).To(BeIdenticalTo(r.devices[2]))
-	r.Expect(r.devices[2].FreeMemory()).To(Equal(r.devices[2].Info().MemorySize))
+	r.Expect(r.devices[2].AvailableMemory()).To(Equal(r.devices[2].Info().MemorySize))
 	r.fails(r.queues[0].Fill(x, 3, 1), driver.ErrPeerAccessNotEnabled)
 	r.fails(r.queues[2].Fill(part(x, 0, 10001), 3, 1), driver.ErrInvalidMemObject)
 	r.fails(failure(r.devices[2].ExportMemory(x)), driver.ErrInvalidMemObject)

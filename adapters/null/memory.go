@@ -9,8 +9,8 @@ import (
 // host's own, while untouched addresses could go on for terabytes.
 const maxPinned = 1 << 40
 
-func (d *device) FreeMemory() (int, error) {
-	if err := d.enter(driver.OpDeviceFreeMemory); err != nil {
+func (d *device) AvailableMemory() (int, error) {
+	if err := d.enter(driver.OpDeviceAvailableMemory); err != nil {
 		return 0, err
 	}
 	d.mu.Lock()

@@ -13,15 +13,15 @@ func TestDeviceMemoryRunsOutAndComesBack(t *testing.T) {
 	r := newRig(t, null.MemorySize(1000))
 	d := r.devices[0]
 	x := r.alloc(0, 600, 0)
-	r.Expect(d.FreeMemory()).To(Equal(400))
-	r.Expect(r.devices[1].FreeMemory()).To(Equal(1000))
+	r.Expect(d.AvailableMemory()).To(Equal(400))
+	r.Expect(r.devices[1].AvailableMemory()).To(Equal(1000))
 	r.fails(failure(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: 401})), driver.ErrOutOfDeviceMemory)
 	r.fails(failure(d.Alloc(driver.AllocRequest{Kind: driver.MemoryHost, Size: 1 << 50})), driver.ErrOutOfHostMemory)
 	r.fails(failure(d.Alloc(driver.AllocRequest{Kind: driver.MemoryShared, Size: 1 << 62})), driver.ErrOutOfHostMemory)
 	r.fails(d.Free(part(x, 0, 599)), driver.ErrInvalidMemObject)
 	r.ok(r.devices[1].Free(x))
 	r.fails(d.Free(x), driver.ErrInvalidMemObject)
-	r.Expect(d.FreeMemory()).To(Equal(1000))
+	r.Expect(d.AvailableMemory()).To(Equal(1000))
 }
 
 func TestAnOverrunIsRefusedWithItsPlace(t *testing.T) {

@@ -217,7 +217,7 @@ func TestPTXThatDoesNotLoadLeavesNothing(t *testing.T) {
 	r.fails(load(".global .b8 big[2000000];"), driver.ErrOutOfDeviceMemory, "2000000 bytes")
 	r.fails(load(".global .b8 counter;"), driver.ErrProgramBuildFailure, "line 18", "counter is defined twice")
 	r.fails(load(".entry k() { add.u32 a b; }"), driver.ErrProgramBuildFailure, "line 18")
-	r.Expect(r.devices[0].FreeMemory()).To(Equal(1 << 20))
+	r.Expect(r.devices[0].AvailableMemory()).To(Equal(1 << 20))
 }
 
 func TestPTXKernelsAreDescribedOrRefusedOneByOne(t *testing.T) {

@@ -82,7 +82,7 @@ func TestMisuseOfVirtualMemoryIsRefused(t *testing.T) {
 	d, v := r.devices[0], r.reserve(4)
 	at := part(v, granule, 3*granule)
 	p := r.mapNew(at, 0)
-	r.Expect(d.FreeMemory()).To(Equal(granule))
+	r.Expect(d.AvailableMemory()).To(Equal(granule))
 	r.fails(failure(d.NewPhysicalMemory(2*granule)), driver.ErrOutOfDeviceMemory)
 	r.fails(failure(d.NewPhysicalMemory(4096)), driver.ErrInvalidSize)
 	r.fails(failure(d.Reserve(1<<62, granule)), driver.ErrOutOfDeviceMemory)
@@ -94,7 +94,7 @@ func TestMisuseOfVirtualMemoryIsRefused(t *testing.T) {
 	r.fails(d.Free(v), driver.ErrInvalidMemObject)
 	r.fails(p.Close(), driver.ErrInvalidOperation, "closed with 1 mappings")
 	r.fails(p.Close(), driver.ErrInvalidOperation, "twice")
-	r.Expect(d.FreeMemory()).To(Equal(3 * granule))
+	r.Expect(d.AvailableMemory()).To(Equal(3 * granule))
 }
 
 func TestAReservationIsAlignedAndMayExceedAllMemory(t *testing.T) {

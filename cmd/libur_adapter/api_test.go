@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/standin"
 )
 
@@ -30,6 +31,21 @@ func TestInteropEntryPointsOnACUDADriver(t *testing.T) {
 	cProgram(t, "objects").with(cuda).passes(t, "reference_counts", "stale_handles", "platforms_and_devices", "kernels", "native_handles")
 	cProgram(t, "memory").with(cuda).passes(t, "usm", "pools", "buffer_errors", "virtual_memory")
 	cProgram(t, "process").with(cuda).passes(t, "reloads", "threads")
+}
+
+func TestInteropRepeatedLaunches(t *testing.T) {
+	t.Parallel()
+	p := cProgram(t, "express").with("KERNELS=" + string(kernels.PTX()))
+	for _, version := range standin.Versions(standin.CUDA) {
+		t.Run(version.Name, func(t *testing.T) {
+			// Before CUDA 12 a launch needs a current context, and so each one goes through Go.
+			var except []string
+			if !version.AtLeast(12, 0) {
+				except = []string{"events_are_recycled"}
+			}
+			p.with(driver(t, version, 4)).passesEach(t, except...)
+		})
+	}
 }
 
 func TestInteropLoaderLayouts(t *testing.T) {

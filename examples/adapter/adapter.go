@@ -52,7 +52,7 @@ func (device) Info() driver.DeviceInfo {
 
 func (device) Retain() error                       { return nil }
 func (device) Release() error                      { return nil }
-func (device) FreeMemory() (int, error)            { return memorySize - int(allocated.Load()), nil }
+func (device) AvailableMemory() (int, error)       { return memorySize - int(allocated.Load()), nil }
 func (device) NewQueue() (driver.Queue, error)     { return queue{}, nil }
 func (device) NewEvent(bool) (driver.Event, error) { return event{}, nil }
 

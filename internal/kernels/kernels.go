@@ -21,7 +21,7 @@ var (
 func PTX() []byte { return []byte(ptx) }
 
 // AMD returns a copy of the AMD image: an offload bundle of version 4 code
-// objects for gfx906, gfx908, gfx90a, gfx942, gfx1030 and gfx1100.
+// objects for the architectures in scripts/kernels.sh.
 func AMD() []byte { return []byte(amd) }
 
 // Images returns a copy of every image, so that each device finds its own.

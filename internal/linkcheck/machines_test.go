@@ -126,7 +126,7 @@ func machine(name string) driver.Adapter {
 		}))
 	case "device 1 does not start":
 		a := pair()
-		a.Fail(driver.OpDeviceFreeMemory, 2, driver.ErrDeviceLost)
+		a.Fail(driver.OpDeviceAvailableMemory, 2, driver.ErrDeviceLost)
 		return a
 	case "disabling fails":
 		a := pair()

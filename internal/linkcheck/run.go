@@ -12,7 +12,7 @@ import (
 
 // Options tunes a run.
 type Options struct {
-	// Size is the length of each timed copy, within [report.CheckCopySize], or 0 to suit the devices.
+	// Size is the length of each timed copy, within the limits of [report.ParseCopySize], or 0 to suit the devices.
 	Size int
 	// Repeats is the positive number of samples of each speed.
 	Repeats int

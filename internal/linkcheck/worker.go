@@ -113,7 +113,7 @@ func startDevice(rt *ur.Runtime, d *ur.Device) (free int, err error) {
 		// This starts the driver's compiler. The kernel checks report any failure.
 		_, _ = c.LoadProgram(kernels.Images()...)
 	}
-	return d.FreeMemory()
+	return d.AvailableMemory()
 }
 
 func claimOf(from, to *ur.Device) (ur.PeerInfo, error) {

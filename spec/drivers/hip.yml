@@ -362,9 +362,10 @@ structs:
     fields:
       - {field: enum hipMemoryType memoryType, offset: 0, as: Type}
       - &device {field: int device, offset: 4}
+      - &mapped {field: void *devicePointer, offset: 8}
       - &host {field: void *hostPointer, offset: 16}
       - &managed {field: int isManaged, offset: 24}
-  - {local: pointer, name: hipPointerAttribute_t, since: 6.0, size: 32, fields: [{field: enum hipMemoryType type, offset: 0}, *device, *host, *managed]}
+  - {local: pointer, name: hipPointerAttribute_t, since: 6.0, size: 32, fields: [{field: enum hipMemoryType type, offset: 0}, *device, *mapped, *host, *managed]}
   # 5.2 has another layout, but no working virtual memory.
   - role: PhysicalProperties
     name: hipMemAllocationProp

@@ -54,8 +54,10 @@ func (e *Error) Error() string {
 // Unwrap returns the Result.
 func (e *Error) Unwrap() error { return e.Result }
 
-// Is lets a bad enumerator match [ErrInvalidValue] too, which is how vendors report it.
-func (v Result) Is(target error) bool { return v == ErrInvalidEnumeration && target == ErrInvalidValue }
+// Is lets a narrow result match the broad one of which it is a case.
+func (v Result) Is(target error) bool {
+	return v == ErrInvalidEnumeration && target == ErrInvalidValue || v == ErrInvalidUSMSize && target == ErrInvalidSize
+}
 
 // Error returns the result's name in words.
 func (v Result) Error() string { return strings.ReplaceAll(v.String(), "-", " ") }

@@ -59,7 +59,8 @@ const (
 	ErrInvalidContext Result = 31
 	// ErrInvalidMemObject means that the memory was freed or is of another context or kind.
 	ErrInvalidMemObject Result = 40
-	// ErrInvalidUSMSize means that an allocation cannot have this size.
+	// ErrInvalidUSMSize means that an allocation cannot have this size. It matches
+	// ErrInvalidSize too.
 	ErrInvalidUSMSize Result = 41
 	// ErrMemCopyOverlap means that the source and the destination of a copy overlap.
 	ErrMemCopyOverlap Result = 42
@@ -253,7 +254,7 @@ const (
 	CallCommandBufferUpdate         Call = 184
 	CallCommandBufferClose          Call = 185
 	CallQueueReplay                 Call = 186
-	CallDeviceFreeMemory            Call = 10
+	CallDeviceAvailableMemory       Call = 10
 	CallRuntimeNewContext           Call = 11
 	CallContextClose                Call = 12
 	CallMemoryExportIPC             Call = 130
@@ -336,7 +337,7 @@ var callNames = []enumerator[Call]{
 	{CallCommandBufferUpdate, "CommandBuffer.Update"},
 	{CallCommandBufferClose, "CommandBuffer.Close"},
 	{CallQueueReplay, "Queue.Replay"},
-	{CallDeviceFreeMemory, "Device.FreeMemory"},
+	{CallDeviceAvailableMemory, "Device.AvailableMemory"},
 	{CallRuntimeNewContext, "Runtime.NewContext"},
 	{CallContextClose, "Context.Close"},
 	{CallMemoryExportIPC, "Memory.ExportIPC"},
@@ -437,7 +438,7 @@ const (
 	OpGraphQueueLaunchGraph             Op = 190
 	OpDeviceRetain                      Op = 14
 	OpDeviceRelease                     Op = 15
-	OpDeviceFreeMemory                  Op = 16
+	OpDeviceAvailableMemory             Op = 16
 	OpDeviceAlloc                       Op = 17
 	OpDeviceFree                        Op = 18
 	OpDeviceNewQueue                    Op = 19
@@ -496,7 +497,7 @@ var opNames = []enumerator[Op]{
 	{OpGraphQueueLaunchGraph, "GraphQueue.LaunchGraph"},
 	{OpDeviceRetain, "Device.Retain"},
 	{OpDeviceRelease, "Device.Release"},
-	{OpDeviceFreeMemory, "Device.FreeMemory"},
+	{OpDeviceAvailableMemory, "Device.AvailableMemory"},
 	{OpDeviceAlloc, "Device.Alloc"},
 	{OpDeviceFree, "Device.Free"},
 	{OpDeviceNewQueue, "Device.NewQueue"},

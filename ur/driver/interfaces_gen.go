@@ -48,8 +48,8 @@ type Device interface {
 	Retain() error
 	// Release undoes one Retain.
 	Release() error
-	// FreeMemory reports the memory that is not in use.
-	FreeMemory() (size int, err error)
+	// AvailableMemory reports the memory that is not in use.
+	AvailableMemory() (size int, err error)
 	// Alloc allocates memory aligned to 256 bytes or more. Every device of the platform can
 	// reach host and shared memory, and the host can reach both at the same address.
 	Alloc(request AllocRequest) (addr uintptr, err error)

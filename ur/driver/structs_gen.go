@@ -101,6 +101,11 @@ type Pointer struct {
 	Base uintptr
 	// Size is the length in bytes.
 	Size int
+	// HostAddr is the byte in question as the host sees it, if devices see it elsewhere,
+	// and otherwise 0.
+	HostAddr uintptr
+	// DeviceAddr is then the same byte as devices see it.
+	DeviceAddr uintptr
 }
 
 // Param describes one parameter of a kernel.

@@ -80,7 +80,7 @@ func (d *device) whileRetained(call func() ffi.Status) error {
 	return cmp.Or(d.lib.Check(call()), d.Release())
 }
 
-func (d *device) FreeMemory() (int, error) {
+func (d *device) AvailableMemory() (int, error) {
 	var free uintptr
 	err := d.whileRetained(func() (status ffi.Status) {
 		free, _, status = d.lib.MemoryInfo(d.entered)

@@ -49,6 +49,11 @@ func TestEveryReleaseClassesPointersAlike(t *testing.T) {
 		if got, want := must(asker.PointerInfo(atHost+5)), (ur.PointerInfo{Kind: ur.MemoryHost, Base: atHost, Size: size}); got != want {
 			t.Errorf("at the host's address got %+v, want %+v", got, want)
 		}
+		for _, addr := range []uintptr{atHost + 5, registered.Addr() + 5} {
+			if adopted := must(asker.AdoptMemory(addr, 10)); adopted.Addr() != registered.Addr()+5 || &must(adopted.Host())[0] != &pinned[5] {
+				t.Errorf("adopting %#x of %v gave %v", addr, registered, adopted)
+			}
+		}
 		_, unpinned := plainMemory(t, size)
 		for _, addr := range []uintptr{0, unpinned, uintptr(unsafe.Pointer(owner))} {
 			if got := must(asker.PointerInfo(addr)); got != (ur.PointerInfo{}) {

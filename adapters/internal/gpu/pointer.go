@@ -13,6 +13,8 @@ type Pointer struct {
 	Managed    bool
 	Ordinal    int32
 	Base, Size uintptr
+	// AtHost and AtDevice are the byte in question in each one's addresses, where the driver says.
+	AtHost, AtDevice uintptr
 }
 
 var (
@@ -37,6 +39,9 @@ func (d *device) PointerInfo(addr uintptr) (driver.Pointer, error) {
 		info.Kind = driver.MemoryDevice
 	case found.Type == l.MemoryHost:
 		info.Kind = driver.MemoryHost
+		if found.AtHost != found.AtDevice && found.AtHost != 0 && found.AtDevice != 0 {
+			info.HostAddr, info.DeviceAddr = found.AtHost, found.AtDevice
+		}
 		return info, nil
 	default:
 		return driver.Pointer{}, nil

@@ -95,7 +95,7 @@ func (m *machine) succeedAndFail(t *testing.T) {
 	scale := m.kernel("scale")
 	for _, d := range m.devices {
 		check(m.scaleOn(t, scale, d, 2))
-		must(d.FreeMemory())
+		must(d.AvailableMemory())
 	}
 	first, last := m.devices[0], m.devices[2]
 	check(first.EnablePeerAccess(last))

@@ -19,6 +19,7 @@ type context struct {
 	allocations map[uintptr]*allocation
 	imports     map[uintptr]ur.Memory
 	deleters    []func()
+	freed       freedRanges // on simulated devices
 }
 
 // A member is what a context has on one of its devices.

@@ -80,7 +80,7 @@ var unavailable = []abi.DeviceInfo{
 
 func deviceGetInfo(d *device, property abi.DeviceInfo) (any, error) {
 	if property == abi.DeviceInfoGlobalMemFree {
-		return d.impl.FreeMemory()
+		return d.impl.AvailableMemory()
 	}
 	if value, ok := d.properties[property]; ok {
 		return value, nil

@@ -1,6 +1,8 @@
 package adapter
 
 import (
+	"cmp"
+
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/ur"
 )
@@ -11,11 +13,16 @@ type event struct {
 	object
 	context *context
 	queue   *queue // nil for a native event
-	command abi.Command
 	lane    *lane
-	ticket  uint64
 	mark    *ur.Event // nil until it is recorded
 	timing  *timing
+}
+
+func (c *context) newEvent(q *queue, l *lane, command abi.Command) *event {
+	e := &event{context: c, queue: q, lane: l}
+	c.adapter.publish(e, abi.KindEvent)
+	e.slot.Lane, e.slot.Command = &l.shared, command
+	return e
 }
 
 // collectEvents destroys the events that the shim has seen die.
@@ -38,11 +45,9 @@ func (e *event) end() error {
 
 // discard ignores errors, since the marks are gone already if the context is.
 func (e *event) discard() {
-	if e.lane != nil {
-		e.lane.mu.Lock()
-		e.lane.unrecorded.CompareAndSwap(e, nil)
-		e.lane.mu.Unlock()
-	}
+	e.lane.mu.Lock()
+	e.lane.shared.Unrecorded.CompareAndSwap(uintptr(e.handle()), 0)
+	e.lane.mu.Unlock()
 	if e.mark != nil {
 		_ = e.mark.Close()
 	}
@@ -52,7 +57,7 @@ func (e *event) discard() {
 }
 
 // known reports whether the event is known to be complete.
-func (e *event) known() bool { return e.lane.finished.Load() >= e.ticket }
+func (e *event) known() bool { return e.lane.finished.Load() >= e.slot.Ticket }
 
 // recorded returns what to wait for, which is nil if the event is complete.
 func (e *event) recorded() (*ur.Event, error) {
@@ -65,19 +70,26 @@ func (e *event) recorded() (*ur.Event, error) {
 	if l.closed {
 		return nil, l.fault
 	}
-	if e.mark == nil {
-		if err := l.recordLast(); err != nil {
-			return nil, err
-		}
+	if e.mark != nil {
+		return e.mark, nil
 	}
-	return e.mark, nil
+	err := cmp.Or(l.recordLast(), e.record())
+	return e.mark, err
+}
+
+// record gives the event a mark, if it needs one. The caller holds the lane's lock.
+func (e *event) record() (err error) {
+	if e.mark == nil && !e.known() {
+		e.mark, err = e.lane.Record()
+	}
+	return err
 }
 
 func (e *event) wait() error {
 	mark, err := e.recorded()
 	if mark != nil {
 		if err = mark.Wait(forever); err == nil {
-			e.lane.reach(e.ticket)
+			e.lane.reach(e.slot.Ticket)
 		}
 	}
 	return err
@@ -85,9 +97,9 @@ func (e *event) wait() error {
 
 func (e *event) status() (abi.EventStatus, error) {
 	// A mark that is recorded only now could not be complete yet.
-	if e.lane.unrecorded.Load() == e && !e.known() {
+	if e.lane.shared.Unrecorded.Load() == uintptr(e.handle()) && !e.known() {
 		if idle, _ := e.lane.Idle(); idle {
-			e.lane.reach(e.ticket)
+			e.lane.reach(e.slot.Ticket)
 		}
 	}
 	mark, err := e.recorded()
@@ -97,7 +109,7 @@ func (e *event) status() (abi.EventStatus, error) {
 	if status, err := mark.Status(); status != ur.EventComplete || err != nil {
 		return abi.EventStatusSubmitted, err
 	}
-	e.lane.reach(e.ticket)
+	e.lane.reach(e.slot.Ticket)
 	return abi.EventStatusComplete, nil
 }
 
@@ -120,7 +132,7 @@ func eventGetInfo(e *event, property abi.EventInfo) (any, error) {
 	case abi.EventInfoContext:
 		return handleIfAlive(e.context), nil
 	case abi.EventInfoCommandType:
-		return e.command, nil
+		return e.slot.Command, nil
 	case abi.EventInfoCommandExecutionStatus:
 		return e.status()
 	}
@@ -130,12 +142,10 @@ func eventGetInfo(e *event, property abi.EventInfo) (any, error) {
 func eventGetNativeHandle(e *event, out *uintptr) (err error) {
 	e.lane.mu.Lock()
 	defer e.lane.mu.Unlock()
-	if e.mark == nil {
-		if err := e.lane.recordLast(); err != nil {
-			return err
-		}
+	if e.mark == nil && !e.lane.closed {
+		err = cmp.Or(e.lane.recordLast(), e.record())
 	}
-	if e.mark == nil { // it was complete before anyone needed one
+	if e.mark == nil && err == nil { // it was complete before anyone needed one
 		err = e.context.chore(e.lane.device, func(q *ur.Queue) (err error) {
 			e.mark, err = q.Record()
 			return err
@@ -156,8 +166,8 @@ func eventCreateWithNativeHandle(native uintptr, c *context, properties *abi.Eve
 		return err
 	}
 	// Its lane has no queue, and this one command.
-	e := &event{context: c, command: abi.CommandEventsWait, lane: &lane{device: c.devices[0]}, ticket: 1, mark: mark}
-	*out = c.adapter.publish(e, abi.KindEvent)
+	e := c.newEvent(nil, &lane{device: c.devices[0]}, abi.CommandEventsWait)
+	e.slot.Ticket, e.mark, *out = 1, mark, e.handle()
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
@@ -24,7 +23,7 @@ type kernel struct {
 
 	signature abi.Signature // which the shim fills in
 	pins      runtime.Pinner
-	last      atomic.Pointer[launch] // that can be repeated
+	planning  sync.Mutex
 
 	// What the source demands of a launch, or zero.
 	maxGroup               [3]int
@@ -62,7 +61,11 @@ func kernelCreate(p *program, name string, out *abi.Handle) error {
 	}
 	k.pins.Pin(k)
 	k.pins.Pin(unsafe.SliceData(k.signature.Arguments))
-	for _, argument := range k.signature.Arguments {
+	values := make([]*byte, len(k.signature.Arguments)+1)
+	k.signature.Values = &values[0]
+	k.pins.Pin(k.signature.Values)
+	for i, argument := range k.signature.Arguments {
+		values[i] = argument.Value
 		k.pins.Pin(argument.Value)
 	}
 	p.retain()

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -16,15 +17,15 @@ type lane struct {
 	*ur.Queue
 	device *device
 
-	submitted, finished atomic.Uint64
+	shared   abi.Lane
+	finished atomic.Uint64
 
-	mu         sync.Mutex // also guards the marks of the lane's events
-	unrecorded atomic.Pointer[event]
-	closed     bool
-	fault      error // what the last wait of a closed lane said
+	mu     sync.Mutex // also guards the marks of the lane's events
+	closed bool
+	fault  error // what the last wait of a closed lane said
 }
 
-func (l *lane) idle() bool { return l.finished.Load() >= l.submitted.Load() }
+func (l *lane) idle() bool { return l.finished.Load() >= l.shared.Submitted.Load() }
 
 // reach notes that the commands up to a ticket have finished.
 func (l *lane) reach(ticket uint64) {
@@ -34,7 +35,7 @@ func (l *lane) reach(ticket uint64) {
 }
 
 func (l *lane) finish() error {
-	ticket := l.submitted.Load()
+	ticket := l.shared.Submitted.Load()
 	err := l.Finish(forever)
 	if err == nil {
 		l.reach(ticket)
@@ -44,7 +45,7 @@ func (l *lane) finish() error {
 
 // begin comes before anything is put in the lane.
 func (l *lane) begin() error {
-	if l.unrecorded.Load() == nil {
+	if l.shared.Unrecorded.Load() == 0 {
 		return nil
 	}
 	l.mu.Lock()
@@ -52,33 +53,32 @@ func (l *lane) begin() error {
 	return l.recordLast()
 }
 
+// recording takes an event's place as the unrecorded one, which keeps the shim from both
+// recycling it and launching past it.
+const recording = 1
+
 // recordLast records the event that was put off. The caller holds mu.
-func (l *lane) recordLast() (err error) {
-	e := l.unrecorded.Load()
-	if e == nil {
-		return nil
+func (l *lane) recordLast() error {
+	last := l.shared.Unrecorded.Load()
+	if last == 0 || !l.shared.Unrecorded.CompareAndSwap(last, recording) {
+		return nil // if it has changed, that event is dead
 	}
-	if !e.known() {
-		if e.mark, err = l.Record(); err != nil {
-			return err
-		}
-	}
-	l.unrecorded.Store(nil)
-	return nil
+	defer l.shared.Unrecorded.Store(0)
+	return lookup[*event](abi.Handle(last)).record()
 }
 
-// conclude comes after a command, and dates its event if it has one.
-func (l *lane) conclude(e *event) error {
+// conclude comes after a command, and dates its event if it has one. A mark is recorded
+// only after its ticket is taken, and so it covers every command with a lower one.
+func (l *lane) conclude(e *event) (err error) {
+	ticket := l.shared.Submitted.Add(1)
 	if e == nil {
-		l.submitted.Add(1)
 		return nil
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	e.lane, e.ticket = l, l.submitted.Add(1)
-	err := l.recordLast() // another thread's
-	if err == nil && e.mark == nil {
-		l.unrecorded.Store(e)
+	e.slot.Ticket = ticket
+	if e.timing != nil {
+		e.mark, err = l.RecordTimed()
+	} else if !l.shared.Unrecorded.CompareAndSwap(0, uintptr(e.handle())) {
+		_, err = e.recorded() // since another thread's event has the place
 	}
 	return err
 }
@@ -107,7 +107,10 @@ func (l *lane) close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.closed, l.fault = true, fault
-	l.unrecorded.Store(nil)
+	l.shared.Unrecorded.Store(0)
+	if spare := l.shared.Spare.Swap(0); spare != 0 {
+		slots.put(abi.At[slot](spare))
+	}
 	return l.Close()
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"sync"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/ur"
@@ -98,14 +99,14 @@ func (k *kernel) shrink(group [3]int) [3]int {
 
 // A launch is a kernel and its arguments in ur's terms.
 type launch struct {
-	site
-	shape  shape
 	kernel *ur.Kernel
 	size   ur.NDRange
 	args   []ur.Arg
 	uses   []use
 	made   []byte // the values of the arguments that the program did not give as bytes
 }
+
+var launches = sync.Pool{New: func() any { return new(launch) }}
 
 func (l *launch) prepare(at site, k *kernel, arguments []abi.Argument, s *shape) (err error) {
 	if k.program.context != at.context {
@@ -118,7 +119,7 @@ func (l *launch) prepare(at site, k *kernel, arguments []abi.Argument, s *shape)
 	if l.size, err = k.rangeOf(e, s); err != nil {
 		return err
 	}
-	l.site, l.shape, l.kernel, l.args = at, *s, e.impl, make([]ur.Arg, 0, len(arguments)+1)
+	l.kernel, l.args, l.uses, l.made = e.impl, l.args[:0], l.uses[:0], l.made[:0]
 	local := s.scratch
 	for i := range arguments {
 		switch a := &arguments[i]; a.Kind {
@@ -178,50 +179,23 @@ func (l *launch) addBuffer(at site, a *abi.Argument) error {
 }
 
 func enqueueKernelLaunch(q *queue, k *kernel, axes int, offset, global, group *abi.Size, properties []abi.KernelLaunchProperty, after []*event, out *abi.Handle) error {
-	o := order{abi.CommandKernelLaunch, after, out, false}
-	if last := k.last.Load(); properties == nil && last.repeats(q.site, k, axes, offset, global, group) {
-		return q.submit(o, last.run)
-	}
 	var s shape
 	if err := cmp.Or(s.read(axes, offset, global, group), s.readProperties(properties)); err != nil {
 		return err
 	}
-	l := &launch{}
+	l := launches.Get().(*launch)
+	defer launches.Put(l)
 	if err := l.prepare(q.site, k, k.signature.Arguments, &s); err != nil {
 		return err
 	}
-	if len(l.made) == 0 && s.scratch == 0 {
-		k.last.Store(l)
-	}
-	return q.submit(o, l.run)
-}
-
-func (l *launch) run(on *lane) error {
-	if err := acquire(on, l.uses); err != nil {
-		return err
-	}
-	return on.Launch(l.kernel, l.size, l.args...)
-}
-
-// repeats reports whether a launch with only plain values serves again. Its arguments
-// point to where the shim stores those, so they are always up to date.
-func (l *launch) repeats(at site, k *kernel, axes int, offset, global, group *abi.Size) bool {
-	if l == nil || l.site != at || l.shape.axes != axes || l.shape.grouped != (group != nil) {
-		return false
-	}
-	for i := range k.signature.Arguments {
-		if k.signature.Arguments[i].Kind != abi.ArgumentValue {
-			return false
+	err := q.submit(order{abi.CommandKernelLaunch, after, out, false}, func(on *lane) error {
+		if err := acquire(on, l.uses); err != nil {
+			return err
 		}
+		return on.Launch(l.kernel, l.size, l.args...)
+	})
+	if err == nil && len(l.made) == 0 && s.scratch == 0 && after == nil {
+		q.offer(k, &s, l)
 	}
-	return startsWith(&l.shape.global, global, axes) && startsWith(&l.shape.group, group, axes) && startsWith(&l.shape.offset, offset, axes)
-}
-
-func startsWith(known *[3]int, given *abi.Size, axes int) bool {
-	for axis, size := range abi.Slice(given, axes) {
-		if abi.Size(known[axis]) != size {
-			return false
-		}
-	}
-	return true
+	return err
 }

@@ -71,20 +71,15 @@ type timing struct {
 	start     *ur.Event
 }
 
-// time runs the event's work between two timed marks.
-func (e *event) time(l *lane, work func(*lane) error) (err error) {
+// startTiming comes just before the event's command.
+func (e *event) startTiming() (err error) {
 	t := &timing{submitted: now()}
 	if t.anchor, err = e.queue.anchor(); err != nil {
 		return err
 	}
-	if t.start, err = l.RecordTimed(); err != nil {
-		return err
+	if t.start, err = e.lane.RecordTimed(); err == nil {
+		e.timing = t
 	}
-	e.timing = t
-	if err := work(l); err != nil {
-		return err
-	}
-	e.mark, err = l.RecordTimed()
 	return err
 }
 
@@ -100,7 +95,7 @@ func eventGetProfilingInfo(e *event, property abi.ProfilingInfo) (any, error) {
 		return nil, err
 	}
 	// A timestamp is one moment.
-	start := property == abi.ProfilingInfoCommandStart && e.command != abi.CommandTimestampRecordingExp
+	start := property == abi.ProfilingInfoCommandStart && e.slot.Command != abi.CommandTimestampRecordingExp
 	at, err := t.anchor.date(cmp.Or(only(start, t.start), e.mark))
 	return max(at, t.submitted), err
 }

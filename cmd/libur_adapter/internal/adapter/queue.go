@@ -3,23 +3,24 @@ package adapter
 import (
 	"cmp"
 	"errors"
-	"sync/atomic"
+	"runtime"
+	"sync"
+	"unsafe"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/ur"
 )
 
-// outOfOrderLanes is how many commands of an out-of-order queue can run at once.
-const outOfOrderLanes = 4
-
+// A queue has one lane, or several if it is out of order.
 type queue struct {
 	object
 	site
 	flags abi.QueueFlags
 	lanes []*lane
-	turn  atomic.Uint32
-	// native is set once other code may use the first lane. All commands then go there.
-	native atomic.Bool
+
+	shared  abi.Queue
+	pins    runtime.Pinner
+	express sync.Once
 }
 
 func queueCreate(c *context, d *device, properties *abi.QueueProperties, out *abi.Handle) error {
@@ -36,7 +37,7 @@ func queueCreate(c *context, d *device, properties *abi.QueueProperties, out *ab
 		return fail(abi.ErrInvalidQueueProperties, "%v cannot time events", d.impl)
 	}
 	q := &queue{site: site{c, d}, flags: flags}
-	for range max(1, only(flags&abi.QueueFlagOutOfOrderExecModeEnable != 0, outOfOrderLanes)) {
+	for range max(1, only(flags&abi.QueueFlagOutOfOrderExecModeEnable != 0, abi.Lanes)) {
 		impl, err := c.impl.NewQueue(d.impl)
 		if err != nil {
 			return errors.Join(err, q.closeLanes())
@@ -62,7 +63,6 @@ func queueCreateWithNativeHandle(stream uintptr, c *context, d *device, properti
 		return err
 	}
 	q.lanes = []*lane{{Queue: impl, device: q.device}}
-	q.native.Store(true)
 	q.publish(out)
 	return nil
 }
@@ -78,9 +78,20 @@ func chain[T any](next uintptr, kind abi.StructureType) *T {
 func (q *queue) publish(out *abi.Handle) {
 	q.context.retain()
 	*out = q.context.adapter.publish(q, abi.KindQueue)
+	q.shared.Context, q.shared.Device = q.context.handle(), q.device.handle()
+	q.shared.Single.Store(len(q.lanes) == 1)
+	q.pins.Pin(q)
+	for i, l := range q.lanes {
+		q.pins.Pin(l)
+		q.shared.Lanes[i] = &l.shared
+	}
+	q.slot.Extra = uintptr(unsafe.Pointer(&q.shared))
 }
 
-func (q *queue) end() error { return errors.Join(q.closeLanes(), release(q.context)) }
+func (q *queue) end() error {
+	defer q.pins.Unpin()
+	return errors.Join(q.closeLanes(), release(q.context))
+}
 
 func (q *queue) closeLanes() (err error) {
 	for _, l := range q.lanes {
@@ -109,7 +120,7 @@ func queueGetInfo(q *queue, property abi.QueueInfo) (any, error) {
 
 func (q *queue) empty() (bool, error) {
 	for _, l := range q.lanes {
-		ticket := l.submitted.Load()
+		ticket := l.shared.Submitted.Load()
 		if idle, err := l.Idle(); !idle || err != nil {
 			return false, err
 		}
@@ -118,9 +129,10 @@ func (q *queue) empty() (bool, error) {
 	return true, nil
 }
 
+// queueGetNativeHandle moves all later commands to the first lane, where other code can order its own with them.
 func queueGetNativeHandle(q *queue, _ *abi.QueueNativeDesc, out *uintptr) error {
 	stream, err := q.lanes[0].Native()
-	if err == nil && !q.native.Swap(true) {
+	if err == nil && !q.shared.Single.Swap(true) {
 		err = enqueueEventsWaitWithBarrier(q, nil, nil)
 	}
 	return deliver(out)(stream, err)

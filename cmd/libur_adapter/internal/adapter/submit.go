@@ -25,13 +25,14 @@ func (q *queue) submit(o order, work func(*lane) error) error {
 	}
 	var e *event
 	if o.event != nil {
-		e = &event{context: q.context, queue: q, command: o.command}
+		e = q.context.newEvent(q, l, o.command)
 	}
 	timed := e != nil && (q.flags&abi.QueueFlagProfilingEnable != 0 || o.command == abi.CommandTimestampRecordingExp)
 	err := q.waitFor(l, o.after)
 	if err == nil && timed {
-		err = e.time(l, work)
-	} else if err == nil {
+		err = e.startTiming()
+	}
+	if err == nil {
 		err = work(l)
 	}
 	err = cmp.Or(err, l.conclude(only(err == nil, e)))
@@ -41,20 +42,20 @@ func (q *queue) submit(o order, work func(*lane) error) error {
 	switch {
 	case e == nil:
 	case err == nil:
-		*o.event = q.adapter.publish(e, abi.KindEvent)
+		*o.event = e.handle()
 	default:
-		e.discard()
+		err = cmp.Or(err, release(e))
 	}
 	return err
 }
 
 // pickLane continues a chain of commands where it ended, and spreads the others.
 func (q *queue) pickLane(after []*event) *lane {
-	if len(q.lanes) == 1 || q.native.Load() {
+	if q.shared.Single.Load() {
 		return q.lanes[0]
 	}
 	for _, e := range after {
-		if e.queue == q && e.ticket == e.lane.submitted.Load() {
+		if e.queue == q && e.slot.Ticket == e.lane.shared.Submitted.Load() {
 			return e.lane
 		}
 	}
@@ -63,7 +64,7 @@ func (q *queue) pickLane(after []*event) *lane {
 			return l
 		}
 	}
-	return q.lanes[q.turn.Add(1)%outOfOrderLanes]
+	return q.lanes[q.shared.Turn.Add(1)%abi.Lanes]
 }
 
 func (q *queue) waitFor(l *lane, events []*event) error {

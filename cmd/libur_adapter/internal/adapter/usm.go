@@ -125,6 +125,9 @@ func (c *context) withdraw(addr uintptr) (ur.Memory, error) {
 	delete(c.allocations, addr)
 	delete(c.allocations, a.whole.Addr())
 	a.pool.refund(a.size)
+	if c.devices[0].info.ChecksAccess {
+		c.freed.add(a)
+	}
 	return a.whole, nil
 }
 
@@ -133,7 +136,20 @@ func usmFree(c *context, addr uintptr) error {
 	if err != nil {
 		return err
 	}
-	return m.Free()
+	return c.free(m)
+}
+
+// free makes a large allocation available at once if the devices are idle. ur would find
+// that out only later about a queue whose stream the shim uses too.
+func (c *context) free(m ur.Memory) error {
+	const large = 1 << 20
+	if err := m.Free(); err != nil || m.Size() < large {
+		return err
+	}
+	if q, err := c.members[c.devices[0]].chores(); err == nil {
+		_, _ = q.Idle() // for the look that it takes at what is waiting
+	}
+	return nil
 }
 
 func usmGetMemAllocInfo(c *context, addr uintptr, property abi.USMAllocInfo) (any, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"runtime/debug"
+	"slices"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/internal/raw"
@@ -86,7 +87,7 @@ func (w *work) pointer(addr uintptr, size int) place {
 		if w.note(err); err == nil {
 			w.adopted = append(w.adopted, m)
 		}
-	case !readable(addr) || !readable(addr+uintptr(size)-1):
+	case w.context.wasFreed(addr) || !readable(addr) || !readable(addr+uintptr(size)-1):
 		w.note(fail(abi.ErrAdapterSpecific, "the %d bytes at %#x are neither USM nor host memory; were they freed?", size, addr))
 	default:
 		return place{pageable: raw.Bytes(addr, size)}
@@ -114,3 +115,25 @@ func readable(addr uintptr) (ok bool) {
 
 //go:noinline
 func peek(addr uintptr) byte { return *abi.At[byte](addr) }
+
+// freedRanges are the latest allocations that were freed. A simulated device's freed memory
+// stays readable, so nothing else tells it from the host's. It forgets them long before the
+// simulator lets anything else have their addresses.
+type freedRanges struct {
+	latest []*allocation
+	bytes  int
+}
+
+func (f *freedRanges) add(a *allocation) {
+	const most, mostBytes = 256, 1 << 30
+	f.latest, f.bytes = append(f.latest, a), f.bytes+a.size
+	for len(f.latest) > most || f.bytes > mostBytes {
+		f.latest, f.bytes = f.latest[1:], f.bytes-f.latest[0].size
+	}
+}
+
+func (c *context) wasFreed(addr uintptr) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(c.freed.latest, func(a *allocation) bool { return addr-a.addr < uintptr(a.size) })
+}

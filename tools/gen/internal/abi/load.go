@@ -106,6 +106,9 @@ func (a *ABI) check() {
 	}
 	for _, f := range a.Functions {
 		a.checkSignature(f.Pos, f.Signature, a.Groups)
+		if len(f.Params) == 0 {
+			a.problems.Add(f.Pos, "%s has no parameters", f.Name)
+		}
 		if f.By = cmp.Or(f.By, "go"); !slices.Contains(implementers, f.By) {
 			a.problems.Add(f.At("by"), "by is %q, but must be one of %v", f.By, implementers)
 		}

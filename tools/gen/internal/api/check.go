@@ -160,6 +160,7 @@ func (c *checker) declarations(t *Topic) {
 	}
 	for _, e := range t.Enums {
 		c.declareType(&e.Entry, Type{Kind: KindEnum, Enum: e})
+		c.driverOnly[e.Name] = e.DriverOnly
 		if e.Prefix != "" && !isIdentifier(e.Prefix, true) {
 			c.Add(e.At("prefix"), "prefix %q must be a Go identifier that starts with an upper-case letter", e.Prefix)
 		}

@@ -70,10 +70,11 @@ type Enumerator struct {
 
 // Enum is an enumeration or, with Flags, a set of bits.
 type Enum struct {
-	Entry  `yaml:",inline"`
-	Prefix string        `yaml:"prefix" json:"prefix"`
-	Flags  bool          `yaml:"flags" json:"flags,omitempty"`
-	Values []*Enumerator `yaml:"values" json:"values"`
+	Entry      `yaml:",inline"`
+	Prefix     string        `yaml:"prefix" json:"prefix"`
+	Flags      bool          `yaml:"flags" json:"flags,omitempty"`
+	DriverOnly bool          `yaml:"driver_only" json:"driver_only,omitempty"`
+	Values     []*Enumerator `yaml:"values" json:"values"`
 }
 
 // Struct is plain data. With Info, its fields are that object's info queries.

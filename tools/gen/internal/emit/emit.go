@@ -64,8 +64,7 @@ func undot(name string) string { return strings.ReplaceAll(name, ".", "") }
 // enum is an enumeration of the spec, or one that follows from it.
 type enum struct {
 	*api.Enum
-	Listed     bool // has a function that returns every value
-	DriverOnly bool
+	Listed bool // has a function that returns every value
 }
 
 func allEnums(spec *api.Spec) []enum {
@@ -91,11 +90,13 @@ func allEnums(spec *api.Spec) []enum {
 			}
 		}
 	}
+	op := derived("Op", "Op", "names a driver method that can fail", ops)
+	op.DriverOnly = true
 	all := []enum{
 		{Enum: derived("Result", "Err", "is a portable error code. Test for one with errors.Is", results)},
 		{Enum: derived("Capability", "Capability", "is an optional feature of a device", spec.Capabilities()), Listed: true},
 		{Enum: derived("Call", "Call", "names a method of the public API", calls), Listed: true},
-		{Enum: derived("Op", "Op", "names a driver method that can fail", ops), Listed: true, DriverOnly: true},
+		{Enum: op, Listed: true},
 	}
 	for _, e := range spec.Enums() {
 		all = append(all, enum{Enum: e})
