@@ -54,7 +54,7 @@ func functions(t *testing.T) (all []function) {
 		}
 		all = append(all, f)
 	}
-	NewWithT(t).Expect(len(all)).To(Equal(211))
+	NewWithT(t).Expect(all).To(HaveLen(211))
 	return all
 }
 

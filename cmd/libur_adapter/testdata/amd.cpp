@@ -48,6 +48,11 @@ CASE(usm_and_peer_copies) {
 		CHECK(std::vector<int>(host, host + n) == values);
 	}
 	devices[1].ext_oneapi_disable_peer_access(devices[0]);
+	std::vector<int> pinned(1 << 20);
+	ext::prepare_for_device_copy(pinned.data(), pinned.size() * sizeof(int), b);
+	b.copy(y, pinned.data() + 8, n).wait();
+	ext::release_from_device_copy(pinned.data(), b);
+	CHECK(pinned[8] == 1 && pinned[8 + n - 1] == n);
 	b.fill(y, 77, n);
 	CHECK(fetch(b, y, n) == std::vector<int>(n, 77));
 	for (int *each : {x, y, host})
@@ -58,7 +63,8 @@ CASE(argument_bytes) {
 	queue q = ordered(gpus(hip)[0]);
 	int *x = sycl::malloc_device<int>(n, q);
 	declare("Mixed", {8, 1, 8});
-	declare("Shifted_with_offset", {8, 4, 4, 12});
+	declare("Shifted_with_offset", {8, 12});
+	declare("Local", {4, 8, 8, 8, 4, 8, 8, 8}); // an accessor is an offset, two ranges and an id
 	char small = 'k';
 	double wide = 2.5;
 	q.parallel_for<class Mixed>(nd_range<1>{n, 64}, [x, small, wide](nd_item<1> i) { x[i.get_global_id(0)] = small * wide; }).wait();
@@ -67,17 +73,17 @@ CASE(argument_bytes) {
 	CHECK(l.at<int *>(0) == x && l.at<char>(8) == 'k' && l.at<double>(16) == 2.5);
 
 	q.submit([&](handler &h) {
-		sycl::local_accessor<int> a{3, h}, b{64, h};
-		h.parallel_for<class Shifted>(nd_range<1>{64, 64, 1000}, [x, a, b](nd_item<1> i) {
-			size_t k = i.get_local_id(0);
-			a.get_multi_ptr<sycl::access::decorated::no>()[k % 3] = b.get_multi_ptr<sycl::access::decorated::no>()[k] = k;
-			sycl::group_barrier(i.get_group());
-			x[i.get_global_id(0)] = a.get_multi_ptr<sycl::access::decorated::no>()[1] + b.get_multi_ptr<sycl::access::decorated::no>()[2];
-		});
+		h.parallel_for<class Shifted>(nd_range<1>{64, 64, 1000}, [x](nd_item<1> i) { x[i.get_global_id(0)] = 1; });
 	}).wait();
 	l = last_launch();
-	CHECK(has(l.name, "_with_offset") && l.local_bytes == 128 + 256 && l.size == 28);
-	CHECK(l.at<int *>(0) == x && l.at<int>(8) == 0 && l.at<int>(12) == 128 && l.at<int>(16) == 1000 && l.at<int>(20) == 0);
+	CHECK(has(l.name, "_with_offset") && l.at<int *>(0) == x && l.at<int>(8) == 1000 && l.at<int>(12) == 0 && l.at<int>(16) == 0);
+
+	q.submit([&](handler &h) {
+		sycl::local_accessor<int> a{3, h}, b{64, h};
+		h.parallel_for<class Local>(nd_range<1>{64, 64}, [a, b](nd_item<1> i) { a[0] = b[i.get_local_id(0)]; });
+	}).wait();
+	l = last_launch();
+	CHECK(l.local_bytes == 128 + 256 && l.at<int>(0) == 0 && l.at<size_t>(8) == 3 && l.at<int>(32) == 128 && l.at<size_t>(40) == 64);
 	sycl::free(x, q);
 }
 

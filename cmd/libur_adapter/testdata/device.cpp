@@ -168,6 +168,23 @@ CASE(local_memory) {
 	sycl::free(out, q);
 }
 
+CASE(scratch_memory) {
+	queue q = ordered();
+	int *out = sycl::malloc_shared<int>(32, q);
+	q.submit([&](handler &h) {
+		sycl::local_accessor<int> beside{32, h};
+		ext::launch_config config{nd_range<1>{32, 32}, ext::properties{ext::work_group_scratch_size{32 * sizeof(int)}}};
+		ext::nd_launch(h, config, [=](nd_item<1> item) {
+			int *scratch = static_cast<int *>(ext::get_work_group_scratch_memory()), i = item.get_local_id(0);
+			scratch[i] = i, beside[i] = 100;
+			sycl::group_barrier(item.get_group());
+			out[i] = scratch[31 - i] + beside[i];
+		});
+	}).wait();
+	CHECK(out[0] == 131 && out[31] == 100);
+	sycl::free(out, q);
+}
+
 CASE(atomics) {
 	queue q = ordered();
 	auto *counts = sycl::malloc_device<uint64_t>(4, q);
@@ -277,6 +294,26 @@ CASE(events_and_barriers) {
 	q.wait();
 	CHECK(q.ext_oneapi_empty());
 	sycl::free(x, q);
+}
+
+CASE(repeated_launches) {
+	for (queue q : {ordered(), queue{gpus()[0]}}) {
+		int *sums = sycl::malloc_device<int>(3, q);
+		q.fill(sums, 0, 3).wait();
+		sycl::event kept;
+		for (int i = 0; i < 300; i++) {
+			auto done = q.parallel_for(nd_range<1>{size_t{2} << i % 2, 2}, [sum = sums + i % 3, i](nd_item<1>) {
+				sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::device>{*sum} += i;
+			});
+			if (i % 7 == 0)
+				kept = done;
+			if (i % 50 == 0)
+				kept.wait();
+		}
+		q.wait();
+		CHECK(fetch(q, sums, 3) == std::vector{44700, 44700, 45300});
+		sycl::free(sums, q);
+	}
 }
 
 // An event covers its own command, and not a later one that waits for the host.

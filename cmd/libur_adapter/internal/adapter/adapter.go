@@ -109,11 +109,11 @@ func (a *adapter) end() (err error) {
 }
 
 func adapterGetInfo(a *adapter, property abi.AdapterInfo) (any, error) {
-	return map[abi.AdapterInfo]any{
+	return choose(property, map[abi.AdapterInfo]any{
 		abi.AdapterInfoBackend:        a.link.Backend,
 		abi.AdapterInfoReferenceCount: a.references(),
 		abi.AdapterInfoVersion:        1,
-	}[property], nil
+	})
 }
 
 func platformGet(a *adapter, out []abi.Handle, count *uint32) error {
@@ -121,7 +121,7 @@ func platformGet(a *adapter, out []abi.Handle, count *uint32) error {
 }
 
 func platformGetInfo(p *platform, property abi.PlatformInfo) (any, error) {
-	return map[abi.PlatformInfo]any{
+	return choose(property, map[abi.PlatformInfo]any{
 		abi.PlatformInfoName:       "urgo " + strings.TrimPrefix(p.info.Name, "urgo "),
 		abi.PlatformInfoVendorName: p.info.Vendor,
 		abi.PlatformInfoVersion:    p.version(),
@@ -129,7 +129,7 @@ func platformGetInfo(p *platform, property abi.PlatformInfo) (any, error) {
 		abi.PlatformInfoProfile:    profile,
 		abi.PlatformInfoBackend:    p.adapter.link.Backend,
 		abi.PlatformInfoAdapter:    p.adapter.handle(),
-	}[property], nil
+	})
 }
 
 const profile = "FULL_PROFILE"

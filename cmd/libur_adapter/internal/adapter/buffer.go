@@ -30,7 +30,7 @@ const (
 
 func memBufferCreate(c *context, flags abi.MemFlags, size int, properties *abi.BufferProperties, out *abi.Handle) error {
 	switch {
-	case bits.OnesCount32(uint32(flags&accessFlags)) > 1, flags&abi.MemFlagUseHostPointer != 0 && flags&hostFlags != abi.MemFlagUseHostPointer:
+	case bits.OnesCount32(uint32(flags&accessFlags)) > 1:
 		return fail(abi.ErrInvalidValue, "the flags %#x contradict each other", flags)
 	case !c.fits(size):
 		return fail(abi.ErrInvalidBufferSize, "%d bytes are more than any device has", size)
@@ -105,11 +105,11 @@ func (b *buffer) end() error {
 }
 
 func memGetInfo(b *buffer, property abi.MemInfo) (any, error) {
-	return map[abi.MemInfo]any{
+	return choose(property, map[abi.MemInfo]any{
 		abi.MemInfoSize:           b.size,
 		abi.MemInfoContext:        b.context.handle(),
 		abi.MemInfoReferenceCount: b.references(),
-	}[property], nil
+	})
 }
 
 // memGetNativeHandle makes the device's copy the only current one, since other code may write to it.

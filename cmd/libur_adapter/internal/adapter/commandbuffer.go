@@ -169,10 +169,10 @@ func commandBufferFinalizeExp(b *commandBuffer) error {
 }
 
 func commandBufferGetInfoExp(b *commandBuffer, property abi.ExpCommandBufferInfo) (any, error) {
-	if property == abi.ExpCommandBufferInfoDescriptor {
-		return bytesOf(b.desc), nil
-	}
-	return b.references(), nil
+	return choose(property, map[abi.ExpCommandBufferInfo]any{
+		abi.ExpCommandBufferInfoDescriptor:     bytesOf(b.desc),
+		abi.ExpCommandBufferInfoReferenceCount: b.references(),
+	})
 }
 
 func enqueueCommandBufferExp(q *queue, b *commandBuffer, after []*event, out *abi.Handle) error {

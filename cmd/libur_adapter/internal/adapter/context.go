@@ -87,14 +87,14 @@ func (c *context) chore(d *device, work func(*ur.Queue) error) error {
 }
 
 func contextGetInfo(c *context, property abi.ContextInfo) (any, error) {
-	return map[abi.ContextInfo]any{
+	return choose(property, map[abi.ContextInfo]any{
 		abi.ContextInfoNumDevices:         len(c.devices),
 		abi.ContextInfoDevices:            handles(c.devices),
 		abi.ContextInfoReferenceCount:     c.references(),
 		abi.ContextInfoUSMMemcpy2dSupport: true,
 		// DPC++ would give a 2D fill its width in elements, not bytes. Its own kernel is right.
 		abi.ContextInfoUSMFill2dSupport: false,
-	}[property], nil
+	})
 }
 
 func contextGetNativeHandle(c *context, out *uintptr) error {

@@ -87,7 +87,7 @@ func deviceGetInfo(d *device, property abi.DeviceInfo) (any, error) {
 	}
 	switch {
 	case property.ElementSize() == 0 || slices.Contains(unavailable, property):
-		return nil, nil
+		return nil, errUnavailable
 	case slices.Contains(ones, property), abi.DeviceInfoPreferredVectorWidthChar <= property && property <= abi.DeviceInfoNativeVectorWidthHalf:
 		return 1, nil
 	}

@@ -96,23 +96,15 @@ func (k *kernel) on(d *device) (*entry, error) {
 }
 
 func kernelGetInfo(k *kernel, property abi.KernelInfo) (any, error) {
-	switch property {
-	case abi.KernelInfoFunctionName:
-		return k.name, nil
-	case abi.KernelInfoNumArgs:
-		return len(k.signature.Arguments), nil
-	case abi.KernelInfoReferenceCount:
-		return k.references(), nil
-	case abi.KernelInfoContext:
-		return k.program.context.handle(), nil
-	case abi.KernelInfoProgram:
-		return k.program.handle(), nil
-	case abi.KernelInfoAttributes:
-		return "", nil
-	case abi.KernelInfoNumRegs:
-		return k.first.info.Registers, nil
-	}
-	return nil, nil
+	return choose(property, map[abi.KernelInfo]any{
+		abi.KernelInfoFunctionName:   k.name,
+		abi.KernelInfoNumArgs:        len(k.signature.Arguments),
+		abi.KernelInfoReferenceCount: k.references(),
+		abi.KernelInfoContext:        k.program.context.handle(),
+		abi.KernelInfoProgram:        k.program.handle(),
+		abi.KernelInfoAttributes:     "",
+		abi.KernelInfoNumRegs:        k.first.info.Registers,
+	})
 }
 
 func (k *kernel) groupLimit(e *entry) int {
@@ -129,7 +121,7 @@ func kernelGetGroupInfo(k *kernel, d *device, property abi.KernelGroupInfo) (any
 	for axis := range most {
 		most[axis] = d.info.MaxGroups[axis] * d.info.MaxGroupDims[axis]
 	}
-	return map[abi.KernelGroupInfo]any{
+	return choose(property, map[abi.KernelGroupInfo]any{
 		abi.KernelGroupInfoGlobalWorkSize:                 most,
 		abi.KernelGroupInfoWorkGroupSize:                  k.groupLimit(e),
 		abi.KernelGroupInfoCompileWorkGroupSize:           k.signature.RequiredGroup,
@@ -138,7 +130,7 @@ func kernelGetGroupInfo(k *kernel, d *device, property abi.KernelGroupInfo) (any
 		abi.KernelGroupInfoPrivateMemSize:                 e.info.PrivateMemorySize,
 		abi.KernelGroupInfoCompileMaxWorkGroupSize:        k.maxGroup,
 		abi.KernelGroupInfoCompileMaxLinearWorkGroupSize:  k.maxItems,
-	}[property], nil
+	})
 }
 
 func kernelGetSubGroupInfo(k *kernel, d *device, property abi.KernelSubGroupInfo) (any, error) {
@@ -147,12 +139,12 @@ func kernelGetSubGroupInfo(k *kernel, d *device, property abi.KernelSubGroupInfo
 		return nil, err
 	}
 	size := d.info.SubGroupSize
-	return map[abi.KernelSubGroupInfo]any{
+	return choose(property, map[abi.KernelSubGroupInfo]any{
 		abi.KernelSubGroupInfoMaxSubGroupSize:     size,
 		abi.KernelSubGroupInfoMaxNumSubGroups:     roundUp(k.groupLimit(e), size) / size,
 		abi.KernelSubGroupInfoCompileNumSubGroups: 0,
 		abi.KernelSubGroupInfoSubGroupSizeIntel:   k.subGroupSize,
-	}[property], nil
+	})
 }
 
 func kernelGetNativeHandle(k *kernel, out *uintptr) error {

@@ -44,7 +44,8 @@ func (a *adapter) publish(owner counted, kind abi.Kind) abi.Handle {
 }
 
 func release(o counted) error {
-	if o.base().slot.References.Add(-1) > 0 {
+	// It is gone already if the program has released it too often.
+	if handleIfAlive(o) == 0 || o.base().slot.References.Add(-1) > 0 {
 		return nil
 	}
 	return destroy(o)

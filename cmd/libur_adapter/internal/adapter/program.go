@@ -260,7 +260,7 @@ func programGetInfo(p *program, property abi.ProgramInfo) (any, error) {
 		data := only(len(p.builds[d].images) == 1, p.builds[d].images[0])
 		images, sizes = append(images, data), append(sizes, len(data))
 	}
-	return map[abi.ProgramInfo]any{
+	return choose(property, map[abi.ProgramInfo]any{
 		abi.ProgramInfoReferenceCount: p.references(),
 		abi.ProgramInfoContext:        p.context.handle(),
 		abi.ProgramInfoNumDevices:     len(p.devices),
@@ -268,7 +268,7 @@ func programGetInfo(p *program, property abi.ProgramInfo) (any, error) {
 		abi.ProgramInfoIL:             "",
 		abi.ProgramInfoBinarySizes:    sizes,
 		abi.ProgramInfoBinaries:       images,
-	}[property], nil
+	})
 }
 
 // kernelNames leaves out the twin that each kernel has for a global offset.

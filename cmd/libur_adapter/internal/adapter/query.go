@@ -26,6 +26,15 @@ func (q query) of(property interface{ ElementSize() uintptr }) question {
 	return question{q, int(property.ElementSize())}
 }
 
+var errUnavailable = fail(abi.ErrUnsupportedEnumeration, "the property is not available")
+
+func choose[P comparable](property P, answers map[P]any) (any, error) {
+	if answer, ok := answers[property]; ok {
+		return answer, nil
+	}
+	return nil, errUnavailable
+}
+
 // binaries is an answer that goes to the addresses that the caller has listed.
 type binaries [][]byte
 
@@ -33,7 +42,7 @@ type binaries [][]byte
 // or binaries. A nil value is a property that the adapter does not support.
 func (q question) answer(value any, err error) error {
 	if err != nil || value == nil {
-		return cmp.Or(err, fail(abi.ErrUnsupportedEnumeration, "the property is not available"))
+		return cmp.Or(err, errUnavailable)
 	}
 	data := q.encode(value)
 	if q.value != 0 && q.capacity < len(data) {

@@ -32,13 +32,13 @@ func physicalMemCreate(c *context, d *device, size int, properties *abi.Physical
 func (p *physicalMemory) end() error { return errors.Join(p.impl.Close(), release(p.context)) }
 
 func physicalMemGetInfo(p *physicalMemory, property abi.PhysicalMemInfo) (any, error) {
-	return map[abi.PhysicalMemInfo]any{
+	return choose(property, map[abi.PhysicalMemInfo]any{
 		abi.PhysicalMemInfoContext:        p.context.handle(),
 		abi.PhysicalMemInfoDevice:         p.device.handle(),
 		abi.PhysicalMemInfoSize:           p.impl.Size(),
 		abi.PhysicalMemInfoProperties:     bytesOf(p.properties),
 		abi.PhysicalMemInfoReferenceCount: p.references(),
-	}[property], nil
+	})
 }
 
 // virtualMemGranularityGetInfo answers for all the context's devices unless it is given one.
@@ -85,16 +85,16 @@ func virtualMemReserve(c *context, _ uintptr, size int, out *uintptr) error {
 
 // withRange does something to a range of a reservation.
 func (c *context) withRange(addr uintptr, size int, do func(ur.Memory) error) error {
-	m, err := c.impl.MemoryAt(addr, size)
-	if err != nil {
-		return err
-	}
 	info, err := c.impl.PointerInfo(addr)
 	c.mu.Lock()
 	usm := c.allocations[info.Base] != nil
 	c.mu.Unlock()
 	if err != nil || usm {
 		return cmp.Or(err, fail(abi.ErrInvalidMemObject, "%#x is USM, not a reservation", addr))
+	}
+	m, err := c.impl.MemoryAt(addr, size)
+	if err != nil {
+		return err
 	}
 	return do(m)
 }

@@ -70,37 +70,40 @@ func (p place) from(offset, size int) place {
 
 // pointer finds out what an address of the program's is.
 func (w *work) pointer(addr uintptr, size int) place {
-	c := w.context.impl
 	if size == 0 {
 		return place{pageable: []byte{}}
 	}
-	m, err := c.MemoryAt(addr, size)
-	if !errors.Is(err, ur.ErrInvalidMemObject) {
-		w.note(err)
-		return place{memory: m}
-	}
-	switch info, err := c.PointerInfo(addr); {
-	case err != nil:
-		w.note(err)
+	info, err := w.context.impl.PointerInfo(addr)
+	switch w.note(err); {
 	case info.Kind != ur.MemoryUnknown:
-		m, err = c.AdoptMemory(addr, size)
-		if w.note(err); err == nil {
-			w.adopted = append(w.adopted, m)
-		}
+		return place{memory: w.view(addr, size)}
 	case w.context.wasFreed(addr) || !readable(addr) || !readable(addr+uintptr(size)-1):
 		w.note(fail(abi.ErrAdapterSpecific, "the %d bytes at %#x are neither USM nor host memory; were they freed?", size, addr))
-	default:
-		return place{pageable: raw.Bytes(addr, size)}
+		return place{}
 	}
-	return place{memory: m}
+	return place{pageable: raw.Bytes(addr, size)}
 }
 
 // usm is pointer for a command that takes no pageable memory.
 func (w *work) usm(addr uintptr, size int) ur.Memory {
-	if info, _ := w.context.impl.PointerInfo(addr); info.Kind == ur.MemoryUnknown {
+	info, err := w.context.impl.PointerInfo(addr)
+	if w.note(err); info.Kind == ur.MemoryUnknown {
 		w.note(fail(abi.ErrInvalidMemObject, "%#x is not USM", addr))
+		return ur.Memory{}
 	}
-	return w.pointer(addr, size).memory
+	return w.view(addr, size)
+}
+
+// view adopts the memory if it is another context's, or other code's.
+func (w *work) view(addr uintptr, size int) ur.Memory {
+	m, err := w.context.impl.MemoryAt(addr, size)
+	if errors.Is(err, ur.ErrInvalidMemObject) {
+		if m, err = w.context.impl.AdoptMemory(addr, size); err == nil {
+			w.adopted = append(w.adopted, m)
+		}
+	}
+	w.note(err)
+	return m
 }
 
 // readable tells the host's memory from a device pointer that was freed.

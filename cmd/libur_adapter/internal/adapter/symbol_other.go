@@ -1,0 +1,5 @@
+//go:build !linux
+
+package adapter
+
+func symbol(string, string) uintptr { return 0 }

@@ -1,0 +1,152 @@
+// Launches that the shim repeats by itself, on the stand-in for CUDA. KERNELS holds the PTX of
+// the kernels that the stand-in can run.
+
+#include "fixture.h"
+
+#include <pthread.h>
+
+static ur_kernel_handle_t new_kernel(const char *name, void *pointer) {
+	ur_program_handle_t p = new_program(getenv("KERNELS"), NULL);
+	ur_kernel_handle_t k;
+	OK(urProgramBuild(context, p, NULL));
+	OK(urKernelCreate(p, name, &k));
+	OK(urProgramRelease(p));
+	OK(urKernelSetArgPointer(k, 0, NULL, pointer));
+	return k;
+}
+
+static void run(ur_queue_handle_t q, ur_kernel_handle_t k, size_t size, ur_event_handle_t *done) {
+	OK(urEnqueueKernelLaunch(q, k, 1, NULL, &size, NULL, 0, NULL, 0, NULL, done));
+}
+
+// Go would never hand a released handle out again so soon.
+WITH_FIXTURE(events_are_recycled) {
+	ur_queue_handle_t q = new_queue(device, 0);
+	ur_kernel_handle_t count = new_kernel("count", shared);
+	ur_event_handle_t first, second;
+	run(q, count, 4, NULL);
+	OK(urEnqueueUSMFill(q, shared, 4, &(int){0}, 4, 0, NULL, &first));
+	OK(urEventRelease(first));
+	FAILS(INVALID_EVENT, urEventRetain(first));
+	run(q, count, 4, &second);
+	CHECK(second == first && INFO(int, urEventGetInfo, second, UR_EVENT_INFO_COMMAND_TYPE) == UR_COMMAND_KERNEL_LAUNCH);
+	OK(urEventWait(1, &second));
+	CHECK(shared[0] == 4);
+	OK(urEventRelease(second));
+	OK(urKernelRelease(count));
+	OK(urQueueRelease(q));
+}
+
+WITH_FIXTURE(shapes_arguments_and_devices) {
+	ur_queue_handle_t queues[] = {new_queue(device, 0), new_queue(devices[1], UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
+	ur_kernel_handle_t count = new_kernel("count", NULL);
+	int want[3] = {0};
+	for (int i = 0; i < 300; i++) { // more shapes than a kernel has plans
+		size_t size = 1 + i / 2 % 7;
+		OK(urKernelSetArgPointer(count, 0, NULL, shared + i % 3));
+		run(queues[i % 2], count, size, NULL);
+		want[i % 3] += size;
+	}
+	OK(urQueueFinish(queues[0]));
+	OK(urQueueFinish(queues[1]));
+	CHECK(memcmp(shared, want, sizeof want) == 0);
+
+	// A buffer in the place of a pointer is Go's again.
+	OK(urEnqueueMemBufferFill(queues[0], mem, &(int){0}, 4, 0, 4, NOW));
+	OK(urKernelSetArgMemObj(count, 0, NULL, mem));
+	run(queues[0], count, 1, NULL);
+	OK(urEnqueueMemBufferRead(queues[0], mem, true, 0, 4, want, NOW));
+	CHECK(want[0] == 1);
+	OK(urKernelRelease(count));
+	OK(urQueueRelease(queues[0]));
+	OK(urQueueRelease(queues[1]));
+}
+
+WITH_FIXTURE(unfinished_work) {
+	ur_queue_handle_t q = new_queue(device, 0);
+	_Atomic int *flags;
+	void *freed, *next;
+	OK(urUSMHostAlloc(context, NULL, NULL, 3 * sizeof(int), (void **)&flags));
+	OK(urUSMDeviceAlloc(context, device, NULL, NULL, 1 << 20, &freed));
+	ur_kernel_handle_t spin = new_kernel("spin", flags), count = new_kernel("count", shared);
+	OK(urKernelSetArgValue(spin, 1, 8, NULL, &(uint64_t){60e9}));
+	ur_event_handle_t before, during;
+	flags[0] = 1;
+	run(q, spin, 1, NULL);
+	run(q, count, 1, &before);
+	OK(urEventRelease(before));
+	OK(urQueueFinish(q));
+
+	flags[0] = flags[2] = 0;
+	run(q, spin, 1, &during);
+	OK(urUSMFree(context, freed));
+	OK(urUSMDeviceAlloc(context, device, NULL, NULL, 1 << 20, &next));
+	CHECK(next != freed && !INFO(ur_bool_t, urQueueGetInfo, q, UR_QUEUE_INFO_EMPTY));
+	CHECK(INFO(int, urEventGetInfo, during, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS) != UR_EVENT_STATUS_COMPLETE);
+	flags[0] = 1;
+	OK(urEventWait(1, &during));
+	OK(urEventRelease(during));
+	OK(urQueueFinish(q));
+
+	// With nothing running, what is freed is the next to be used.
+	OK(urUSMFree(context, next));
+	OK(urUSMDeviceAlloc(context, device, NULL, NULL, 1 << 20, &freed));
+	CHECK(freed <= next);
+
+	flags[0] = flags[2] = 0;
+	run(q, count, 1, &before);
+	run(q, spin, 1, NULL);
+	OK(urEventWait(1, &before));
+	flags[0] = 1;
+	OK(urQueueFinish(q));
+	CHECK(flags[2] == 1);
+	OK(urEventRelease(before));
+	OK(urKernelRelease(spin));
+	OK(urKernelRelease(count));
+	OK(urQueueRelease(q));
+}
+
+WITH_FIXTURE(driver_errors) {
+	ur_queue_handle_t q = new_queue(device, 0);
+	ur_kernel_handle_t wild = new_kernel("count", shared);
+	run(q, wild, 1, NULL);
+	OK(urKernelSetArgPointer(wild, 0, NULL, (void *)8));
+	run(q, wild, 1, NULL);
+	FAILS(ADAPTER_SPECIFIC, urQueueFinish(q));
+	FAILS(ADAPTER_SPECIFIC, urEnqueueKernelLaunch(q, wild, 1, NULL, &(size_t){1}, NULL, 0, NULL, NOW));
+	const char *message;
+	int32_t code;
+	OK(urAdapterGetLastError(adapter, &message, &code));
+	CHECK(code == 700);
+	_Exit(puts("ok driver_errors") < 0); // the device is lost
+}
+
+static ur_queue_handle_t common;
+
+static void *worker(void *counter) {
+	ur_kernel_handle_t count = new_kernel("count", counter);
+	for (int i = 1; i <= 600; i++) {
+		ur_event_handle_t done;
+		run(common, count, 1, i % 3 ? &done : NULL);
+		if (i % 30 == 1) {
+			OK(urEventWait(1, &done));
+			CHECK(*(_Atomic int *)counter == i);
+		}
+		if (i % 3)
+			OK(urEventRelease(done));
+	}
+	OK(urKernelRelease(count));
+	return NULL;
+}
+
+WITH_FIXTURE(threads) {
+	common = new_queue(device, 0);
+	pthread_t threads[8];
+	for (int i = 0; i < 8; i++)
+		CHECK(pthread_create(&threads[i], NULL, worker, shared + i) == 0);
+	for (int i = 0; i < 8; i++)
+		CHECK(pthread_join(threads[i], NULL) == 0);
+	OK(urQueueRelease(common));
+	for (int i = 0; i < 8; i++)
+		CHECK(shared[i] == 600);
+}
