@@ -3,7 +3,7 @@ package ur
 import (
 	"fmt"
 	"slices"
-	"time"
+	"sync/atomic"
 
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -27,8 +27,9 @@ type Platform struct {
 	adapter *Adapter
 	runtime *Runtime
 	devices []*Device
-	streams streamSet // of all contexts
-	returns backlog   // what waits for the devices to be idle
+	streams streamSet    // of all contexts
+	returns backlog      // what waits for the devices to be idle
+	owed    atomic.Int64 // the bytes in returns
 }
 
 // Adapter returns the adapter that offers the platform.
@@ -60,19 +61,4 @@ func (rt *Runtime) load(impl driver.Adapter) *Adapter {
 		a.err = failf(ErrDeviceNotFound, "the driver lists no device")
 	}
 	return a
-}
-
-// patience is how long memory is kept from the driver for want of an idle moment.
-const patience = time.Second
-
-// whenIdle runs a release that a GPU driver holds up until its kernels end, and
-// every other thread's launches with it. So it prefers a moment when none is running.
-func (p *Platform) whenIdle(release func() error) error {
-	// A device that checks accesses must learn of a free at once, to catch a use after it.
-	if p.devices[0].info.ChecksAccess || p.streams.fence().passed() {
-		return release()
-	}
-	deadline := time.Now().Add(patience)
-	p.returns.add(&p.runtime.handle, func() bool { return time.Now().After(deadline) || p.streams.fence().passed() }, release)
-	return nil
 }

@@ -100,7 +100,7 @@ func (a *arena) fromDriver(request driver.AllocRequest, flags AllocFlags) (g gra
 }
 
 func (a *arena) toDriver(g grant) error {
-	return g.by.platform.whenIdle(func() error {
+	return g.by.platform.whenIdle(g.Size, func() error {
 		if g.Kind == MemoryShared {
 			defer g.by.sharedBytes.Add(-int64(g.Size))
 		}

@@ -95,8 +95,3 @@ func (c *Context) afterWork(release func() error) error {
 	c.graveyard.add(&c.handle, work.passed, release)
 	return nil
 }
-
-// retire is afterWork for what goes back to the driver.
-func (c *Context) retire(release func() error) error {
-	return c.afterWork(func() error { return c.platform.whenIdle(release) })
-}

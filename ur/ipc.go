@@ -157,7 +157,9 @@ func (c *Context) attach(importer *Device, t ipcTicket) (attachment, error) {
 		e.Detail = "cannot open memory of the device " + t.Owner.String() + ": " + cmp.Or(e.Detail, e.Result.Error())
 		return attachment{}, e
 	}
-	release := func() error { return c.platform.whenIdle(func() error { return owner.blame(imports.close(key)) }) }
+	release := func() error {
+		return c.platform.whenIdle(whole.Size, func() error { return owner.blame(imports.close(key)) })
+	}
 	return attachment{whole, home, attribution, release}, nil
 }
 

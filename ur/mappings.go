@@ -38,6 +38,13 @@ func (list mappings) unused() bool {
 	return !slices.ContainsFunc(list, func(m *mapping) bool { return m.users.Load() > 0 })
 }
 
+func (list mappings) size() (size int) {
+	for _, m := range list {
+		size += m.span.Size
+	}
+	return size
+}
+
 // least returns the access that d has to all of the list.
 func (list mappings) least(d *Device) Access {
 	least := AccessReadWrite

@@ -215,23 +215,22 @@ func TestAFreeWaitsForAnIdleDevice(t *testing.T) {
 	g, other := r.gate(t), must(r.rt.NewContext(r.d))
 	x := must(other.AllocDevice(r.d, 64, ur.AllocUnpooled))
 	g.hold(r.q)
-	start := time.Now()
 	check(x.Free())
-	// The runtime's patience is a second, which an overloaded machine can use up.
-	if m.Simulator.Calls(driver.OpDeviceFree) != 0 && time.Since(start) < time.Second {
+	time.Sleep(1200 * time.Millisecond) // past the runtime's patience with large frees
+	if m.Simulator.Calls(driver.OpDeviceFree) != 0 {
 		t.Error("the driver was asked to free memory while a kernel ran")
 	}
 	g.open()
 	eventually(t, "the memory is freed", func() bool { return m.Simulator.Calls(driver.OpDeviceFree) == 1 })
 }
 
-// A driver's free waits for running kernels. One that has been put off for too long
-// goes ahead all the same, and must hold up nobody.
+// A driver's free waits for running kernels. A large one that has been put off for too
+// long goes ahead all the same, and must hold up nobody.
 func TestAnOverdueFreeHoldsUpNoCall(t *testing.T) {
 	m := testbed.CUDA.New(t, 1)
 	r := rigOn(t, m)
 	g, other := r.gate(t), must(r.rt.NewContext(r.d))
-	x := must(other.AllocDevice(r.d, 64, ur.AllocUnpooled))
+	x := must(other.AllocDevice(r.d, 257*mebibyte, ur.AllocUnpooled))
 	g.hold(r.q)
 	check(x.Free())
 	eventually(t, "the free reaches the driver", func() bool { return m.Library.Calls("cuMemFree_v2") == 1 })

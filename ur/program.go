@@ -85,7 +85,7 @@ func (c *Context) load(devices []*Device, images [][]byte) (*Program, error) {
 		}
 		if err != nil {
 			p.impls[d.index] = nil
-			c.scope.runtime.report(c.platform.whenIdle(p.unload))
+			c.scope.runtime.report(c.platform.whenIdle(0, p.unload))
 			return nil, d.blame(err)
 		}
 	}
@@ -119,7 +119,8 @@ func (p *Program) close() (err error) {
 
 func (p *Program) end() error {
 	defer p.withdraw()
-	return p.scope.context.retire(p.unload)
+	c := p.scope.context
+	return c.afterWork(func() error { return c.platform.whenIdle(0, p.unload) })
 }
 
 func (p *Program) kernel(name string) (*Kernel, error) {

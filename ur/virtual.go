@@ -27,7 +27,7 @@ func (c *Context) reserve(size int) (Memory, error) {
 	}
 	r := &reservation{}
 	release := func() error {
-		return c.platform.whenIdle(func() error {
+		return c.platform.whenIdle(r.mappings.size(), func() error {
 			return cmp.Or(r.mappings.unmap(), impl.Unreserve(driver.Span{Addr: addr, Size: size, Kind: MemoryDevice}))
 		})
 	}
