@@ -1,5 +1,5 @@
-// Repeats a launch that Go has checked, without entering Go. The way in and out of Go alone
-// costs a sixth of a launch. Whatever is unusual, a failure included, goes there after all.
+// Repeats a launch that Go has checked, without entering Go. The way through Go costs
+// a third of a launch. Whatever is unusual, a failure included, goes there after all.
 
 #include "shim.h"
 

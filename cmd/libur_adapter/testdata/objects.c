@@ -138,6 +138,24 @@ WITH_FIXTURE(queues_and_events) {
 	OK(urEventRelease(done));
 }
 
+// This needs a simulated device.
+WITH_FIXTURE(failed_commands) {
+	ur_queue_handle_t doomed = new_queue(devices[1], 0);
+	ur_event_handle_t failed;
+	const char *message;
+	OK(urKernelSetArgPointer(kernel, 0, NULL, NULL));
+	OK(launch(doomed, kernel, NULL, &failed));
+	FAILS(ADAPTER_SPECIFIC, urEventWait(1, &failed));
+	OK(urAdapterGetLastError(adapter, &message, &(int32_t){0}));
+	CHECK(strstr(message, "device fault") != NULL);
+	CHECK(INFO(int, urEventGetInfo, failed, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS) == UR_EVENT_STATUS_ERROR);
+	FAILS(IN_EVENT_LIST_EXEC_STATUS, urEventWait(1, &failed));
+	FAILS(IN_EVENT_LIST_EXEC_STATUS, urEnqueueEventsWait(queue, 1, &failed, NULL));
+	OK(urQueueFinish(queue));
+	OK(urEventRelease(failed));
+	OK(urQueueRelease(doomed));
+}
+
 WITH_FIXTURE(programs) {
 	ur_program_handle_t p, linked;
 	ur_kernel_handle_t k;

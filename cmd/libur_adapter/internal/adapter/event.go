@@ -2,6 +2,8 @@ package adapter
 
 import (
 	"cmp"
+	"errors"
+	"sync/atomic"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/ur"
@@ -16,6 +18,7 @@ type event struct {
 	lane    *lane
 	mark    *ur.Event // nil until it is recorded
 	timing  *timing
+	failed  atomic.Bool // and the program has been told why
 }
 
 func (c *context) newEvent(q *queue, l *lane, command abi.Command) *event {
@@ -113,9 +116,30 @@ func (e *event) status() (abi.EventStatus, error) {
 	return abi.EventStatusComplete, nil
 }
 
+// tell passes on the outcome of a wait or a query. The first to meet a fault gets its
+// message, for which UR's error status has no room.
+func (e *event) tell(err error) error {
+	if errors.Is(err, ur.ErrDeviceFault) || errors.Is(err, ur.ErrDeviceLost) {
+		e.failed.Store(true)
+	}
+	return err
+}
+
+func noneFailed(events []*event) error {
+	for i, e := range events {
+		if e.failed.Load() {
+			return fail(abi.ErrInEventListExecStatus, "the command of event %d in the list has failed", i)
+		}
+	}
+	return nil
+}
+
 func eventWait(events []*event) error {
+	if err := noneFailed(events); err != nil {
+		return err
+	}
 	for _, e := range events {
-		if err := e.wait(); err != nil {
+		if err := e.tell(e.wait()); err != nil {
 			return err
 		}
 	}
@@ -134,7 +158,11 @@ func eventGetInfo(e *event, property abi.EventInfo) (any, error) {
 	case abi.EventInfoCommandType:
 		return e.slot.Command, nil
 	case abi.EventInfoCommandExecutionStatus:
-		return e.status()
+		if e.failed.Load() {
+			return abi.EventStatusError, nil
+		}
+		status, err := e.status()
+		return status, e.tell(err)
 	}
 	return e.references(), nil
 }

@@ -18,6 +18,9 @@ type order struct {
 // submit runs some work on one of the queue's lanes. It holds no lock meanwhile, so work
 // that blocks delays no other thread.
 func (q *queue) submit(o order, work func(*lane) error) error {
+	if err := noneFailed(o.after); err != nil {
+		return err
+	}
 	q.adapter.collectEvents()
 	l := q.pickLane(o.after)
 	if err := l.begin(); err != nil {
