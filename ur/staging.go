@@ -3,9 +3,6 @@ package ur
 import (
 	"cmp"
 	"context"
-	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"github.com/urgo-project/urgo/internal/raw"
 	"github.com/urgo-project/urgo/ur/driver"
@@ -25,7 +22,7 @@ const (
 
 func (q *Queue) write(dst Memory, src []byte) error {
 	return q.withOperand(dst, AccessReadWrite, func(s *stream, dst driver.Span) error {
-		if lanesFor(len(src)) == 1 && len(src) <= maxChunk {
+		if len(src) <= maxChunk {
 			return s.writeTapered(dst, src)
 		}
 		return inLanes(len(src), func(c *chunker) error { return s.writeLane(c, dst, src) })
@@ -58,47 +55,6 @@ func (q *Queue) withOperand(m Memory, need Access, work func(*stream, driver.Spa
 	return q.on(o.by, func(s *stream) error { return work(s, o.span) })
 }
 
-// A chunker deals the chunks of a slice out to lanes.
-type chunker struct {
-	total, chunk int
-	dealt        atomic.Int64
-}
-
-func (c *chunker) next() (offset, size int, ok bool) {
-	offset = int(c.dealt.Add(int64(c.chunk))) - c.chunk
-	return offset, min(c.chunk, c.total-offset), offset < c.total
-}
-
-func lanesFor(size int) int {
-	if size < 2*bytesPerLane {
-		return 1
-	}
-	return min(size/bytesPerLane, maxLanes, runtime.GOMAXPROCS(0))
-}
-
-// inLanes runs as many lanes as suit the size, and returns the first error.
-func inLanes(size int, lane func(*chunker) error) error {
-	lanes := lanesFor(size)
-	c := &chunker{total: size, chunk: minChunk}
-	// Lanes contend for the driver, so each gets just enough chunks to overlap.
-	for c.chunk < maxChunk && c.chunk*max(2*lanes, 4) < size {
-		c.chunk *= 2
-	}
-	errs := make([]error, lanes)
-	run := func(i int) {
-		if errs[i] = lane(c); errs[i] != nil {
-			c.dealt.Store(int64(size))
-		}
-	}
-	var others sync.WaitGroup
-	for i := 1; i < lanes; i++ {
-		others.Go(func() { run(i) })
-	}
-	run(0)
-	others.Wait()
-	return cmp.Or(errs...)
-}
-
 func (l loan) bytes() []byte { return raw.Bytes(l.block.Addr(), l.block.Size()) }
 
 func (s *stream) writeLane(c *chunker, dst driver.Span, src []byte) error {
@@ -110,12 +66,19 @@ func (s *stream) writeLane(c *chunker, dst driver.Span, src []byte) error {
 	return nil
 }
 
-// writeTapered ends with smaller chunks, because the last one's time on the link
-// overlaps nothing.
+// writeTapered is one lane that is as fast as it can be. It ends with smaller chunks,
+// because the last one's time on the link overlaps nothing.
 func (s *stream) writeTapered(dst driver.Span, src []byte) error {
-	for len(src) > minChunk {
+	for first := true; len(src) > minChunk; first = false {
 		size := min(2*minChunk, len(src)*5/8&^4095)
-		if err := s.writeChunk(subspan(dst, 0, size), src[:size]); err != nil {
+		l, err := s.stageCopy(src[:size])
+		if err != nil {
+			return err
+		}
+		if !first {
+			s.repayIfIdle() // the next chunk can then take a buffer that is still in the cache
+		}
+		if err := s.send(subspan(dst, 0, size), l); err != nil {
 			return err
 		}
 		dst, src = subspan(dst, size, dst.Size-size), src[size:]
@@ -123,16 +86,36 @@ func (s *stream) writeTapered(dst driver.Span, src []byte) error {
 	return s.writeChunk(dst, src)
 }
 
-func (s *stream) writeChunk(dst driver.Span, src []byte) error {
-	if err := s.makeRoom(len(src)); err != nil {
-		return err
+func (s *stream) repayIfIdle() {
+	ticket := s.submitted.Load()
+	if idle, err := s.impl.Idle(); s.note(ticket, idle, err) {
+		s.repay()
 	}
-	l, err := s.stage(len(src))
+}
+
+func (s *stream) writeChunk(dst driver.Span, src []byte) error {
+	l, err := s.stageCopy(src)
 	if err != nil {
 		return err
 	}
-	copy(l.bytes(), src)
-	if err = s.copy(dst, blockSpan(l.block)); err == nil && len(src) >= eventChunk {
+	return s.send(dst, l)
+}
+
+func (s *stream) stageCopy(src []byte) (loan, error) {
+	if err := s.makeRoom(len(src)); err != nil {
+		return loan{}, err
+	}
+	l, err := s.stage(len(src))
+	if err == nil {
+		copy(l.bytes(), src)
+	}
+	return l, err
+}
+
+// send starts a copy out of a staging buffer, which goes back once that has ended.
+func (s *stream) send(dst driver.Span, l loan) error {
+	err := s.copy(dst, blockSpan(l.block))
+	if err == nil && dst.Size >= eventChunk {
 		l.checkpoint, err = s.record(false)
 	}
 	s.unstageLater(l)

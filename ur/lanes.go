@@ -1,0 +1,66 @@
+package ur
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+)
+
+// A chunker deals the chunks of a slice out to lanes.
+type chunker struct {
+	total, chunk int
+	dealt        atomic.Int64
+	err          atomic.Pointer[error] // the first, which ends the dealing
+	lanes        lifetime
+}
+
+func (c *chunker) next() (offset, size int, ok bool) {
+	offset = int(c.dealt.Add(int64(c.chunk))) - c.chunk
+	return offset, min(c.chunk, c.total-offset), offset < c.total && c.err.Load() == nil
+}
+
+func (c *chunker) run(lane func(*chunker) error) {
+	if err := lane(c); err != nil {
+		c.err.CompareAndSwap(nil, new(err))
+	}
+}
+
+// inLanes runs as many lanes as suit the size, and returns the first error. Waking a
+// thread can take as long as a megabyte does, so it waits for no lane that has yet to start.
+func inLanes(size int, lane func(*chunker) error) error {
+	lanes := max(1, min(size/bytesPerLane, maxLanes, runtime.GOMAXPROCS(0)))
+	c := &chunker{total: size, chunk: minChunk}
+	// Lanes contend for the driver, so they get just enough chunks to overlap.
+	for c.chunk < maxChunk && c.chunk*max(2*lanes, 8) < size {
+		c.chunk *= 2
+	}
+	c.lanes.begin(0)
+	done := make(chan struct{})
+	for range lanes - 1 {
+		go func() {
+			if !c.lanes.enter(0) {
+				return
+			}
+			if c.run(lane); c.lanes.leave() {
+				close(done)
+			}
+		}()
+	}
+	c.run(lane)
+	if c.lanes.shut(0); !c.lanes.leave() {
+		awaitSoon(done)
+	}
+	return *orZero(c.err.Load())
+}
+
+// awaitSoon stays awake for about the time of one chunk before it sleeps.
+func awaitSoon(done <-chan struct{}) {
+	for start := time.Now(); time.Since(start) < 200*time.Microsecond; {
+		select {
+		case <-done:
+			return
+		default:
+		}
+	}
+	<-done
+}
