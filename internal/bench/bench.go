@@ -3,8 +3,10 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"regexp"
 	"runtime"
 	"slices"
@@ -105,13 +107,13 @@ func measure(r *rig, c *reference, work workload, rounds int) (Result, error) {
 		result.Skipped = "the device runs no kernels"
 		return result, nil
 	}
-	var ours, theirs, ratios, allocations []float64
+	var ours, theirs, ratios []float64
 	for range rounds {
-		took, allocated, err := r.batch(work)
+		took, err := r.batch(work)
 		if err != nil {
 			return result, err
 		}
-		ours, allocations = append(ours, took), append(allocations, allocated)
+		ours = append(ours, took)
 		if c != nil {
 			reference, err := c.batch(work)
 			if err != nil {
@@ -120,8 +122,11 @@ func measure(r *rig, c *reference, work workload, rounds int) (Result, error) {
 			theirs, ratios = append(theirs, reference), append(ratios, took/reference)
 		}
 	}
-	// The Go runtime's own few allocations vanish in the division.
-	result.Time, result.Allocations = report.NewStat(ours), float64(int(median(allocations)*100))/100
+	allocations, err := r.allocations(work)
+	if err != nil {
+		return result, err
+	}
+	result.Time, result.Allocations = report.NewStat(ours), allocations
 	if c != nil {
 		ratio := median(ratios)
 		met := ratio <= work.limit && (work.allocations == nil || result.Allocations <= *work.allocations)
@@ -130,25 +135,34 @@ func measure(r *rig, c *reference, work workload, rounds int) (Result, error) {
 	return result, nil
 }
 
-// batch returns the nanoseconds and the allocations of one operation. Like the C
-// side it warms up first, because the GPU has just served another process.
-func (r *rig) batch(work workload) (nanoseconds, allocations float64, err error) {
-	var before, after runtime.MemStats
-	var took time.Duration
-	for _, count := range []int{warmUp(work.count), work.count} {
-		runtime.ReadMemStats(&before)
-		start := time.Now()
-		err := work.run(r, count)
-		took = time.Since(start)
-		runtime.ReadMemStats(&after)
-		if err == nil {
-			err = r.finish()
-		}
-		if err != nil {
-			return 0, 0, err
-		}
+// batch returns the nanoseconds of one operation. Like the C side it warms up first,
+// because the GPU has just served another process.
+func (r *rig) batch(work workload) (float64, error) {
+	if err := cmp.Or(work.run(r, warmUp(work.count)), r.finish()); err != nil {
+		return 0, err
 	}
-	return float64(max(took, 1)) / float64(work.count), float64(after.Mallocs-before.Mallocs) / float64(work.count), nil
+	start := time.Now()
+	err := work.run(r, work.count)
+	took := time.Since(start)
+	return float64(max(took, 1)) / float64(work.count), cmp.Or(err, r.finish())
+}
+
+// allocations counts those of one operation, in batches of their own: reading the
+// counter stops the world, which slows the next milliseconds down.
+func (r *rig) allocations(work workload) (float64, error) {
+	var counts [3]float64
+	for i := range counts {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		err := work.run(r, work.count)
+		runtime.ReadMemStats(&after)
+		if err = cmp.Or(err, r.finish()); err != nil {
+			return 0, err
+		}
+		counts[i] = float64(after.Mallocs - before.Mallocs)
+	}
+	// The Go runtime's own few allocations vanish in the rounding.
+	return math.Floor(100*median(counts[:])/float64(work.count)) / 100, nil
 }
 
 func warmUp(count int) int { return (count + 3) / 4 }

@@ -41,11 +41,13 @@ func cases(size int) []workload {
 	for i := range all {
 		all[i].launches = true
 	}
+	withinDevice := transfer("device to device", size, "device", 1/0.98, func(r *rig, _ int) error { return r.copy(r.other, r.device) })
+	withinDevice.count *= 20 // it is that much faster than a link
 	all = append(all,
 		workload{name: "allocate and free 4 KiB", run: repeat((*rig).allocateAndFree), count: 20000, twin: "allocate", limit: 1 / 4.0, allocations: new(1.0)},
 		transfer("pinned to device", size, "pinned-in", 1/0.98, func(r *rig, _ int) error { return r.copy(r.device, r.pinned) }),
 		transfer("device to pinned", size, "pinned-out", 1/0.98, func(r *rig, _ int) error { return r.copy(r.pinned, r.device) }),
-		transfer("device to device", size, "device", 1/0.98, func(r *rig, _ int) error { return r.copy(r.other, r.device) }),
+		withinDevice,
 		transfer("write against pinned", size, "pinned-in", 1/0.7, (*rig).write),
 		transfer("read against pinned", size, "pinned-out", 1/0.7, (*rig).read),
 	)
