@@ -66,19 +66,12 @@ func (s *stream) writeLane(c *chunker, dst driver.Span, src []byte) error {
 	return nil
 }
 
-// writeTapered is one lane that is as fast as it can be. It ends with smaller chunks,
-// because the last one's time on the link overlaps nothing.
+// writeTapered is one lane, which up to maxChunk is faster than waking a second. It ends
+// with smaller chunks, because the last one's time on the link overlaps nothing.
 func (s *stream) writeTapered(dst driver.Span, src []byte) error {
-	for first := true; len(src) > minChunk; first = false {
+	for len(src) > minChunk {
 		size := min(2*minChunk, len(src)*5/8&^4095)
-		l, err := s.stageCopy(src[:size])
-		if err != nil {
-			return err
-		}
-		if !first {
-			s.repayIfIdle() // the next chunk can then take a buffer that is still in the cache
-		}
-		if err := s.send(subspan(dst, 0, size), l); err != nil {
+		if err := s.writeChunk(subspan(dst, 0, size), src[:size]); err != nil {
 			return err
 		}
 		dst, src = subspan(dst, size, dst.Size-size), src[size:]
@@ -86,36 +79,16 @@ func (s *stream) writeTapered(dst driver.Span, src []byte) error {
 	return s.writeChunk(dst, src)
 }
 
-func (s *stream) repayIfIdle() {
-	ticket := s.submitted.Load()
-	if idle, err := s.impl.Idle(); s.note(ticket, idle, err) {
-		s.repay()
-	}
-}
-
 func (s *stream) writeChunk(dst driver.Span, src []byte) error {
-	l, err := s.stageCopy(src)
+	if err := s.makeRoom(len(src)); err != nil {
+		return err
+	}
+	l, err := s.stage(len(src))
 	if err != nil {
 		return err
 	}
-	return s.send(dst, l)
-}
-
-func (s *stream) stageCopy(src []byte) (loan, error) {
-	if err := s.makeRoom(len(src)); err != nil {
-		return loan{}, err
-	}
-	l, err := s.stage(len(src))
-	if err == nil {
-		copy(l.bytes(), src)
-	}
-	return l, err
-}
-
-// send starts a copy out of a staging buffer, which goes back once that has ended.
-func (s *stream) send(dst driver.Span, l loan) error {
-	err := s.copy(dst, blockSpan(l.block))
-	if err == nil && dst.Size >= eventChunk {
+	copy(l.bytes(), src)
+	if err = s.copy(dst, blockSpan(l.block)); err == nil && len(src) >= eventChunk {
 		l.checkpoint, err = s.record(false)
 	}
 	s.unstageLater(l)
