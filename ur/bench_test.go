@@ -8,6 +8,7 @@ import (
 
 	"github.com/urgo-project/urgo/adapters/cuda"
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -21,7 +22,7 @@ func BenchmarkHost(b *testing.B) {
 			r := newRig(b, ur.Config{}, cuda.New())
 			var x ur.Memory
 			for range live {
-				x = must(r.c.AllocDevice(r.d, 4096))
+				x = Must(r.c.AllocDevice(r.d, 4096))
 			}
 			nop, data := r.kernel("nop"), make([]byte, 4096)
 			launch := func() error {
@@ -32,18 +33,18 @@ func BenchmarkHost(b *testing.B) {
 				do   func() error
 			}{
 				{"launch", launch},
-				{"record and close", func() error { return must(r.q.Record()).Close() }},
-				{"allocate and free", func() error { return must(r.c.AllocDevice(r.d, 4096)).Free() }},
-				{"allocate and free in queue order", func() error { return r.q.Free(must(r.q.Alloc(4096))) }},
-				{"look up", func() error { return errOf(r.c.PointerInfo(x.Addr() + 100)) }},
+				{"record and close", func() error { return Must(r.q.Record()).Close() }},
+				{"allocate and free", func() error { return Must(r.c.AllocDevice(r.d, 4096)).Free() }},
+				{"allocate and free in queue order", func() error { return r.q.Free(Must(r.q.Alloc(4096))) }},
+				{"look up", func() error { return ErrOf(r.c.PointerInfo(x.Addr() + 100)) }},
 				{"write 4 KiB", func() error { return r.q.Write(x, data) }},
 			} {
 				b.Run(work.name, func(b *testing.B) {
 					b.ReportAllocs()
 					for b.Loop() {
-						check(work.do())
+						Check(work.do())
 					}
-					check(r.q.Finish(context.Background()))
+					Check(r.q.Finish(context.Background()))
 				})
 			}
 		})

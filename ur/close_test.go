@@ -6,6 +6,7 @@ import (
 
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -64,17 +65,17 @@ func meddled(t *testing.T, meddle func(*rig) error) *rig {
 	g := r.gate(t)
 	g.hold(r.q)
 	g.forget() // every test cancels the kernel
-	adapter.beforeFinish = func() { check(meddle(r)) }
+	adapter.beforeFinish = func() { Check(meddle(r)) }
 	return r
 }
 
 func TestAWaitFailsIfItsWorkIsDroppedJustBefore(t *testing.T) {
 	closeContext := func(r *rig) error { return r.c.Close() }
 	cancel := func(r *rig) error { return r.q.Cancel() }
-	read := func(r *rig) error { return r.q.Read(t.Context(), make([]byte, 64), must(r.c.AllocDevice(r.d, 64))) }
-	t.Run("Finish and Close", func(t *testing.T) { wantError(t, meddled(t, closeContext).q.Finish(t.Context()), ur.ErrCanceled) })
-	t.Run("Read and Close", func(t *testing.T) { wantError(t, read(meddled(t, closeContext)), ur.ErrCanceled) })
-	t.Run("Read and Cancel", func(t *testing.T) { wantError(t, read(meddled(t, cancel)), ur.ErrCanceled) })
+	read := func(r *rig) error { return r.q.Read(t.Context(), make([]byte, 64), Must(r.c.AllocDevice(r.d, 64))) }
+	t.Run("Finish and Close", func(t *testing.T) { WantError(t, meddled(t, closeContext).q.Finish(t.Context()), ur.ErrCanceled) })
+	t.Run("Read and Close", func(t *testing.T) { WantError(t, read(meddled(t, closeContext)), ur.ErrCanceled) })
+	t.Run("Read and Cancel", func(t *testing.T) { WantError(t, read(meddled(t, cancel)), ur.ErrCanceled) })
 }
 
 func TestCloseLeavesRunningWorkWhatItUses(t *testing.T) {
@@ -83,12 +84,12 @@ func TestCloseLeavesRunningWorkWhatItUses(t *testing.T) {
 		r := rigOn(t, m)
 		g := r.gate(t)
 		far, data := r.filled(t, r.rt.Devices()[1], 4096)
-		near := must(r.c.AllocDevice(r.d, 4096))
+		near := Must(r.c.AllocDevice(r.d, 4096))
 		g.hold(r.q)
-		check(r.q.Write(far, data))
-		check(r.q.Copy(near, far))
+		Check(r.q.Write(far, data))
+		Check(r.q.Copy(near, far))
 		before := m.Library.Live()
-		testbed.Promptly(t, "Close", func() { check(r.rt.Close()) })
+		testbed.Promptly(t, "Close", func() { Check(r.rt.Close()) })
 		if after := m.Library.Live(); after.Bytes != before.Bytes || after.Modules != before.Modules || after.Streams != before.Streams {
 			t.Errorf("Close took the driver from %+v to %+v", before, after)
 		}
@@ -100,9 +101,9 @@ func TestCancelDropsWhatOtherDevicesDoForTheQueue(t *testing.T) {
 	near, _ := r.filled(t, r.d, 64)
 	far, data := r.filled(t, r.rt.Devices()[1], 128)
 	r.gate(t).hold(r.q)
-	check(r.q.Fill(far.Slice(0, 64), []byte{1}))
-	check(r.q.Copy(far.Slice(64, 128), near))
-	check(r.q.Cancel())
+	Check(r.q.Fill(far.Slice(0, 64), []byte{1}))
+	Check(r.q.Copy(far.Slice(64, 128), near))
+	Check(r.q.Cancel())
 	wantBytes(t, r.q, far, data)
 }
 
@@ -111,9 +112,9 @@ func TestAQueueFullOfCanceledWritesTakesNewOnes(t *testing.T) {
 	x, data := r.filled(t, r.d, 16*mebibyte)
 	r.gate(t).hold(r.q)
 	for range 4 {
-		check(r.q.Write(x, data))
+		Check(r.q.Write(x, data))
 	}
-	check(r.q.Cancel())
+	Check(r.q.Cancel())
 	clear(data)
 	if err := r.q.Write(x, data); err != nil {
 		t.Fatal(err)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -19,12 +20,12 @@ type crash struct {
 func newCrash(t *testing.T, m *testbed.Machine) *crash {
 	r := newRig(t, ur.Config{}, m.Adapter)
 	t.Cleanup(func() { _ = r.rt.Close() }) // it can report the fault again
-	return &crash{r, must(r.c.NewQueue(r.rt.Devices()[1])), r.kernel("count")}
+	return &crash{r, Must(r.c.NewQueue(r.rt.Devices()[1])), r.kernel("count")}
 }
 
 func (c *crash) happen(t *testing.T) {
-	check(c.doomed.Launch(c.count, ur.Range(1), ur.Addr(8)))
-	wantError(t, c.doomed.Finish(t.Context()), ur.ErrDeviceFault)
+	Check(c.doomed.Launch(c.count, ur.Range(1), ur.Addr(8)))
+	WantError(t, c.doomed.Finish(t.Context()), ur.ErrDeviceFault)
 }
 
 func TestAStagedCopyReportsTheFaultOfItsOtherDevice(t *testing.T) {
@@ -39,13 +40,13 @@ func TestAStagedCopyReportsTheFaultOfItsOtherDevice(t *testing.T) {
 			testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
 				c := newCrash(t, kind.New(t, 2))
 				src, _ := c.filled(t, c.doomed.Device(), 4096)
-				dst, g := must(c.c.AllocDevice(c.d, 4096)), c.gate(t)
+				dst, g := Must(c.c.AllocDevice(c.d, 4096)), c.gate(t)
 				g.hold(c.q)
-				check(c.q.Copy(dst, src))
-				copied := must(c.q.Record())
+				Check(c.q.Copy(dst, src))
+				copied := Must(c.q.Record())
 				c.happen(t)
 				g.open()
-				wantError(t, wait(t.Context(), c.q, copied, dst), ur.ErrDeviceFault, c.doomed.Device().String())
+				WantError(t, wait(t.Context(), c.q, copied, dst), ur.ErrDeviceFault, c.doomed.Device().String())
 
 				// The queue's own device is healthy, so it goes on.
 				if err := c.q.Finish(t.Context()); err != nil && !errors.Is(err, ur.ErrDeviceFault) {
@@ -61,7 +62,7 @@ func TestAStagedCopyReportsTheFaultOfItsOtherDevice(t *testing.T) {
 func TestAnErrorNamesTheDeviceThatFailed(t *testing.T) {
 	c := newCrash(t, testbed.Simulate())
 	far, data := c.filled(t, c.doomed.Device(), 64)
-	near := must(c.c.AllocDevice(c.d, 64))
+	near := Must(c.c.AllocDevice(c.d, 64))
 	c.happen(t)
 	for name, err := range map[string]error{
 		"Write":     c.q.Write(far, data),
@@ -74,5 +75,5 @@ func TestAnErrorNamesTheDeviceThatFailed(t *testing.T) {
 			t.Errorf("%s: got %v, want a fault on null:1", name, err)
 		}
 	}
-	check(c.q.Finish(t.Context()))
+	Check(c.q.Finish(t.Context()))
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -14,7 +15,7 @@ func TestLookUpsAmongManyAllocations(t *testing.T) {
 	r, random := rigOn(t, m), rand.New(rand.NewPCG(3, 4))
 	all := make([]ur.Memory, 50_000)
 	for i := range all {
-		all[i] = must(r.c.AllocDevice(r.d, 1+random.IntN(600)))
+		all[i] = Must(r.c.AllocDevice(r.d, 1+random.IntN(600)))
 	}
 	for range 50_000 {
 		at := random.IntN(len(all))
@@ -22,23 +23,23 @@ func TestLookUpsAmongManyAllocations(t *testing.T) {
 		offset := random.IntN(x.Size())
 		addr := x.Addr() + uintptr(offset)
 		want := ur.PointerInfo{Kind: ur.MemoryDevice, Device: r.d, Base: x.Addr(), Size: x.Size()}
-		if got := must(r.c.PointerInfo(addr)); got != want {
+		if got := Must(r.c.PointerInfo(addr)); got != want {
 			t.Fatalf("byte %d of %v is in %+v", offset, x, got)
 		}
-		if view := must(r.c.MemoryAt(addr, x.Size()-offset)); view != x.Slice(offset, x.Size()) {
+		if view := Must(r.c.MemoryAt(addr, x.Size()-offset)); view != x.Slice(offset, x.Size()) {
 			t.Fatalf("byte %d of %v starts %v", offset, x, view)
 		}
-		wantError(t, errOf(r.c.MemoryAt(addr, x.Size()-offset+1)), ur.ErrInvalidSize)
+		WantError(t, ErrOf(r.c.MemoryAt(addr, x.Size()-offset+1)), ur.ErrInvalidSize)
 		if random.IntN(4) > 0 {
 			continue
 		}
 		// The driver still knows the address, as a part of the pool's segment.
-		check(x.Free())
-		if got := must(r.c.PointerInfo(addr)); got != (ur.PointerInfo{}) {
+		Check(x.Free())
+		if got := Must(r.c.PointerInfo(addr)); got != (ur.PointerInfo{}) {
 			t.Fatalf("after its free, %v is in %+v", x, got)
 		}
-		wantError(t, errOf(r.c.MemoryAt(addr, 0)), ur.ErrInvalidMemObject)
-		all[at] = must(r.c.AllocDevice(r.d, []int{x.Size(), 1 + random.IntN(600)}[random.IntN(2)]))
+		WantError(t, ErrOf(r.c.MemoryAt(addr, 0)), ur.ErrInvalidMemObject)
+		all[at] = Must(r.c.AllocDevice(r.d, []int{x.Size(), 1 + random.IntN(600)}[random.IntN(2)]))
 	}
 	if calls := m.Simulator.Calls(driver.OpPointerDevicePointerInfo); calls != 0 {
 		t.Errorf("%d look-ups reached the driver", calls)
@@ -53,9 +54,9 @@ func TestAnExportOfAdoptedPooledMemoryKeepsItsOffset(t *testing.T) {
 		}
 		r.filled(t, r.d, 1024) // takes the start of the segment
 		x, data := r.filled(t, r.d, 1024)
-		adopted := must(must(r.rt.NewContext(r.d)).AdoptMemory(x.Addr()+24, 1000))
-		opened, _, err := importer.c.OpenIPC(importer.d, must(adopted.ExportIPC(ur.ExportWithNeighbors)))
-		check(err)
+		adopted := Must(Must(r.rt.NewContext(r.d)).AdoptMemory(x.Addr()+24, 1000))
+		opened, _, err := importer.c.OpenIPC(importer.d, Must(adopted.ExportIPC(ur.ExportWithNeighbors)))
+		Check(err)
 		wantBytes(t, importer.q, opened, data[24:])
 	}, testbed.Pooled)
 }

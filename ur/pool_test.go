@@ -10,6 +10,7 @@ import (
 
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -28,19 +29,19 @@ func TestPooledMemoryIsReusedOnlyAfterEarlierWork(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				const size = 2 * mebibyte
 				r := rigOn(t, kind.New(t, 2))
-				g, busy := r.gate(t), must(r.c.NewQueue(r.rt.Devices()[1]))
-				first := must(r.c.AllocDevice(r.d, size))
+				g, busy := r.gate(t), Must(r.c.NewQueue(r.rt.Devices()[1]))
+				first := Must(r.c.AllocDevice(r.d, size))
 				g.hold(busy) // it does not name the memory, and is on another device
-				check(free(r, first))
-				check(r.q.Finish(t.Context()))
-				for _, early := range []ur.Memory{must(r.c.AllocDevice(r.d, size)), must(r.q.Alloc(size))} {
+				Check(free(r, first))
+				Check(r.q.Finish(t.Context()))
+				for _, early := range []ur.Memory{Must(r.c.AllocDevice(r.d, size)), Must(r.q.Alloc(size))} {
 					if early.Addr() == first.Addr() {
 						t.Error("the memory was reused while a kernel ran")
 					}
 				}
 				g.open()
-				check(busy.Finish(t.Context()))
-				if late := must(r.c.AllocDevice(r.d, size)); late.Addr() != first.Addr() {
+				Check(busy.Finish(t.Context()))
+				if late := Must(r.c.AllocDevice(r.d, size)); late.Addr() != first.Addr() {
 					t.Error("the memory was not reused after the wait")
 				}
 			})
@@ -50,34 +51,34 @@ func TestPooledMemoryIsReusedOnlyAfterEarlierWork(t *testing.T) {
 
 func TestOnlyTheQueueThatFreedMemoryReusesItAtOnce(t *testing.T) {
 	r := rigOn(t, testbed.SimulatePooled())
-	g, other := r.gate(t), must(r.c.NewQueue(r.d))
-	first := must(r.q.Alloc(4096))
+	g, other := r.gate(t), Must(r.c.NewQueue(r.d))
+	first := Must(r.q.Alloc(4096))
 	g.hold(r.q)
-	check(r.q.Free(first))
-	if must(other.Alloc(4096)).Addr() == first.Addr() || must(r.c.AllocDevice(r.d, 4096)).Addr() == first.Addr() {
+	Check(r.q.Free(first))
+	if Must(other.Alloc(4096)).Addr() == first.Addr() || Must(r.c.AllocDevice(r.d, 4096)).Addr() == first.Addr() {
 		t.Error("the memory left its queue while a kernel ran")
 	}
-	before := must(r.c.PoolStats(r.d))
-	if must(r.q.Alloc(4096)).Addr() != first.Addr() {
+	before := Must(r.c.PoolStats(r.d))
+	if Must(r.q.Alloc(4096)).Addr() != first.Addr() {
 		t.Error("the queue did not reuse its memory")
 	}
-	if hits := must(r.c.PoolStats(r.d)).Hits - before.Hits; hits != 1 {
+	if hits := Must(r.c.PoolStats(r.d)).Hits - before.Hits; hits != 1 {
 		t.Errorf("the reuse counts as %d hits", hits)
 	}
 }
 
 func TestAViewDiesAlthoughItsAllocationIsReused(t *testing.T) {
 	r := rigOn(t, testbed.SimulatePooled())
-	stale := must(r.c.AllocDevice(r.d, 64))
-	check(stale.Free())
+	stale := Must(r.c.AllocDevice(r.d, 64))
+	Check(stale.Free())
 	fresh, data := r.filled(t, r.d, 64)
 	if fresh.Addr() != stale.Addr() {
 		t.Fatal("the allocation was not reused")
 	}
-	wantError(t, stale.Free(), ur.ErrInvalidMemObject)
-	wantError(t, r.q.Free(stale), ur.ErrInvalidMemObject)
-	wantError(t, r.q.Fill(stale, []byte{0}), ur.ErrInvalidMemObject)
-	wantError(t, r.q.Launch(r.kernel("count"), ur.Range(1), ur.Ptr(stale)), ur.ErrInvalidMemObject)
+	WantError(t, stale.Free(), ur.ErrInvalidMemObject)
+	WantError(t, r.q.Free(stale), ur.ErrInvalidMemObject)
+	WantError(t, r.q.Fill(stale, []byte{0}), ur.ErrInvalidMemObject)
+	WantError(t, r.q.Launch(r.kernel("count"), ur.Range(1), ur.Ptr(stale)), ur.ErrInvalidMemObject)
 	wantBytes(t, r.q, fresh, data)
 }
 
@@ -86,28 +87,28 @@ func TestAQueueThatNobodyWaitsForGivesMemoryBack(t *testing.T) {
 	const rounds, size = 400, 64 << 10
 	for name, step := range map[string]func(r *rig, x ur.Memory, size int) ur.PoolStats{
 		"Queue.Free": func(r *rig, _ ur.Memory, size int) ur.PoolStats {
-			m := must(r.q.Alloc(size))
-			check(r.q.Fill(m, []byte{1}))
-			check(r.q.Free(m))
-			return must(r.c.PoolStats(r.d))
+			m := Must(r.q.Alloc(size))
+			Check(r.q.Fill(m, []byte{1}))
+			Check(r.q.Free(m))
+			return Must(r.c.PoolStats(r.d))
 		},
 		"staged copy": func(r *rig, x ur.Memory, size int) ur.PoolStats {
-			check(r.q.CopyVia(ur.RouteStaged, x.Slice(0, size), x.Slice(size, 2*size)))
-			return must(r.c.HostPoolStats())
+			Check(r.q.CopyVia(ur.RouteStaged, x.Slice(0, size), x.Slice(size, 2*size)))
+			return Must(r.c.HostPoolStats())
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := testbed.SimulatePooled()
 			r := rigOn(t, m)
-			x := must(r.c.AllocDevice(r.d, 2*size))
+			x := Must(r.c.AllocDevice(r.d, 2*size))
 			// A second runtime waits, so that the first learns nothing from it.
 			watcher := newRig(t, ur.Config{}, m.Adapter)
 			var stats ur.PoolStats
 			for i := range rounds {
 				stats = step(r, x, size-i)
-				done := must(r.q.Record())
-				check(must(watcher.c.AdoptEvent(watcher.d, must(done.Native()))).Wait(t.Context()))
-				check(done.Close())
+				done := Must(r.q.Record())
+				Check(Must(watcher.c.AdoptEvent(watcher.d, Must(done.Native()))).Wait(t.Context()))
+				Check(done.Close())
 			}
 			if stats.PeakLive > rounds*size/4 {
 				t.Errorf("%d rounds of %d bytes left %+v", rounds, size, stats)
@@ -119,22 +120,22 @@ func TestAQueueThatNobodyWaitsForGivesMemoryBack(t *testing.T) {
 func TestOutOfMemoryEmptiesEveryCache(t *testing.T) {
 	const total = 64 * mebibyte
 	for name, allocate := range map[string]func(*rig) error{
-		"pooled":   func(r *rig) error { return errOf(r.c.AllocDevice(r.d, total)) },
-		"unpooled": func(r *rig) error { return errOf(r.c.AllocDevice(r.d, total, ur.AllocUnpooled)) },
-		"in order": func(r *rig) error { return errOf(r.q.Alloc(total)) },
-		"physical": func(r *rig) error { return errOf(r.c.NewPhysicalMemory(r.d, total)) },
+		"pooled":   func(r *rig) error { return ErrOf(r.c.AllocDevice(r.d, total)) },
+		"unpooled": func(r *rig) error { return ErrOf(r.c.AllocDevice(r.d, total, ur.AllocUnpooled)) },
+		"in order": func(r *rig) error { return ErrOf(r.q.Alloc(total)) },
+		"physical": func(r *rig) error { return ErrOf(r.c.NewPhysicalMemory(r.d, total)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := rigOn(t, testbed.SimulatePooled(null.MemorySize(total)))
-			for _, c := range []*ur.Context{r.c, must(r.rt.NewContext(r.d))} {
-				check(must(c.AllocDevice(r.d, total/4)).Free())
-				check(must(c.AllocDevice(r.d, 100)).Free())
+			for _, c := range []*ur.Context{r.c, Must(r.rt.NewContext(r.d))} {
+				Check(Must(c.AllocDevice(r.d, total/4)).Free())
+				Check(Must(c.AllocDevice(r.d, 100)).Free())
 			}
-			if free := must(r.d.AvailableMemory()); free >= total/2 {
+			if free := Must(r.d.AvailableMemory()); free >= total/2 {
 				t.Fatalf("the pools cache nothing: %d bytes are free", free)
 			}
-			check(allocate(r))
-			wantError(t, allocate(r), ur.ErrOutOfDeviceMemory, "null:0")
+			Check(allocate(r))
+			WantError(t, allocate(r), ur.ErrOutOfDeviceMemory, "null:0")
 		})
 	}
 }
@@ -144,13 +145,13 @@ func TestHugeSizesAreRefused(t *testing.T) {
 		r := rigOn(t, kind.New(t, 1))
 		for _, size := range []int{math.MaxInt, math.MaxInt - 255, math.MaxInt - mebibyte, math.MaxInt/2 + 1, math.MaxInt / 2} {
 			for _, flags := range []ur.AllocFlags{ur.AllocOversubscribe, ur.AllocUnpooled, ur.AllocExportable} {
-				wantError(t, errOf(r.c.AllocDevice(r.d, size, flags)), ur.ErrOutOfDeviceMemory)
-				wantError(t, errOf(r.c.AllocHost(size, flags)), ur.ErrOutOfHostMemory)
+				WantError(t, ErrOf(r.c.AllocDevice(r.d, size, flags)), ur.ErrOutOfDeviceMemory)
+				WantError(t, ErrOf(r.c.AllocHost(size, flags)), ur.ErrOutOfHostMemory)
 			}
-			wantError(t, errOf(r.c.AllocShared(r.d, size)), ur.ErrOutOfDeviceMemory)
-			wantError(t, errOf(r.q.Alloc(size)), ur.ErrOutOfDeviceMemory)
+			WantError(t, ErrOf(r.c.AllocShared(r.d, size)), ur.ErrOutOfDeviceMemory)
+			WantError(t, ErrOf(r.q.Alloc(size)), ur.ErrOutOfDeviceMemory)
 		}
-		if stats := must(r.c.PoolStats(r.d)); stats != (ur.PoolStats{}) {
+		if stats := Must(r.c.PoolStats(r.d)); stats != (ur.PoolStats{}) {
 			t.Errorf("the refusals left %+v", stats)
 		}
 	})
@@ -164,11 +165,11 @@ func TestHeldBytesFollowThePeak(t *testing.T) {
 	for i := range 20_000 {
 		// The sizes drift, so that what is cached stops fitting.
 		if largest := 10 + i/1500; len(open) < 50 || len(open) < 200 && random.IntN(2) == 0 {
-			x := must(r.c.AllocDevice(r.d, 1+random.IntN(1<<(1+random.IntN(largest)))))
+			x := Must(r.c.AllocDevice(r.d, 1+random.IntN(1<<(1+random.IntN(largest)))))
 			open, live = append(open, x), live+x.Size()
 		} else {
 			at := random.IntN(len(open))
-			check(open[at].Free())
+			Check(open[at].Free())
 			live -= open[at].Size()
 			open = slices.Delete(open, at, at+1)
 		}
@@ -177,13 +178,13 @@ func TestHeldBytesFollowThePeak(t *testing.T) {
 			t.Fatalf("step %d holds %d bytes for a peak of %d", i, held, peak)
 		}
 	}
-	if stats := must(r.c.PoolStats(r.d)); stats.Live != live || stats.PeakLive != peak || stats.Held != m.Simulator.Usage().Bytes {
+	if stats := Must(r.c.PoolStats(r.d)); stats.Live != live || stats.PeakLive != peak || stats.Held != m.Simulator.Usage().Bytes {
 		t.Errorf("got %+v, want %d live, a peak of %d and %+v", stats, live, peak, m.Simulator.Usage())
 	}
 	for _, x := range open {
-		check(x.Free())
+		Check(x.Free())
 	}
-	check(r.c.TrimPools(t.Context()))
+	Check(r.c.TrimPools(t.Context()))
 	if usage := m.Simulator.Usage(); usage.Bytes != 0 {
 		t.Errorf("trimming left %+v", usage)
 	}
@@ -194,15 +195,15 @@ func TestSettingsThatKeepMemoryOutOfThePool(t *testing.T) {
 		"DisablePool": func(adapter driver.Adapter) *rig { return newRig(t, ur.Config{DisablePool: true}, adapter) },
 		"a limit of 0": func(adapter driver.Adapter) *rig {
 			r := newRig(t, ur.Config{}, adapter)
-			check(must(r.c.AllocDevice(r.d, 64)).Free())
-			check(r.c.SetPoolLimit(0))
+			Check(Must(r.c.AllocDevice(r.d, 64)).Free())
+			Check(r.c.SetPoolLimit(0))
 			return r
 		},
 	} {
 		m := testbed.SimulatePooled()
 		r := prepare(m.Adapter)
-		check(must(r.c.AllocHost(64)).Free())
-		check(r.q.Free(must(r.q.Alloc(64))))
+		Check(Must(r.c.AllocHost(64)).Free())
+		Check(r.q.Free(Must(r.q.Alloc(64))))
 		if usage := m.Simulator.Usage(); usage.Bytes != 0 {
 			t.Errorf("with %s, the driver is left with %+v", name, usage)
 		}
@@ -212,16 +213,16 @@ func TestSettingsThatKeepMemoryOutOfThePool(t *testing.T) {
 func TestAFreeWaitsForAnIdleDevice(t *testing.T) {
 	m := testbed.SimulatePooled()
 	r := rigOn(t, m)
-	g, other := r.gate(t), must(r.rt.NewContext(r.d))
-	x := must(other.AllocDevice(r.d, 64, ur.AllocUnpooled))
+	g, other := r.gate(t), Must(r.rt.NewContext(r.d))
+	x := Must(other.AllocDevice(r.d, 64, ur.AllocUnpooled))
 	g.hold(r.q)
-	check(x.Free())
+	Check(x.Free())
 	time.Sleep(1200 * time.Millisecond) // past the runtime's patience with large frees
 	if m.Simulator.Calls(driver.OpDeviceFree) != 0 {
 		t.Error("the driver was asked to free memory while a kernel ran")
 	}
 	g.open()
-	eventually(t, "the memory is freed", func() bool { return m.Simulator.Calls(driver.OpDeviceFree) == 1 })
+	Await(t, "the memory is freed", func() bool { return m.Simulator.Calls(driver.OpDeviceFree) == 1 })
 }
 
 // A driver's free waits for running kernels. A large one that has been put off for too
@@ -229,16 +230,16 @@ func TestAFreeWaitsForAnIdleDevice(t *testing.T) {
 func TestAnOverdueFreeHoldsUpNoCall(t *testing.T) {
 	m := testbed.CUDA.New(t, 1)
 	r := rigOn(t, m)
-	g, other := r.gate(t), must(r.rt.NewContext(r.d))
-	x := must(other.AllocDevice(r.d, 257*mebibyte, ur.AllocUnpooled))
+	g, other := r.gate(t), Must(r.rt.NewContext(r.d))
+	x := Must(other.AllocDevice(r.d, 257*mebibyte, ur.AllocUnpooled))
 	g.hold(r.q)
-	check(x.Free())
-	eventually(t, "the free reaches the driver", func() bool { return m.Library.Calls("cuMemFree_v2") == 1 })
+	Check(x.Free())
+	Await(t, "the free reaches the driver", func() bool { return m.Library.Calls("cuMemFree_v2") == 1 })
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
 	var err error
 	testbed.Promptly(t, "TrimPools", func() { err = other.TrimPools(ctx) })
-	wantError(t, err, context.DeadlineExceeded)
-	testbed.Promptly(t, "Close", func() { check(r.rt.Close()) })
+	WantError(t, err, context.DeadlineExceeded)
+	testbed.Promptly(t, "Close", func() { Check(r.rt.Close()) })
 }

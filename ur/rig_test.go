@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"math/rand/v2"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -25,14 +25,14 @@ type rig struct {
 
 func newRig(tb testing.TB, config ur.Config, adapter driver.Adapter) *rig {
 	tb.Helper()
-	rt := must(config.Open(adapter))
+	rt := Must(config.Open(adapter))
 	tb.Cleanup(func() {
 		if err := rt.Close(); err != nil && !errors.Is(err, ur.ErrInvalidRuntime) {
 			tb.Error(err)
 		}
 	})
-	r := &rig{rt: rt, d: rt.Devices()[0], c: must(rt.NewContext(rt.Devices()...))}
-	r.q = must(r.c.NewQueue(r.d))
+	r := &rig{rt: rt, d: rt.Devices()[0], c: Must(rt.NewContext(rt.Devices()...))}
+	r.q = Must(r.c.NewQueue(r.d))
 	return r
 }
 
@@ -53,8 +53,8 @@ type gate struct {
 }
 
 func (r *rig) gate(tb testing.TB) *gate {
-	g := &gate{spin: r.kernel("spin"), flags: must(ur.AllocHost[uint32](r.c, 3))}
-	g.words = must(g.flags.Host())
+	g := &gate{spin: r.kernel("spin"), flags: Must(ur.AllocHost[uint32](r.c, 3))}
+	g.words = Must(g.flags.Host())
 	clear(g.words)
 	tb.Cleanup(g.open)
 	return g
@@ -67,60 +67,27 @@ func (g *gate) open() { g.once.Do(func() { atomic.StoreUint32(&g.words[0], 1) })
 func (g *gate) forget() { g.once.Do(func() {}) }
 
 func (g *gate) hold(q *ur.Queue) {
-	check(q.Launch(g.spin, ur.Range(1), ur.Ptr(g.flags), ur.Val(uint64(2*testbed.Patience))))
+	Check(q.Launch(g.spin, ur.Range(1), ur.Ptr(g.flags), ur.Val(uint64(2*testbed.Patience))))
 }
 
 // filled returns memory of d that holds random bytes, and those.
 func (r *rig) filled(tb testing.TB, d *ur.Device, size int) (ur.Memory, []byte) {
-	m, data := must(r.c.AllocDevice(d, size)), make([]byte, size)
-	must(rand.NewChaCha8([32]byte{byte(m.Addr() >> 8), byte(m.Addr() >> 16)}).Read(data))
-	check(r.q.Write(m, data))
-	check(r.q.Finish(tb.Context()))
+	m, data := Must(r.c.AllocDevice(d, size)), make([]byte, size)
+	Must(rand.NewChaCha8([32]byte{byte(m.Addr() >> 8), byte(m.Addr() >> 16)}).Read(data))
+	Check(r.q.Write(m, data))
+	Check(r.q.Finish(tb.Context()))
 	return m, data
 }
 
 func wantBytes(tb testing.TB, q *ur.Queue, m ur.Memory, want []byte) {
 	tb.Helper()
 	got := make([]byte, m.Size())
-	check(q.Read(tb.Context(), got, m))
+	Check(q.Read(tb.Context(), got, m))
 	if !bytes.Equal(got, want) {
 		tb.Errorf("%v starts with %.16x, want %.16x", m, got, want)
 	}
 }
 
-func wantError(tb testing.TB, err, result error, phrases ...string) {
-	tb.Helper()
-	if !errors.Is(err, result) {
-		tb.Fatalf("got %v, want %v", err, result)
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(err.Error(), phrase) {
-			tb.Errorf("%q does not say %q", err, phrase)
-		}
-	}
-}
-
-func eventually(tb testing.TB, what string, condition func() bool) {
-	tb.Helper()
-	if !testbed.Eventually(condition) {
-		tb.Fatal("gave up waiting until", what)
-	}
-}
-
 func (r *rig) kernel(name string) *ur.Kernel {
-	return must(must(r.c.LoadProgram(kernels.Images()...)).Kernel(name))
+	return Must(Must(r.c.LoadProgram(kernels.Images()...)).Kernel(name))
 }
-
-// must and check are for the steps that a test is not about.
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func errOf[T any](_ T, err error) error { return err }

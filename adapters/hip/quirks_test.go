@@ -11,17 +11,11 @@ import (
 
 	"github.com/urgo-project/urgo/adapters/internal/gpu"
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
 // The quirks of threads, pointers and links are tested for both vendors, in adapters/internal/gpu.
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // release returns a stand-in's version for any release, so that both sides of each change can be played.
 func release(major, minor int) standin.Version {
@@ -31,7 +25,7 @@ func release(major, minor int) standin.Version {
 func open(t *testing.T, lib *standin.Library) (driver.Device, driver.AdapterInfo) {
 	t.Helper()
 	adapter := New(Library(lib.Path))
-	d := must(adapter.Open())[0].Devices()[0]
+	d := Must(adapter.Open())[0].Devices()[0]
 	if err := d.Retain(); err != nil {
 		t.Fatal(err)
 	}
@@ -106,13 +100,13 @@ func TestFeaturesBeginWithTheReleaseInWhichTheyWork(t *testing.T) {
 // shareWithItself exports physical memory, imports it and opens it to the device.
 func shareWithItself(d driver.Device) error {
 	virtual, sharing := d.(driver.VirtualDevice), d.(driver.SharingDevice)
-	size := must(virtual.Granularity()).Minimum
-	file := must(sharing.ExportPhysicalMemory(must(virtual.NewPhysicalMemory(size))))
+	size := Must(virtual.Granularity()).Minimum
+	file := Must(sharing.ExportPhysicalMemory(Must(virtual.NewPhysicalMemory(size))))
 	imported, err := sharing.ImportPhysicalMemory(int(file.Fd()), size)
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	at := driver.Span{Addr: must(virtual.Reserve(size, size)), Size: size}
+	at := driver.Span{Addr: Must(virtual.Reserve(size, size)), Size: size}
 	return errors.Join(imported.Map(at), virtual.SetAccess(at, driver.AccessReadWrite), imported.Unmap(at), imported.Close())
 }
 
@@ -131,7 +125,7 @@ func TestTheOtherImportConventionFails(t *testing.T) {
 	for _, v := range []standin.Version{standin.ROCm70, standin.ROCm71} {
 		lib := standin.Build(t, standin.Config{Version: v})
 		mistaken := &gpu.Vendor{Decode: vendor.Decode, NewBackend: func(l *gpu.Library) gpu.Backend { return swapped{&backend{lib: l}} }}
-		d := must(gpu.New(mistaken, lib.Path).Open())[0].Devices()[0]
+		d := Must(gpu.New(mistaken, lib.Path).Open())[0].Devices()[0]
 		if err := errors.Join(d.Retain(), shareWithItself(d)); err == nil || len(lib.Violations()) == 0 {
 			t.Errorf("%v takes either convention: %v", v, err)
 		}
@@ -154,7 +148,7 @@ func TestIPCHandlesOpenOnBothSidesOf60(t *testing.T) {
 	var token []byte
 	if n, _ := fmt.Sscanf(os.Getenv(variable), "%q %x", &path, &token); n == 2 {
 		d, _ := open(t, standin.Open(path))
-		if opened := must(d.(driver.IPCDevice).OpenMemory(token)); opened.Size != size {
+		if opened := Must(d.(driver.IPCDevice).OpenMemory(token)); opened.Size != size {
 			t.Errorf("opened %+v", opened)
 		}
 		return
@@ -162,8 +156,8 @@ func TestIPCHandlesOpenOnBothSidesOf60(t *testing.T) {
 	for _, v := range []standin.Version{standin.ROCm571, standin.ROCm60} {
 		lib := standin.Build(t, standin.Config{Version: v})
 		d, _ := open(t, lib)
-		addr := must(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: size}))
-		token := must(d.(driver.IPCDevice).ExportMemory(driver.Span{Addr: addr, Size: size, Kind: driver.MemoryDevice}))
+		addr := Must(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: size}))
+		token := Must(d.(driver.IPCDevice).ExportMemory(driver.Span{Addr: addr, Size: size, Kind: driver.MemoryDevice}))
 		importer := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 		importer.Env = append(os.Environ(), fmt.Sprintf("%s=%q %x", variable, lib.Path, token))
 		if output, err := importer.CombinedOutput(); err != nil {

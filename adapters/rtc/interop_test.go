@@ -13,6 +13,7 @@ import (
 	"github.com/urgo-project/urgo/adapters/rtc"
 	"github.com/urgo-project/urgo/internal/image"
 	"github.com/urgo-project/urgo/internal/settings"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -74,20 +75,13 @@ func checkLog(t *testing.T, architecture string) {
 
 func compileAndRun(t *testing.T, selection settings.Selection) {
 	t.Helper()
-	rt := must(ur.Open(selection.Adapters()...))
+	rt := Must(ur.Open(selection.Adapters()...))
 	d := rt.Devices()[0]
-	c := must(rt.NewContext(d))
-	q, x, values := must(c.NewQueue(d)), must(ur.AllocDevice[int32](c, d, 3)), []int32{10, 20, 30}
-	add := must(must(c.LoadProgram(must(rtc.Compile(d.Info(), source, "-DSTEP=3")))).Kernel("add"))
+	c := Must(rt.NewContext(d))
+	q, x, values := Must(c.NewQueue(d)), Must(ur.AllocDevice[int32](c, d, 3)), []int32{10, 20, 30}
+	add := Must(Must(c.LoadProgram(Must(rtc.Compile(d.Info(), source, "-DSTEP=3")))).Kernel("add"))
 	err := errors.Join(ur.Write(q, x, values), q.Launch(add, ur.Range(3), ur.Ptr(x)), ur.Read(t.Context(), q, values, x), rt.Close())
 	if want := []int32{10, 23, 36}; err != nil || !slices.Equal(values, want) {
 		t.Errorf("%v gave %v and %v, want %v", d, values, err, want)
 	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -38,7 +39,7 @@ func TestCloseRacesWithUse(t *testing.T) {
 		before := machine.Census()
 		var rounds, refused int64
 		for seed := range *races {
-			r := &race{T: t, rt: must(ur.Open(machine.Adapter))}
+			r := &race{T: t, rt: Must(ur.Open(machine.Adapter))}
 			testbed.Promptly(t, "the race", func() { r.run(seed) })
 			if err := machine.Settle(before); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
@@ -67,7 +68,7 @@ func (r *race) tolerate(err error) {
 
 func (r *race) run(seed int) {
 	ctx := r.Context()
-	r.shop.Store(must(newShop(ctx, r.rt, 3)))
+	r.shop.Store(Must(newShop(ctx, r.rt, 3)))
 	var all sync.WaitGroup
 	repeat := func(index int, step func(*worker) error) {
 		all.Go(func() {
@@ -126,7 +127,7 @@ func (r *race) meddle(ctx context.Context, w *worker) error {
 		return s.c.TrimPools(ctx)
 	case 8:
 		r.rt.Leaks()
-		return cmp.Or(errOf(s.c.PoolStats(s.device(0))), errOf(s.c.MemoryAt(common.Addr(), 1)), errOf(s.c.PointerInfo(common.Addr())))
+		return cmp.Or(ErrOf(s.c.PoolStats(s.device(0))), ErrOf(s.c.MemoryAt(common.Addr(), 1)), ErrOf(s.c.PointerInfo(common.Addr())))
 	case 9:
 		// Access is never disabled, because copies under way may depend on it.
 		if err := s.device(0).EnablePeerAccess(s.device(1)); !errors.Is(err, ur.ErrPeerAccessAlreadyEnabled) {

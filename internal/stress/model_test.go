@@ -16,13 +16,14 @@ import (
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
 func TestMain(m *testing.M) {
 	// The command line is parsed later, so it can still choose others.
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "25", "rapid.steps": "80", "rapid.nofailfile": "true"} {
-		check(flag.Set(name, value))
+		Check(flag.Set(name, value))
 	}
 	os.Exit(m.Run())
 }
@@ -95,7 +96,7 @@ func TestAgainstTheModel(t *testing.T) {
 		machine := kind.New(t, modelDevices)
 		before := machine.Census()
 		rapid.Check(t, func(t *rapid.T) {
-			m := &model{ctx: t.Context(), rt: must(ur.Open(machine.Adapter))}
+			m := &model{ctx: t.Context(), rt: Must(ur.Open(machine.Adapter))}
 			defer func() {
 				expect(t, m.rt.Close(), nil)
 				expect(t, machine.Settle(before), nil)
@@ -132,23 +133,23 @@ func when(condition bool, result error) error {
 }
 
 func (m *model) open() {
-	m.c = must(m.rt.NewContext(m.rt.Devices()...))
-	m.program = must(m.c.LoadProgram(kernels.Images()...))
-	m.kernel = must(m.program.Kernel("copy_words"))
+	m.c = Must(m.rt.NewContext(m.rt.Devices()...))
+	m.program = Must(m.c.LoadProgram(kernels.Images()...))
+	m.kernel = Must(m.program.Kernel("copy_words"))
 	for i, d := range m.rt.Devices() {
-		m.queues[i] = must(m.c.NewQueue(d))
+		m.queues[i] = Must(m.c.NewQueue(d))
 	}
-	m.aside = must(m.c.NewQueue(m.rt.Devices()[0]))
-	m.last = must(m.aside.Record())
+	m.aside = Must(m.c.NewQueue(m.rt.Devices()[0]))
+	m.last = Must(m.aside.Record())
 }
 
 // chained runs work on a device's queue, after all earlier commands.
 func (m *model) chained(device int, work func(*ur.Queue) error) error {
 	q := m.queues[device]
-	check(q.WaitFor(m.last))
+	Check(q.WaitFor(m.last))
 	err := work(q)
-	check(m.last.Close())
-	m.last = must(q.Record())
+	Check(m.last.Close())
+	m.last = Must(q.Record())
 	return err
 }
 
@@ -216,20 +217,20 @@ func (m *model) add(t *rapid.T, how string, device, size int) *buffer {
 	write := func(q *ur.Queue) error { return q.Write(b.memory, b.bytes) }
 	switch how {
 	case "pooled":
-		b.memory = must(m.c.AllocDevice(d, size))
+		b.memory = Must(m.c.AllocDevice(d, size))
 	case "exportable":
-		b.memory, b.private = must(m.c.AllocDevice(d, size, ur.AllocExportable)), true
+		b.memory, b.private = Must(m.c.AllocDevice(d, size, ur.AllocExportable)), true
 	case "host":
-		b.memory, b.owner = must(m.c.AllocHost(size)), onHost
+		b.memory, b.owner = Must(m.c.AllocHost(size)), onHost
 	case "shared":
-		b.memory, b.owner = must(m.c.AllocShared(d, size)), onHost
+		b.memory, b.owner = Must(m.c.AllocShared(d, size)), onHost
 	case "in order":
-		b.memory = must(m.queues[device].Alloc(size))
+		b.memory = Must(m.queues[device].Alloc(size))
 		expect(t, m.chained(device, write), nil)
 		return b
 	}
 	if b.owner == onHost {
-		copy(must(b.memory.Host()), b.bytes)
+		copy(Must(b.memory.Host()), b.bytes)
 	} else {
 		expect(t, errors.Join(write(m.aside), m.aside.Finish(m.ctx)), nil)
 	}
@@ -365,12 +366,12 @@ func (m *model) close(t *rapid.T) {
 		q := &m.queues[drawDevice(t)]
 		expect(t, (*q).Close(), nil)
 		expect(t, (*q).Finish(m.ctx), ur.ErrInvalidQueue)
-		*q = must(m.c.NewQueue((*q).Device()))
+		*q = Must(m.c.NewQueue((*q).Device()))
 	case what < 9:
 		expect(t, m.program.Close(), nil)
 		expect(t, m.aside.Launch(m.kernel, ur.Range(1)), ur.ErrInvalidKernel)
-		m.program = must(m.c.LoadProgram(kernels.Images()...))
-		m.kernel = must(m.program.Kernel("copy_words"))
+		m.program = Must(m.c.LoadProgram(kernels.Images()...))
+		m.kernel = Must(m.program.Kernel("copy_words"))
 	default:
 		// Nothing could wait for this work later, before a link that it uses is disabled.
 		if m.enabled != [modelDevices][modelDevices]bool{} {

@@ -8,27 +8,14 @@ import (
 	"math/rand/v2"
 
 	"github.com/urgo-project/urgo/internal/settings"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// must and check are for the steps that a test is not about.
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func errOf[T any](_ T, err error) error { return err }
-
 // chosenAdapter returns the adapter that URGO_ADAPTER names, or else null.
 func chosenAdapter() driver.Adapter {
-	selection := must(settings.Resolve(settings.Selection{}))
+	selection := Must(settings.Resolve(settings.Selection{}))
 	selection.Adapter = cmp.Or(selection.Adapter, settings.Null)
 	return selection.Adapters()[0]
 }

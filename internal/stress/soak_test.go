@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -41,11 +42,11 @@ func (f footprint) String() string {
 
 func measure(ctx context.Context, s *shop) (f footprint) {
 	for i := range s.queues {
-		check(s.queues[i].Load().Finish(ctx))
+		Check(s.queues[i].Load().Finish(ctx))
 	}
-	pools := []ur.PoolStats{must(s.c.HostPoolStats())}
+	pools := []ur.PoolStats{Must(s.c.HostPoolStats())}
 	for _, d := range s.c.Devices() {
-		pools = append(pools, must(s.c.PoolStats(d)))
+		pools = append(pools, Must(s.c.PoolStats(d)))
 	}
 	for _, pool := range pools {
 		f.live, f.held, f.peak, f.pools = f.live+pool.Live, f.held+pool.Held, f.peak+pool.PeakLive, f.pools+1
@@ -71,9 +72,9 @@ func TestSoakWithPools(t *testing.T) {
 }
 
 func soak(t *testing.T, adapter driver.Adapter) {
-	rt := must(ur.Open(adapter))
-	defer func() { check(rt.Close()) }()
-	s := must(newShop(t.Context(), rt, soakQueues))
+	rt := Must(ur.Open(adapter))
+	defer func() { Check(rt.Close()) }()
+	s := Must(newShop(t.Context(), rt, soakQueues))
 	t.Logf("on %d of %s (%v), with %d goroutines", len(s.c.Devices()), s.device(0).Info().Name, s.device(0), soakGoroutines)
 	workers := make([]*worker, soakGoroutines)
 	for i := range workers {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -41,13 +42,13 @@ type victim struct {
 
 func newVictim(rt *ur.Runtime) *victim {
 	d := rt.Devices()[0]
-	v := &victim{c: must(rt.NewContext(d.Platform().Devices()...))}
-	v.q, v.x = must(v.c.NewQueue(d)), must(v.c.AllocDevice(d, 64))
-	v.count = must(must(v.c.LoadProgram(kernels.Images()...)).Kernel("count"))
-	v.before, v.buffer = must(v.q.Record()), must(v.c.NewCommandBuffer(d))
-	check(v.buffer.Fill(v.x, []byte{0}))
-	check(v.q.Finish(context.Background()))
-	check(must(v.c.AllocDevice(d, 64)).Free()) // the pool could serve the next without the driver
+	v := &victim{c: Must(rt.NewContext(d.Platform().Devices()...))}
+	v.q, v.x = Must(v.c.NewQueue(d)), Must(v.c.AllocDevice(d, 64))
+	v.count = Must(Must(v.c.LoadProgram(kernels.Images()...)).Kernel("count"))
+	v.before, v.buffer = Must(v.q.Record()), Must(v.c.NewCommandBuffer(d))
+	Check(v.buffer.Fill(v.x, []byte{0}))
+	Check(v.q.Finish(context.Background()))
+	Check(Must(v.c.AllocDevice(d, 64)).Free()) // the pool could serve the next without the driver
 	return v
 }
 
@@ -60,22 +61,22 @@ func (v *victim) suffer(t *testing.T, rt *ur.Runtime, result error) {
 	for _, err := range []error{
 		v.q.Finish(ctx),
 		v.q.Finish(context.Background()),
-		errOf(v.q.Idle()),
-		errOf(v.q.Record()),
+		ErrOf(v.q.Idle()),
+		ErrOf(v.q.Record()),
 		v.q.WaitFor(v.before),
 		v.before.Wait(ctx),
-		errOf(v.before.Status()),
+		ErrOf(v.before.Status()),
 		v.q.Launch(v.count, ur.Range(1), ur.Ptr(v.x)),
 		v.q.Write(v.x, data),
 		v.q.Read(ctx, data, v.x),
 		v.q.Fill(v.x, []byte{1}),
 		v.q.Copy(v.x.Slice(0, 8), v.x.Slice(8, 16)),
 		v.q.Replay(v.buffer),
-		errOf(v.q.Alloc(64)),
-		errOf(v.c.AllocDevice(d, 64)),
-		errOf(v.c.AllocDevice(d, 64, ur.AllocUnpooled)),
-		errOf(v.c.NewQueue(d)),
-		errOf(v.c.LoadProgramOn(d, kernels.Images()...)),
+		ErrOf(v.q.Alloc(64)),
+		ErrOf(v.c.AllocDevice(d, 64)),
+		ErrOf(v.c.AllocDevice(d, 64, ur.AllocUnpooled)),
+		ErrOf(v.c.NewQueue(d)),
+		ErrOf(v.c.LoadProgramOn(d, kernels.Images()...)),
 	} {
 		t.Log(err)
 		if e, ok := errors.AsType[*ur.Error](err); !ok || !errors.Is(e, result) || e.Device != d.String() {
@@ -83,7 +84,7 @@ func (v *victim) suffer(t *testing.T, rt *ur.Runtime, result error) {
 		}
 	}
 	for _, other := range v.c.Devices()[1:] {
-		if err := roundTrip(ctx, must(v.c.NewQueue(other))); err != nil {
+		if err := roundTrip(ctx, Must(v.c.NewQueue(other))); err != nil {
 			t.Errorf("%v does not go on: %v", other, err)
 		}
 	}
@@ -101,9 +102,9 @@ func TestAFaultStaysWithItsDevice(t *testing.T) {
 		if m.Simulator != nil { // a real driver refuses to release anything on such a device
 			m.ForbidLeaks(t)
 		}
-		rt := must(ur.Open(m.Adapter))
+		rt := Must(ur.Open(m.Adapter))
 		v := newVictim(rt)
-		check(v.accessIllegally())
+		Check(v.accessIllegally())
 		v.suffer(t, rt, ur.ErrDeviceFault)
 	})
 }
@@ -112,9 +113,9 @@ func TestALostDeviceCostsOnlyItself(t *testing.T) {
 	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
 		m := kind.New(t, 2)
 		m.ForbidLeaks(t)
-		rt := must(ur.Open(m.Adapter))
+		rt := Must(ur.Open(m.Adapter))
 		v := newVictim(rt)
-		check(v.q.Write(v.x, make([]byte, v.x.Size())))
+		Check(v.q.Write(v.x, make([]byte, v.x.Size())))
 		m.Simulator.Fail(driver.OpQueueFinish, 1, driver.ErrDeviceLost)
 		v.suffer(t, rt, ur.ErrDeviceLost)
 	}, testbed.Null, testbed.Pooled)
@@ -126,16 +127,16 @@ const inChild = "URGO_TEST_ILLEGAL_ACCESS"
 // A real fault lasts as long as its process, so a child makes it.
 func TestIllegalAccess(t *testing.T) {
 	if os.Getenv(inChild) != "" {
-		rt := must(ur.Open(chosenAdapter()))
+		rt := Must(ur.Open(chosenAdapter()))
 		fmt.Printf("on %v, %s\n", rt.Devices()[0], rt.Devices()[0].Info().Name)
 		v := newVictim(rt)
-		check(v.accessIllegally())
+		Check(v.accessIllegally())
 		v.suffer(t, rt, ur.ErrDeviceFault)
 		return
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 3*testbed.Patience)
 	defer cancel()
-	child := exec.CommandContext(ctx, must(os.Executable()), "-test.v", "-test.run=^TestIllegalAccess$")
+	child := exec.CommandContext(ctx, Must(os.Executable()), "-test.v", "-test.run=^TestIllegalAccess$")
 	child.Env = append(os.Environ(), inChild+"=1")
 	output, err := child.CombinedOutput()
 	t.Logf("the child says:\n%s", output)
@@ -144,9 +145,9 @@ func TestIllegalAccess(t *testing.T) {
 	}
 
 	// The fault ends with the child.
-	rt := must(ur.Open(chosenAdapter()))
+	rt := Must(ur.Open(chosenAdapter()))
 	d := rt.Devices()[0]
-	if err := errors.Join(roundTrip(t.Context(), must(must(rt.NewContext(d)).NewQueue(d))), rt.Close()); err != nil {
+	if err := errors.Join(roundTrip(t.Context(), Must(Must(rt.NewContext(d)).NewQueue(d))), rt.Close()); err != nil {
 		t.Error(err)
 	}
 }

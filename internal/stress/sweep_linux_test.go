@@ -12,6 +12,7 @@ import (
 
 	"github.com/urgo-project/urgo/internal/standin"
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -28,16 +29,16 @@ type sweep struct {
 }
 
 func newSweep(t *testing.T, kind testbed.Kind, workload func(*run)) *sweep {
-	exporter := must(ur.Open(kind.New(t, 1).Adapter))
-	t.Cleanup(func() { check(exporter.Close()) })
+	exporter := Must(ur.Open(kind.New(t, 1).Adapter))
+	t.Cleanup(func() { Check(exporter.Close()) })
 	d := exporter.Devices()[0]
-	c := must(exporter.NewContext(d))
-	x, q := must(c.AllocDevice(d, small, ur.AllocExportable)), must(c.NewQueue(d))
-	check(q.Write(x, noise(0, small)))
-	check(q.Finish(t.Context()))
+	c := Must(exporter.NewContext(d))
+	x, q := Must(c.AllocDevice(d, small, ur.AllocExportable)), Must(c.NewQueue(d))
+	Check(q.Write(x, noise(0, small)))
+	Check(q.Finish(t.Context()))
 	pages, unmap := mapPages()
 	t.Cleanup(unmap)
-	s := &sweep{T: t, Machine: kind.New(t, 2), workload: workload, blank: run{ctx: t.Context(), foreign: must(x.ExportIPC()), pages: pages}}
+	s := &sweep{T: t, Machine: kind.New(t, 2), workload: workload, blank: run{ctx: t.Context(), foreign: Must(x.ExportIPC()), pages: pages}}
 	t.Cleanup(func() { t.Logf("%d runs", s.runs) })
 	return s
 }
@@ -198,7 +199,7 @@ func TestEachCallOfAStandInFails(t *testing.T) {
 
 // prepareLibrary loads the library. It also retains CUDA's contexts, whose end would hide leaks.
 func (s *sweep) prepareLibrary() {
-	check(must(ur.Open(s.Adapter)).Close())
+	Check(Must(ur.Open(s.Adapter)).Close())
 	if s.Library.Has("cuDevicePrimaryCtxRetain") {
 		for device := range 2 {
 			if code := s.Library.Call("cuDevicePrimaryCtxRetain", new(uintptr), device); code != 0 {
@@ -246,10 +247,10 @@ func objects(l standin.Live) int64 {
 
 // exportsOf lists the driver functions of a stand-in.
 func exportsOf(lib *standin.Library) (names []string) {
-	file := must(elf.Open(lib.Path))
+	file := Must(elf.Open(lib.Path))
 	defer file.Close()
 	driverFunction := regexp.MustCompile(`^(cu|hip)[A-Z]`)
-	for _, symbol := range must(file.DynamicSymbols()) {
+	for _, symbol := range Must(file.DynamicSymbols()) {
 		if driverFunction.MatchString(symbol.Name) && lib.Has(symbol.Name) {
 			names = append(names, symbol.Name)
 		}
@@ -270,11 +271,11 @@ func TestEachCallOfLoadingFails(t *testing.T) {
 			m.Library.Fail(standin.AnySymbol, 0, 0)
 			if err == nil {
 				// What the driver did not answer costs a capability at most.
-				c := must(rt.NewContext(rt.Devices()...))
-				if err := roundTrip(t.Context(), must(c.NewQueue(rt.Devices()[0]))); err != nil {
+				c := Must(rt.NewContext(rt.Devices()...))
+				if err := roundTrip(t.Context(), Must(c.NewQueue(rt.Devices()[0]))); err != nil {
 					t.Errorf("with call %d failing: %v", nth, err)
 				}
-				check(rt.Close())
+				Check(rt.Close())
 			} else if _, ok := errors.AsType[*ur.OpenError](err); !ok || !reached {
 				t.Errorf("with call %d failing: %v", nth, err)
 			}

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/urgo-project/urgo/internal/kernels"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -189,7 +190,7 @@ func (r *run) events() {
 	get(r, other.Idle)
 	r.note(other.Close())
 	r.do(func() error { return copied.Wait(r.ctx) })
-	r.do(func() error { return errOf(written.Since(start)) })
+	r.do(func() error { return ErrOf(written.Since(start)) })
 	r.expect(y, data)
 	r.note(start.Close())
 }
@@ -227,7 +228,7 @@ func (r *run) sharing() {
 	x := r.alloc(r.a, small, ur.AllocExportable)
 	alias := r.open(get(r, func() (ur.IPCHandle, error) { return x.ExportIPC() }))
 	r.copy(x, r.open(r.foreign))
-	check(get(r, func() (*os.File, error) {
+	Check(get(r, func() (*os.File, error) {
 		file, _, err := x.ExportDMABuf()
 		return file, err
 	}).Close())
@@ -256,6 +257,6 @@ func (r *run) virtualMemory() {
 
 // mapPages returns memory outside Go's heap, and what releases it.
 func mapPages() (pages []byte, release func()) {
-	pages = must(syscall.Mmap(-1, 0, os.Getpagesize(), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE))
-	return pages, func() { check(syscall.Munmap(pages)) }
+	pages = Must(syscall.Mmap(-1, 0, os.Getpagesize(), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE))
+	return pages, func() { Check(syscall.Munmap(pages)) }
 }

@@ -18,20 +18,10 @@ import (
 
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/stress/testbed"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/share"
 )
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 // A rig has physical memory on the second of two devices.
 type rig struct {
@@ -46,20 +36,20 @@ const size = 2 << 20
 
 func newRig(tb testing.TB) *rig {
 	r := &rig{Machine: testbed.Simulate(null.Devices(2))}
-	rt := must(ur.Open(r.Adapter))
-	r.c, r.fallback = must(rt.NewContext(rt.Devices()...)), rt.Devices()[0]
-	r.physical = must(r.c.NewPhysicalMemory(rt.Devices()[1], size))
-	r.file = must(r.physical.Export())
-	tb.Cleanup(func() { check(errors.Join(r.file.Close(), rt.Close())) })
+	rt := Must(ur.Open(r.Adapter))
+	r.c, r.fallback = Must(rt.NewContext(rt.Devices()...)), rt.Devices()[0]
+	r.physical = Must(r.c.NewPhysicalMemory(rt.Devices()[1], size))
+	r.file = Must(r.physical.Export())
+	tb.Cleanup(func() { Check(errors.Join(r.file.Close(), rt.Close())) })
 	return r
 }
 
 func connect(tb testing.TB) (sender, receiver *net.UnixConn) {
 	var ends [2]*net.UnixConn
-	for i, fd := range must(syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)) {
+	for i, fd := range Must(syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)) {
 		file := os.NewFile(uintptr(fd), "socket")
-		ends[i] = must(net.FileConn(file)).(*net.UnixConn)
-		check(file.Close())
+		ends[i] = Must(net.FileConn(file)).(*net.UnixConn)
+		Check(file.Close())
 		tb.Cleanup(func() { ends[i].Close() })
 	}
 	return ends[0], ends[1]
@@ -74,11 +64,11 @@ func (r *rig) deliver(t *testing.T, data []byte, descriptors int) (*ur.PhysicalM
 		rights = syscall.UnixRights(slices.Repeat([]int{int(r.file.Fd())}, descriptors)...)
 	}
 	_, _, err := sender.WriteMsgUnix(data, rights, nil)
-	check(errors.Join(err, sender.CloseWrite()))
+	Check(errors.Join(err, sender.CloseWrite()))
 	before := r.Census()
 	physical, err := share.Receive(t.Context(), receiver, r.c, r.fallback)
 	if err == nil {
-		check(physical.Close())
+		Check(physical.Close())
 	}
 	if after := r.Census(); after.Descriptors > before.Descriptors || after.Simulator != before.Simulator {
 		t.Errorf("Receive took %+v to %+v", before, after)
@@ -88,7 +78,7 @@ func (r *rig) deliver(t *testing.T, data []byte, descriptors int) (*ur.PhysicalM
 
 // storedMessage returns a message of format 1, which every later release must read.
 func storedMessage() []byte {
-	return must(hex.DecodeString(strings.Join(strings.Fields(string(must(os.ReadFile("testdata/message-1.hex")))), "")))
+	return Must(hex.DecodeString(strings.Join(strings.Fields(string(Must(os.ReadFile("testdata/message-1.hex")))), "")))
 }
 
 func TestTheStoredMessage(t *testing.T) {
@@ -97,8 +87,8 @@ func TestTheStoredMessage(t *testing.T) {
 		t.Errorf("received %v of %d bytes, %v", got, got.Size(), err)
 	}
 	sender, receiver := connect(t)
-	check(errors.Join(share.Send(sender, r.physical), sender.Close()))
-	if got := must(io.ReadAll(receiver)); !bytes.Equal(got, storedMessage()) {
+	Check(errors.Join(share.Send(sender, r.physical), sender.Close()))
+	if got := Must(io.ReadAll(receiver)); !bytes.Equal(got, storedMessage()) {
 		t.Errorf("sent %x, want %x", got, storedMessage())
 	}
 }
@@ -106,7 +96,7 @@ func TestTheStoredMessage(t *testing.T) {
 // changed returns the stored message with a field replaced.
 func changed(offset int, value any) []byte {
 	data := storedMessage()
-	must(binary.Encode(data[offset:], binary.LittleEndian, value))
+	Must(binary.Encode(data[offset:], binary.LittleEndian, value))
 	return data
 }
 
@@ -164,10 +154,10 @@ func FuzzReceive(f *testing.F) {
 func TestReceiveBesideCredentials(t *testing.T) {
 	r := newRig(t)
 	sender, receiver := connect(t)
-	check(must(receiver.SyscallConn()).Control(func(fd uintptr) {
-		check(syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_PASSCRED, 1))
+	Check(Must(receiver.SyscallConn()).Control(func(fd uintptr) {
+		Check(syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_PASSCRED, 1))
 	}))
-	check(share.Send(sender, r.physical))
+	Check(share.Send(sender, r.physical))
 	if _, err := share.Receive(t.Context(), receiver, r.c, r.fallback); err != nil {
 		t.Error(err)
 	}
@@ -181,7 +171,7 @@ func TestTheConnectionOutlivesACanceledReceive(t *testing.T) {
 	if _, err := share.Receive(ctx, receiver, r.c, r.fallback); !errors.Is(err, ur.ErrCanceled) || !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
-	check(share.Send(sender, r.physical))
+	Check(share.Send(sender, r.physical))
 	if _, err := share.Receive(t.Context(), receiver, r.c, r.fallback); err != nil {
 		t.Error(err)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/urgo-project/urgo/conformance"
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -81,14 +82,14 @@ func runSuite(t *testing.T, v standin.Version, lib *standin.Library) {
 			return nil
 		},
 	})
-	eventually(t, "nothing is left in the driver", func() bool { return lib.Live() == standin.Live{} })
+	Await(t, "nothing is left in the driver", func() bool { return lib.Live() == standin.Live{} })
 }
 
 // checkSkips allows a skip only for what the release lacks. No GPU checks every access.
 func checkSkips(t *testing.T, v standin.Version, path string) {
 	t.Helper()
 	var reports []types.Report
-	check(json.Unmarshal(must(os.ReadFile(path)), &reports))
+	Check(json.Unmarshal(Must(os.ReadFile(path)), &reports))
 	specs := reports[0].SpecReports.WithLeafNodeType(types.NodeTypeIt)
 	for _, spec := range specs.WithState(types.SpecStateSkipped) {
 		says := func(feature string) bool { return strings.Contains(spec.Failure.Message, "lacks "+feature) }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -20,7 +21,7 @@ func TestDetailsOfDevicesAndKernels(t *testing.T) {
 		if got := details(m.devices[0].Info()); !reflect.DeepEqual(got, want) {
 			t.Errorf("got %v, want %v", got, want)
 		}
-		if info := must(m.kernel("scale").Info(m.devices[0])); info.Registers != 32 {
+		if info := Must(m.kernel("scale").Info(m.devices[0])); info.Registers != 32 {
 			t.Errorf("got %+v, want 32 registers", info)
 		}
 	})
@@ -37,7 +38,7 @@ func TestAnUnansweredAttributeCostsTheDeviceOnlyIfItIsALimit(t *testing.T) {
 			lib.Fail(symbol, nth+1, invalidValue)
 			platforms, err := adapterFor(v, lib.Path).Open()
 			if err != nil {
-				wantError(t, err, ur.ErrInvalidValue, "device 0", symbol)
+				WantError(t, err, ur.ErrInvalidValue, "device 0", symbol)
 			} else if !reflect.DeepEqual(details(platforms[0].Devices()[0].Info()), details(healthy.devices[0].Info())) {
 				unknown++
 			}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -21,18 +22,18 @@ func TestIPCFindsTheOwnerInAnyOrderOrFallsBack(t *testing.T) {
 		if n, _ := fmt.Sscanf(os.Getenv(variable), "%q %x", &path, &handle); n == 2 {
 			m := startOn(t, v, standin.Open(path), ur.Config{})
 			memory, attribution, err := m.OpenIPC(m.devices[0], handle)
-			check(err)
+			Check(err)
 			got := make([]byte, memory.Size())
-			check(must(m.NewQueue(memory.Device())).Read(t.Context(), got, memory))
+			Check(Must(m.NewQueue(memory.Device())).Read(t.Context(), got, memory))
 			fmt.Printf("%q on %d, %v\n", got, memory.Device().Index(), attribution)
 			return
 		}
 		m := start(t, standin.Config{Version: v, Devices: 3})
-		view := must(m.AllocDevice(m.devices[2], 4096, ur.AllocExportable)).Slice(100, 100+len(text))
-		q := must(m.NewQueue(m.devices[2]))
-		check(q.Write(view, []byte(text)))
-		check(q.Finish(t.Context()))
-		handle = must(view.ExportIPC())
+		view := Must(m.AllocDevice(m.devices[2], 4096, ur.AllocExportable)).Slice(100, 100+len(text))
+		q := Must(m.NewQueue(m.devices[2]))
+		Check(q.Write(view, []byte(text)))
+		Check(q.Finish(t.Context()))
+		handle = Must(view.ExportIPC())
 
 		for want, visible := range map[string][]int{
 			fmt.Sprintf("%q on 1, %v", text, ur.AttributedToOwner):    {1, 2, 0},

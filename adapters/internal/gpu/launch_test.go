@@ -9,6 +9,7 @@ import (
 
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -18,14 +19,14 @@ var oneItem = driver.Grid{Groups: [3]int{1, 1, 1}, GroupSize: [3]int{1, 1, 1}}
 // hotPaths returns the calls on which speed depends.
 func hotPaths(t testing.TB, v standin.Version) (*standin.Library, map[string]func() error) {
 	lib, d := startRaw(t, standin.Config{Version: v, Lag: time.Nanosecond})
-	q, event := must(d.NewQueue()).(driver.LaunchQueue), must(d.NewEvent(false))
-	nop, args := must(must(d.LoadProgram(kernels.Images())).Kernel("nop")), make([]byte, 16)
-	check(q.Record(event))
+	q, event := Must(d.NewQueue()).(driver.LaunchQueue), Must(d.NewEvent(false))
+	nop, args := Must(Must(d.LoadProgram(kernels.Images())).Kernel("nop")), make([]byte, 16)
+	Check(q.Record(event))
 	return lib, map[string]func() error{
 		"launch":            func() error { return q.Launch(nop, oneItem, args) },
 		"record":            func() error { return q.Record(event) },
 		"wait for":          func() error { return q.WaitFor(event) },
-		"query":             func() error { return errOf(event.Done()) },
+		"query":             func() error { return ErrOf(event.Done()) },
 		"finish":            func() error { return q.Finish(context.Background()) },
 		"cancelable wait":   func() error { return event.Wait(t.Context()) },
 		"cancelable finish": func() error { return q.Finish(t.Context()) },
@@ -39,7 +40,7 @@ func TestHotPathsAllocateNothing(t *testing.T) {
 	each(t, ends, func(t *testing.T, v standin.Version) {
 		_, paths := hotPaths(t, v)
 		for name, call := range paths {
-			if allocations := testing.AllocsPerRun(200, func() { check(call()) }); allocations != 0 {
+			if allocations := testing.AllocsPerRun(200, func() { Check(call()) }); allocations != 0 {
 				t.Errorf("%s makes %v allocations", name, allocations)
 			}
 		}
@@ -51,7 +52,7 @@ func TestHotPathsAreOneCallFromCUDA12(t *testing.T) {
 		lib, paths := hotPaths(t, v)
 		for _, name := range []string{"launch", "record", "wait for", "query", "finish", "cancelable wait", "cancelable finish"} {
 			before := lib.Calls(standin.AnySymbol)
-			check(paths[name]())
+			Check(paths[name]())
 			if calls := lib.Calls(standin.AnySymbol) - before; calls != 1 {
 				t.Errorf("%s makes %d calls", name, calls)
 			}
@@ -65,7 +66,7 @@ func TestADriverThatWantsAContextAfterAllGetsIt(t *testing.T) {
 		lib, paths := hotPaths(t, standin.CUDA130)
 		pushes := lib.Calls("cuCtxPushCurrent_v2")
 		lib.Fail("cuLaunchKernel", 1, code)
-		check(paths["launch"]())
+		Check(paths["launch"]())
 		if lib.Calls("cuLaunchKernel") != 2 || lib.Calls("cuCtxPushCurrent_v2") != pushes+1 {
 			t.Errorf("code %d did not lead to a second launch in the context", code)
 		}
@@ -75,7 +76,7 @@ func TestADriverThatWantsAContextAfterAllGetsIt(t *testing.T) {
 func TestLaunchesAndGraphsCarryTheSameShapeAndBytes(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
 		lib, d := startRaw(t, standin.Config{Version: v})
-		q, nop := must(d.NewQueue()).(driver.LaunchQueue), must(must(d.LoadProgram(kernels.Images())).Kernel("nop"))
+		q, nop := Must(d.NewQueue()).(driver.LaunchQueue), Must(Must(d.LoadProgram(kernels.Images())).Kernel("nop"))
 		command := driver.Command{Kind: driver.CommandLaunch, Kernel: nop, Args: make([]byte, 16)}
 		command.Grid = driver.Grid{Groups: [3]int{2, 3, 4}, GroupSize: [3]int{7, 6, 5}, LocalMemory: 128}
 		var graph driver.Graph
@@ -85,7 +86,7 @@ func TestLaunchesAndGraphsCarryTheSameShapeAndBytes(t *testing.T) {
 			func() error { return graph.Update(0, command) },
 		} {
 			binary.LittleEndian.PutUint64(command.Args[8:], 0x0102030405060708<<i)
-			check(submit())
+			Check(submit())
 			shape := standin.Shape{Groups: [3]uint32{2, 3, 4}, Group: [3]uint32{7, 6, 5}, LocalBytes: 128}
 			if got, want := lib.LastLaunch(), (standin.Launch{Kernel: "nop", Shape: shape, Arguments: command.Args}); !reflect.DeepEqual(got, want) {
 				t.Errorf("way %d: the driver got %+v, want %+v", i, got, want)
@@ -96,10 +97,10 @@ func TestLaunchesAndGraphsCarryTheSameShapeAndBytes(t *testing.T) {
 
 func TestHIPRefusesMoreItemsThanAnAxisCounts(t *testing.T) {
 	lib, d := startRaw(t, standin.Config{Version: standin.ROCm72})
-	nop := must(must(d.LoadProgram(kernels.Images())).Kernel("nop"))
+	nop := Must(Must(d.LoadProgram(kernels.Images())).Kernel("nop"))
 	grid, args := driver.Grid{Groups: [3]int{1 << 22, 1, 1}, GroupSize: [3]int{1024, 1, 1}}, make([]byte, 16)
-	wantError(t, must(d.NewQueue()).(driver.LaunchQueue).Launch(nop, grid, args), ur.ErrInvalidGlobalWorkSize)
-	wantError(t, errOf(d.NewGraph([]driver.Command{{Kind: driver.CommandLaunch, Kernel: nop, Grid: grid, Args: args}})), ur.ErrInvalidGlobalWorkSize)
+	WantError(t, Must(d.NewQueue()).(driver.LaunchQueue).Launch(nop, grid, args), ur.ErrInvalidGlobalWorkSize)
+	WantError(t, ErrOf(d.NewGraph([]driver.Command{{Kind: driver.CommandLaunch, Kernel: nop, Grid: grid, Args: args}})), ur.ErrInvalidGlobalWorkSize)
 	if lib.Calls("hipModuleLaunchKernel")+lib.Calls("hipGraphAddKernelNode") != 0 {
 		t.Error("the launch reached the driver")
 	}
@@ -109,21 +110,21 @@ func TestAFailedBuildGivesTheCompilersLog(t *testing.T) {
 	each(t, standin.Versions(standin.CUDA), func(t *testing.T, v standin.Version) {
 		m := start(t, standin.Config{Version: v})
 		_, err := m.LoadProgram([]byte(".version 99.9\n.target sm_60\n.address_size 64\n.visible .entry nop() { ret; }\n"))
-		wantError(t, err, ur.ErrProgramBuildFailure, "cuModuleLoadDataEx", "99.9")
+		WantError(t, err, ur.ErrProgramBuildFailure, "cuModuleLoadDataEx", "99.9")
 	})
 }
 
 func TestAFaultStaysWithItsDevice(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
-		rt := must(ur.Open(adapterFor(v, standin.Build(t, standin.Config{Version: v, Devices: 2}).Path)))
+		rt := Must(ur.Open(adapterFor(v, standin.Build(t, standin.Config{Version: v, Devices: 2}).Path)))
 		defer rt.Close()
 		devices := rt.Devices()
-		broken, sound := &machine{Context: must(rt.NewContext(devices[0]))}, &machine{Context: must(rt.NewContext(devices[1]))}
-		q := must(broken.NewQueue(devices[0]))
-		check(q.Launch(broken.kernel("scale"), ur.Range(1), ur.Addr(0), ur.Val(float32(2)), ur.Val(int32(1))))
-		wantError(t, q.Finish(t.Context()), ur.ErrDeviceFault, pick(v, "CUDA_ERROR_ILLEGAL_ADDRESS", "hipErrorIllegalAddress"))
-		wantError(t, errOf(broken.AllocDevice(devices[0], 64, ur.AllocUnpooled)), ur.ErrDeviceFault)
-		check(sound.scaleOn(t, sound.kernel("scale"), devices[1], 2))
+		broken, sound := &machine{Context: Must(rt.NewContext(devices[0]))}, &machine{Context: Must(rt.NewContext(devices[1]))}
+		q := Must(broken.NewQueue(devices[0]))
+		Check(q.Launch(broken.kernel("scale"), ur.Range(1), ur.Addr(0), ur.Val(float32(2)), ur.Val(int32(1))))
+		WantError(t, q.Finish(t.Context()), ur.ErrDeviceFault, pick(v, "CUDA_ERROR_ILLEGAL_ADDRESS", "hipErrorIllegalAddress"))
+		WantError(t, ErrOf(broken.AllocDevice(devices[0], 64, ur.AllocUnpooled)), ur.ErrDeviceFault)
+		Check(sound.scaleOn(t, sound.kernel("scale"), devices[1], 2))
 	})
 }
 
@@ -134,9 +135,9 @@ func BenchmarkHotPaths(b *testing.B) {
 			b.Run(v.Name+"/"+name, func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
-					check(paths[name]())
+					Check(paths[name]())
 				}
-				check(paths["finish"]())
+				Check(paths["finish"]())
 			})
 		}
 	}

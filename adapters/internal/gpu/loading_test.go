@@ -12,6 +12,7 @@ import (
 	"github.com/urgo-project/urgo/adapters/cuda"
 	"github.com/urgo-project/urgo/adapters/hip"
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -25,7 +26,7 @@ func TestEachLoadFailureHasItsOwnReason(t *testing.T) {
 		needed, ancient := pick(v, "cuMemAlloc_v2", "hipMalloc"), v
 		ancient.Major, ancient.Minor = pick(v, 10, 5), 1
 		notLibrary := filepath.Join(t.TempDir(), "text.so")
-		check(os.WriteFile(notLibrary, []byte(strings.Repeat("text", 100)), 0o600))
+		Check(os.WriteFile(notLibrary, []byte(strings.Repeat("text", 100)), 0o600))
 		other := pick(v, standin.ROCm72, standin.CUDA130)
 		working := standin.Build(t, standin.Config{Version: other}).Path
 
@@ -42,16 +43,16 @@ func TestEachLoadFailureHasItsOwnReason(t *testing.T) {
 			{build(standin.Config{NoDevice: true}), ur.ErrDeviceNotFound, pick(v, "CUDA_ERROR_NO_DEVICE", "hipErrorNoDevice")},
 			{standin.Build(t, standin.Config{Version: ancient}).Path, ur.ErrUnsupportedVersion, "older than"},
 		} {
-			rt := must(ur.Open(adapterFor(v, c.path), adapterFor(other, working)))
+			rt := Must(ur.Open(adapterFor(v, c.path), adapterFor(other, working)))
 			failed := rt.Adapters()[0]
-			wantError(t, failed.Err(), c.result, c.path, c.phrase)
+			WantError(t, failed.Err(), c.result, c.path, c.phrase)
 			if searched := failed.Info().Searched; !slices.Equal(searched, []string{c.path}) {
 				t.Errorf("searched %q, want only %s", searched, c.path)
 			}
 			if len(rt.Devices()) != 1 {
 				t.Errorf("%v cost the other adapter its device", failed.Err())
 			}
-			check(rt.Close())
+			Check(rt.Close())
 		}
 	})
 }
@@ -67,7 +68,7 @@ func TestTheLibraryComesFromTheOptionOrTheEnvironment(t *testing.T) {
 			if info := adapter.Info(); info.Name != string(v.Vendor) || info.Library != "" {
 				t.Errorf("before Open: %+v", info)
 			}
-			must(adapter.Open())
+			Must(adapter.Open())
 			if info := adapter.Info(); info.Library != path || info.Version != versionText(v) {
 				t.Errorf("found %s in %s, want %s in %s", info.Version, info.Library, versionText(v), path)
 			}
@@ -84,7 +85,7 @@ func TestFirstCallsFromManyGoroutinesReadTheVersionOnce(t *testing.T) {
 		for i := range found {
 			group.Go(func() {
 				adapter := []driver.Adapter{shared, adapterFor(v, lib.Path)}[i%2]
-				found[i] = must(adapter.Open())[0].Devices()[0]
+				found[i] = Must(adapter.Open())[0].Devices()[0]
 				adapter.Info()
 			})
 		}
@@ -133,7 +134,7 @@ func TestAMissingSymbolCostsOnlyItsFeature(t *testing.T) {
 					t.Errorf("without %s: %v is missing because %q", symbol, lost, reasons[lost])
 				}
 			}
-			check(m.scaleOn(t, m.kernel("scale"), m.devices[0], 3))
+			Check(m.scaleOn(t, m.kernel("scale"), m.devices[0], 3))
 		}
 	})
 }
@@ -143,7 +144,7 @@ func TestAFailureToDescribeADeviceNamesIt(t *testing.T) {
 		lib, symbol := standin.Build(t, standin.Config{Version: v, Devices: 3}), pick(v, "cuDeviceGetName", "hipDeviceGetName")
 		lib.Fail(symbol, 2, 999)
 		_, err := adapterFor(v, lib.Path).Open()
-		wantError(t, err, ur.ErrUnknown, "device 1", symbol)
+		WantError(t, err, ur.ErrUnknown, "device 1", symbol)
 		if cause, _ := errors.AsType[*driver.Error](err); cause.VendorCode != 999 {
 			t.Errorf("the vendor's code is %d", cause.VendorCode)
 		}
@@ -156,12 +157,12 @@ func Test130DevicesAreListedAndUsable(t *testing.T) {
 		scale, uuids, addresses := m.kernel("scale"), map[ur.UUID]bool{}, map[string]bool{}
 		for i, d := range m.devices {
 			uuids[d.Info().UUID], addresses[d.Info().PCIAddress] = true, true
-			check(m.scaleOn(t, scale, d, float32(i)))
+			Check(m.scaleOn(t, scale, d, float32(i)))
 		}
 		if len(uuids) != 130 || len(addresses) != 130 {
 			t.Errorf("%d UUIDs and %d PCI addresses, want 130", len(uuids), len(addresses))
 		}
-		check(m.devices[129].EnablePeerAccess(m.devices[128]))
+		Check(m.devices[129].EnablePeerAccess(m.devices[128]))
 		if !m.PeerEnabled(129, 128) {
 			t.Error("the last two devices are not peers")
 		}

@@ -1,11 +1,9 @@
 package gpu_test
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/urgo-project/urgo/adapters/hip"
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -42,41 +41,6 @@ func adapterFor(v standin.Version, path string) driver.Adapter {
 	return pick(v, cuda.New(cuda.Library(path)), hip.New(hip.Library(path)))
 }
 
-// must panics, so that it can wrap any call. The trace names the line.
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func errOf[T any](_ T, err error) error { return err }
-
-func wantError(t *testing.T, err, result error, phrases ...string) {
-	t.Helper()
-	if !errors.Is(err, result) {
-		t.Fatalf("got %v, want %v", err, result)
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(err.Error(), phrase) {
-			t.Errorf("%q does not say %q", err, phrase)
-		}
-	}
-}
-
-func eventually(t testing.TB, what string, condition func() bool) {
-	t.Helper()
-	for start := time.Now(); !condition(); time.Sleep(time.Millisecond) {
-		if time.Since(start) > 30*time.Second {
-			t.Fatal("gave up waiting until", what)
-		}
-	}
-}
-
 // A machine is a runtime over a stand-in driver, with a context of all devices.
 type machine struct {
 	*standin.Library
@@ -95,25 +59,25 @@ func start(t testing.TB, config standin.Config) *machine {
 func startOn(t testing.TB, v standin.Version, lib *standin.Library, config ur.Config) *machine {
 	t.Helper()
 	before := lib.Live()
-	rt := must(config.Open(adapterFor(v, lib.Path)))
+	rt := Must(config.Open(adapterFor(v, lib.Path)))
 	t.Cleanup(func() {
 		_ = rt.Close() // some tests close it themselves
-		eventually(t, "nothing is left in the driver", func() bool { return lib.Live() == before })
+		Await(t, "nothing is left in the driver", func() bool { return lib.Live() == before })
 	})
-	return &machine{lib, must(rt.NewContext(rt.Devices()...)), v, rt, rt.Devices()}
+	return &machine{lib, Must(rt.NewContext(rt.Devices()...)), v, rt, rt.Devices()}
 }
 
 func (m *machine) kernel(name string) *ur.Kernel {
-	return must(must(m.LoadProgram(kernels.Images()...)).Kernel(name))
+	return Must(Must(m.LoadProgram(kernels.Images()...)).Kernel(name))
 }
 
 // hold keeps a queue busy until release is called or the test ends.
 func (m *machine) hold(t *testing.T, q *ur.Queue) (release func()) {
 	t.Helper()
-	flags := must(ur.AllocHost[uint32](m.Context, 3))
-	words := must(flags.Host())
+	flags := Must(ur.AllocHost[uint32](m.Context, 3))
+	words := Must(flags.Host())
 	clear(words)
-	check(q.Launch(m.kernel("spin"), ur.Range(1), ur.Ptr(flags), ur.Val(uint64(time.Minute))))
+	Check(q.Launch(m.kernel("spin"), ur.Range(1), ur.Ptr(flags), ur.Val(uint64(time.Minute))))
 	release = func() { words[0] = 1 }
 	t.Cleanup(release)
 	return release
@@ -129,9 +93,9 @@ type rawDevice interface {
 func startRaw(t testing.TB, config standin.Config) (*standin.Library, rawDevice) {
 	t.Helper()
 	lib := standin.Build(t, config)
-	d := must(adapterFor(config.Version, lib.Path).Open())[0].Devices()[0].(rawDevice)
-	check(d.Retain())
-	t.Cleanup(func() { check(d.Release()) })
+	d := Must(adapterFor(config.Version, lib.Path).Open())[0].Devices()[0].(rawDevice)
+	Check(d.Retain())
+	t.Cleanup(func() { Check(d.Release()) })
 	return lib, d
 }
 
@@ -139,10 +103,10 @@ func versionText(v standin.Version) string { return fmt.Sprintf("%d.%d", v.Major
 
 // scaleOn allocates, copies and launches on one device, yielding between the calls, and checks the data.
 func (m *machine) scaleOn(t testing.TB, scale *ur.Kernel, d *ur.Device, factor float32) error {
-	q := must(m.NewQueue(d))
+	q := Must(m.NewQueue(d))
 	defer q.Close()
-	x := must(ur.AllocDevice[float32](m.Context, d, 3, ur.AllocUnpooled))
-	defer func() { check(x.Free()) }()
+	x := Must(ur.AllocDevice[float32](m.Context, d, 3, ur.AllocUnpooled))
+	defer func() { Check(x.Free()) }()
 	values := []float32{1, 2, 3}
 	for _, step := range []func() error{
 		func() error { return ur.Write(q, x, values) },

@@ -8,6 +8,7 @@ import (
 	"github.com/urgo-project/urgo/adapters/internal/ffi"
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -16,8 +17,8 @@ const outOfMemory = 2 // for both vendors
 
 func plainMemory(t *testing.T, size int) ([]byte, uintptr) {
 	t.Helper()
-	memory := must(ffi.Alloc(size))
-	t.Cleanup(func() { check(ffi.Free(memory)) })
+	memory := Must(ffi.Alloc(size))
+	t.Cleanup(func() { Check(ffi.Free(memory)) })
 	return memory, uintptr(unsafe.Pointer(&memory[0]))
 }
 
@@ -25,38 +26,38 @@ func plainMemory(t *testing.T, size int) ([]byte, uintptr) {
 func TestEveryReleaseClassesPointersAlike(t *testing.T) {
 	each(t, standin.Versions(), func(t *testing.T, v standin.Version) {
 		owner := start(t, standin.Config{Version: v, Devices: 2})
-		rt := must(ur.Open(adapterFor(v, owner.Path)))
+		rt := Must(ur.Open(adapterFor(v, owner.Path)))
 		defer rt.Close()
-		asker := must(rt.NewContext(rt.Devices()...))
+		asker := Must(rt.NewContext(rt.Devices()...))
 		const size = 8192
 		pinned, atHost := plainMemory(t, size)
-		registered := must(owner.RegisterHost(pinned))
+		registered := Must(owner.RegisterHost(pinned))
 		for _, m := range []ur.Memory{
-			must(owner.AllocHost(size, ur.AllocUnpooled)),
-			must(owner.AllocDevice(owner.devices[1], size, ur.AllocUnpooled)),
-			must(owner.AllocShared(owner.devices[1], size, ur.AllocUnpooled)),
+			Must(owner.AllocHost(size, ur.AllocUnpooled)),
+			Must(owner.AllocDevice(owner.devices[1], size, ur.AllocUnpooled)),
+			Must(owner.AllocShared(owner.devices[1], size, ur.AllocUnpooled)),
 			registered,
 		} {
 			want := ur.PointerInfo{Kind: m.Kind(), Device: rt.Devices()[1], Base: m.Addr(), Size: size}
 			if m.Kind() == ur.MemoryHost {
 				want.Device = nil
 			}
-			if got := must(asker.PointerInfo(m.Addr() + size - 1)); got != want {
+			if got := Must(asker.PointerInfo(m.Addr() + size - 1)); got != want {
 				t.Errorf("got %+v, want %+v", got, want)
 			}
 		}
 		// On HIP, registered memory has one address for the host and another for the devices.
-		if got, want := must(asker.PointerInfo(atHost+5)), (ur.PointerInfo{Kind: ur.MemoryHost, Base: atHost, Size: size}); got != want {
+		if got, want := Must(asker.PointerInfo(atHost+5)), (ur.PointerInfo{Kind: ur.MemoryHost, Base: atHost, Size: size}); got != want {
 			t.Errorf("at the host's address got %+v, want %+v", got, want)
 		}
 		for _, addr := range []uintptr{atHost + 5, registered.Addr() + 5} {
-			if adopted := must(asker.AdoptMemory(addr, 10)); adopted.Addr() != registered.Addr()+5 || &must(adopted.Host())[0] != &pinned[5] {
+			if adopted := Must(asker.AdoptMemory(addr, 10)); adopted.Addr() != registered.Addr()+5 || &Must(adopted.Host())[0] != &pinned[5] {
 				t.Errorf("adopting %#x of %v gave %v", addr, registered, adopted)
 			}
 		}
 		_, unpinned := plainMemory(t, size)
 		for _, addr := range []uintptr{0, unpinned, uintptr(unsafe.Pointer(owner))} {
-			if got := must(asker.PointerInfo(addr)); got != (ur.PointerInfo{}) {
+			if got := Must(asker.PointerInfo(addr)); got != (ur.PointerInfo{}) {
 				t.Errorf("%#x is %+v, want unknown", addr, got)
 			}
 		}
@@ -66,9 +67,9 @@ func TestEveryReleaseClassesPointersAlike(t *testing.T) {
 func TestRunningOutNamesTheKindOfMemory(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
 		lib, d := startRaw(t, standin.Config{Version: v, Memory: 1 << 20})
-		wantError(t, errOf(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: 2 << 20})), ur.ErrOutOfDeviceMemory)
+		WantError(t, ErrOf(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: 2 << 20})), ur.ErrOutOfDeviceMemory)
 		lib.Fail(pick(v, "cuMemHostAlloc", "hipHostMalloc"), 1, outOfMemory)
-		wantError(t, errOf(d.Alloc(driver.AllocRequest{Kind: driver.MemoryHost, Size: 1})), ur.ErrOutOfHostMemory)
+		WantError(t, ErrOf(d.Alloc(driver.AllocRequest{Kind: driver.MemoryHost, Size: 1})), ur.ErrOutOfHostMemory)
 	})
 }
 
@@ -76,17 +77,17 @@ func TestACallOfManyStepsLeavesNothingWhenOneFails(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
 		lib, d := startRaw(t, standin.Config{Version: v})
 		_, addr := plainMemory(t, 4096)
-		buffer := driver.Span{Addr: must(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: 64})), Size: 32, Kind: driver.MemoryDevice}
+		buffer := driver.Span{Addr: Must(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: 64})), Size: 32, Kind: driver.MemoryDevice}
 		rest := driver.Span{Addr: buffer.Addr + 32, Size: 32, Kind: driver.MemoryDevice}
-		nop := must(must(d.LoadProgram(kernels.Images())).Kernel("nop"))
+		nop := Must(Must(d.LoadProgram(kernels.Images())).Kernel("nop"))
 		graph := func() error {
-			return errOf(d.NewGraph([]driver.Command{
+			return ErrOf(d.NewGraph([]driver.Command{
 				{Kind: driver.CommandFill, Dst: buffer, Width: 4},
 				{Kind: driver.CommandCopy, Dst: rest, Src: buffer},
 				{Kind: driver.CommandLaunch, Kernel: nop, Grid: oneItem, Args: make([]byte, 16)},
 			}))
 		}
-		register := func() error { return errOf(d.Register(driver.Span{Addr: addr, Size: 4096, Kind: driver.MemoryHost})) }
+		register := func() error { return ErrOf(d.Register(driver.Span{Addr: addr, Size: 4096, Kind: driver.MemoryHost})) }
 		for _, c := range []struct {
 			cuda, hip string
 			call      func() error
@@ -99,7 +100,7 @@ func TestACallOfManyStepsLeavesNothingWhenOneFails(t *testing.T) {
 		} {
 			before, symbol := lib.Live(), pick(v, c.cuda, c.hip)
 			lib.Fail(symbol, 1, 999)
-			wantError(t, c.call(), ur.ErrUnknown, symbol)
+			WantError(t, c.call(), ur.ErrUnknown, symbol)
 			if after := lib.Live(); after != before {
 				t.Errorf("the failure of %s left %+v, from %+v", symbol, after, before)
 			}
@@ -112,8 +113,8 @@ func TestCopiesWithinTheHostArriveWithOrWithoutDeviceMemory(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
 		for _, memory := range []int64{1 << 30, 1 << 20} {
 			m := start(t, standin.Config{Version: v, Memory: memory})
-			dst, src := must(m.AllocHost(height*pitch)), must(m.AllocHost(height*pitch))
-			to, from := must(dst.Host()), must(src.Host())
+			dst, src := Must(m.AllocHost(height*pitch)), Must(m.AllocHost(height*pitch))
+			to, from := Must(dst.Host()), Must(src.Host())
 			clear(to)
 			want := make([]byte, len(to))
 			for i := range from {
@@ -121,9 +122,9 @@ func TestCopiesWithinTheHostArriveWithOrWithoutDeviceMemory(t *testing.T) {
 					want[i] = from[i]
 				}
 			}
-			q := must(m.NewQueue(m.devices[0]))
-			check(q.Copy2D(dst, src, ur.Rect{Width: width, Height: height, DstPitch: pitch, SrcPitch: pitch}))
-			check(q.Finish(t.Context()))
+			q := Must(m.NewQueue(m.devices[0]))
+			Check(q.Copy2D(dst, src, ur.Rect{Width: width, Height: height, DstPitch: pitch, SrcPitch: pitch}))
+			Check(q.Finish(t.Context()))
 			if !bytes.Equal(to, want) {
 				t.Errorf("wrong bytes on a device of %d bytes", memory)
 			}
@@ -135,9 +136,9 @@ func TestOnlyAStreamOfTheDeviceIsAdopted(t *testing.T) {
 	const perThreadStream = 2
 	each(t, ends, func(t *testing.T, v standin.Version) {
 		m := start(t, standin.Config{Version: v, Devices: 2})
-		stream := must(must(m.NewQueue(m.devices[1])).Native())
-		wantError(t, errOf(m.AdoptQueue(m.devices[0], stream)), ur.ErrInvalidQueue, "another device")
-		wantError(t, errOf(m.AdoptQueue(m.devices[0], perThreadStream)), ur.ErrInvalidValue, "per-thread")
-		check(must(m.AdoptQueue(m.devices[1], stream)).Close())
+		stream := Must(Must(m.NewQueue(m.devices[1])).Native())
+		WantError(t, ErrOf(m.AdoptQueue(m.devices[0], stream)), ur.ErrInvalidQueue, "another device")
+		WantError(t, ErrOf(m.AdoptQueue(m.devices[0], perThreadStream)), ur.ErrInvalidValue, "per-thread")
+		Check(Must(m.AdoptQueue(m.devices[1], stream)).Close())
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -19,12 +20,12 @@ func TestLinksAreDescribedByDirection(t *testing.T) {
 			{0, 2}: {Access: true},
 			{1, 0}: {Access: true, Atomics: true},
 		} {
-			if got := must(d[pair[0]].PeerInfo(d[pair[1]])); got != want {
+			if got := Must(d[pair[0]].PeerInfo(d[pair[1]])); got != want {
 				t.Errorf("link %v is %+v, want %+v", pair, got, want)
 			}
 		}
-		wantError(t, d[0].EnablePeerAccess(d[1]), ur.ErrPeerAccessUnsupported)
-		check(d[1].EnablePeerAccess(d[0]))
+		WantError(t, d[0].EnablePeerAccess(d[1]), ur.ErrPeerAccessUnsupported)
+		Check(d[1].EnablePeerAccess(d[0]))
 	})
 }
 
@@ -35,10 +36,10 @@ func TestAPeerLimitHasAnErrorOfItsOwn(t *testing.T) {
 		t.Errorf("opening enabled %d peers", peers)
 	}
 	d := m.devices
-	check(d[0].EnablePeerAccess(d[1]))
-	wantError(t, d[0].EnablePeerAccess(d[2]), ur.ErrTooManyPeers)
-	check(d[0].DisablePeerAccess(d[1]))
-	check(d[0].EnablePeerAccess(d[2]))
+	Check(d[0].EnablePeerAccess(d[1]))
+	WantError(t, d[0].EnablePeerAccess(d[2]), ur.ErrTooManyPeers)
+	Check(d[0].DisablePeerAccess(d[1]))
+	Check(d[0].EnablePeerAccess(d[2]))
 }
 
 func TestAccessThatOtherCodeEnabledIsLeftToIt(t *testing.T) {
@@ -56,12 +57,12 @@ func TestAccessThatOtherCodeEnabledIsLeftToIt(t *testing.T) {
 			lib.Call("hipDeviceEnablePeerAccess", 1, 0)
 		}
 		m := startOn(t, v, lib, ur.Config{})
-		check(m.devices[0].EnablePeerAccess(m.devices[1]))
+		Check(m.devices[0].EnablePeerAccess(m.devices[1]))
 		if state := stateOf(v, lib); state.lastError != 0 {
 			t.Errorf("the enable left error %d", state.lastError)
 		}
-		check(m.devices[0].DisablePeerAccess(m.devices[1]))
-		check(m.rt.Close())
+		Check(m.devices[0].DisablePeerAccess(m.devices[1]))
+		Check(m.rt.Close())
 		if !lib.PeerEnabled(0, 1) || lib.PeerEnabled(1, 0) {
 			t.Error("the other code's access changed")
 		}

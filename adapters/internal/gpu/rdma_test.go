@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -23,7 +24,7 @@ func TestRDMAVisibilityFollowsTheAttributes(t *testing.T) {
 			if got := (standin.RDMA{Supported: info.Supported, FlushOptions: int(info.FlushOptions), Ordering: int(info.Ordering)}); got != attributes {
 				t.Errorf("%+v was read as %+v", attributes, got)
 			}
-			if got := [2]ur.RDMAVisibility{must(d.RDMAVisibility(ur.RDMAScopeOwner)), must(d.RDMAVisibility(ur.RDMAScopeAllDevices))}; got != want {
+			if got := [2]ur.RDMAVisibility{Must(d.RDMAVisibility(ur.RDMAScopeOwner)), Must(d.RDMAVisibility(ur.RDMAScopeAllDevices))}; got != want {
 				t.Errorf("%+v gives %v, want %v", attributes, got, want)
 			}
 			if got := d.Supports(ur.CapabilityRDMAFlush); got != (attributes.FlushOptions&1 != 0) {
@@ -39,7 +40,7 @@ func TestRDMAVisibilityFollowsTheAttributes(t *testing.T) {
 func TestOldDriversCannotFlush(t *testing.T) {
 	each(t, []standin.Version{standin.CUDA112, standin.ROCm72}, func(t *testing.T, v standin.Version) {
 		d := start(t, standin.Config{Version: v}).devices[0]
-		wantError(t, d.FlushRDMAWrites(ur.RDMATargetDevice, ur.RDMAScopeOwner), ur.ErrUnsupportedFeature,
+		WantError(t, d.FlushRDMAWrites(ur.RDMATargetDevice, ur.RDMAScopeOwner), ur.ErrUnsupportedFeature,
 			pick(v, "needs CUDA 11.3", "lacks hipDeviceFlushGPUDirectRDMAWrites"))
 	})
 }
@@ -47,10 +48,10 @@ func TestOldDriversCannotFlush(t *testing.T) {
 func TestAFlushReachesTheDriverWhileAKernelSpins(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
 		m := start(t, standin.Config{Version: v})
-		q := must(m.NewQueue(m.devices[0]))
+		q := Must(m.NewQueue(m.devices[0]))
 		m.hold(t, q)
-		check(m.devices[0].FlushRDMAWrites(ur.RDMATargetDevice, ur.RDMAScopeAllDevices))
-		if must(q.Idle()) {
+		Check(m.devices[0].FlushRDMAWrites(ur.RDMATargetDevice, ur.RDMAScopeAllDevices))
+		if Must(q.Idle()) {
 			t.Error("the flush waited for the kernel")
 		}
 		if calls := m.Calls(pick(v, "cuFlushGPUDirectRDMAWrites", "hipDeviceFlushGPUDirectRDMAWrites")); calls != 1 {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/urgo-project/urgo/internal/standin"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -94,46 +95,46 @@ func (m *machine) succeedAndFail(t *testing.T) {
 	t.Helper()
 	scale := m.kernel("scale")
 	for _, d := range m.devices {
-		check(m.scaleOn(t, scale, d, 2))
-		must(d.AvailableMemory())
+		Check(m.scaleOn(t, scale, d, 2))
+		Must(d.AvailableMemory())
 	}
 	first, last := m.devices[0], m.devices[2]
-	check(first.EnablePeerAccess(last))
-	check(first.DisablePeerAccess(last))
-	wantError(t, last.EnablePeerAccess(first), ur.ErrPeerAccessUnsupported)
-	must(m.PointerInfo(4096))
+	Check(first.EnablePeerAccess(last))
+	Check(first.DisablePeerAccess(last))
+	WantError(t, last.EnablePeerAccess(first), ur.ErrPeerAccessUnsupported)
+	Must(m.PointerInfo(4096))
 	m.Fail(pick(m.version, "cuMemAlloc_v2", "hipMalloc"), 1, 1)
-	wantError(t, errOf(m.AllocDevice(last, 64, ur.AllocUnpooled)), ur.ErrInvalidValue)
+	WantError(t, ErrOf(m.AllocDevice(last, 64, ur.AllocUnpooled)), ur.ErrInvalidValue)
 
-	q := must(m.NewQueue(last))
+	q := Must(m.NewQueue(last))
 	release := m.hold(t, q)
-	event := must(q.Record())
-	if must(q.Idle()) || must(event.Status()) == ur.EventComplete {
+	event := Must(q.Record())
+	if Must(q.Idle()) || Must(event.Status()) == ur.EventComplete {
 		t.Error("a held queue is idle")
 	}
 	release()
-	check(event.Wait(t.Context()))
-	check(q.Finish(context.Background()))
+	Check(event.Wait(t.Context()))
+	Check(q.Finish(context.Background()))
 }
 
 func TestAWaitCanBeCanceledAndDelaysNobody(t *testing.T) {
 	each(t, ends, func(t *testing.T, v standin.Version) {
 		m := start(t, standin.Config{Version: v})
-		held, free, nop := must(m.NewQueue(m.devices[0])), must(m.NewQueue(m.devices[0])), m.kernel("nop")
+		held, free, nop := Must(m.NewQueue(m.devices[0])), Must(m.NewQueue(m.devices[0])), m.kernel("nop")
 		release := m.hold(t, held)
-		event := must(held.Record())
+		event := Must(held.Record())
 
 		var waiters sync.WaitGroup
 		for _, wait := range []func(context.Context) error{held.Finish, event.Wait} {
-			waiters.Go(func() { check(wait(context.Background())) })
-			waiters.Go(func() { check(wait(t.Context())) })
+			waiters.Go(func() { Check(wait(context.Background())) })
+			waiters.Go(func() { Check(wait(t.Context())) })
 			ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
-			wantError(t, wait(ctx), context.DeadlineExceeded)
+			WantError(t, wait(ctx), context.DeadlineExceeded)
 			cancel()
 		}
-		check(free.Launch(nop, ur.Range(1), ur.Addr(0), ur.Val(float32(0)), ur.Val(int32(0))))
-		check(free.Finish(t.Context()))
-		if must(held.Idle()) {
+		Check(free.Launch(nop, ur.Range(1), ur.Addr(0), ur.Val(float32(0)), ur.Val(int32(0))))
+		Check(free.Finish(t.Context()))
+		if Must(held.Idle()) {
 			t.Error("the launch ran only after the other queue's work")
 		}
 		release()

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/urgo-project/urgo/internal/image"
+	. "github.com/urgo-project/urgo/internal/terse"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -34,7 +35,7 @@ func compile(t *testing.T, compiler string, args ...string) []byte {
 	if log, err := exec.CommandContext(t.Context(), compiler, append(args, "-o", output)...).CombinedOutput(); err != nil {
 		t.Fatalf("%s %v: %v\n%s", compiler, args, err, log)
 	}
-	return must(os.ReadFile(output))
+	return Must(os.ReadFile(output))
 }
 
 func eachNVCC(t *testing.T, variants []string, test func(t *testing.T, nvcc string, flags []string)) {
@@ -51,7 +52,7 @@ func eachNVCC(t *testing.T, variants []string, test func(t *testing.T, nvcc stri
 func TestInteropSamplesFromNVCC(t *testing.T) {
 	eachNVCC(t, []string{"-G -ptx -arch=sm_80", "-lineinfo -fatbin -arch=sm_90", "-ptx -arch=sm_120"}, func(t *testing.T, nvcc string, flags []string) {
 		built := compile(t, nvcc, append(flags, "-w", "-fmad=false", "samples/samples.cu")...)
-		checkSuite(t, goldens(), Suite{Name: "samples", PTX: built, Cases: must(SampleCases())})
+		checkSuite(t, goldens(), Suite{Name: "samples", PTX: built, Cases: Must(SampleCases())})
 	})
 }
 
@@ -108,10 +109,10 @@ var (
 
 // checkLibrary decodes every kernel, and runs those whose names say what to expect.
 func checkLibrary(t *testing.T, runnable int, images ...[]byte) {
-	c := must(SampleCases())[0]
+	c := Must(SampleCases())[0]
 	for _, built := range images {
 		rig := open(t, built)
-		for _, k := range must(image.Select(built, "")).Kernels {
+		for _, k := range Must(image.Select(built, "")).Kernels {
 			match := libraryKernel.FindStringSubmatch(k.Name)
 			if _, err := rig.program.Kernel(k.Name); err != nil {
 				t.Error(err)

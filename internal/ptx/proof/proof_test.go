@@ -8,16 +8,10 @@ import (
 	"testing"
 
 	"github.com/urgo-project/urgo/adapters/null"
+	. "github.com/urgo-project/urgo/internal/terse"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func goldens() *Goldens { return must(Decode(must(os.ReadFile("goldens.zst")))) }
+func goldens() *Goldens { return Must(Decode(Must(os.ReadFile("goldens.zst")))) }
 
 func open(t *testing.T, ptx []byte) *Rig {
 	t.Helper()
@@ -37,12 +31,12 @@ func simulate(t *testing.T, rig *Rig, c *Case) ([]byte, error) {
 	if !c.Prints {
 		return rig.Run(t.Context(), c)
 	}
-	file, original := must(os.Create(filepath.Join(t.TempDir(), "stdout"))), os.Stdout
+	file, original := Must(os.Create(filepath.Join(t.TempDir(), "stdout"))), os.Stdout
 	defer file.Close()
 	os.Stdout = file
 	_, err := rig.Run(t.Context(), c)
 	os.Stdout = original
-	return must(os.ReadFile(file.Name())), err
+	return Must(os.ReadFile(file.Name())), err
 }
 
 func checkSuite(t *testing.T, g *Goldens, suite Suite) {
@@ -68,7 +62,7 @@ func TestInstructionsMatchTheGPU(t *testing.T) {
 }
 
 func TestSamplesMatchTheGPU(t *testing.T) {
-	g, suites := goldens(), must(Samples())
+	g, suites := goldens(), Must(Samples())
 	if len(suites) != 4 || len(suites[0].Cases) < 40 {
 		t.Fatalf("only %d builds of the samples", len(suites))
 	}
@@ -78,7 +72,7 @@ func TestSamplesMatchTheGPU(t *testing.T) {
 }
 
 func TestGoldensComeFromAGPUAndAreAllUsed(t *testing.T) {
-	g, cases := goldens(), len(must(SampleCases()))
+	g, cases := goldens(), len(Must(SampleCases()))
 	for _, suite := range Probes() {
 		cases += len(suite.Cases)
 	}
@@ -89,7 +83,7 @@ func TestGoldensComeFromAGPUAndAreAllUsed(t *testing.T) {
 }
 
 func TestCheckNoticesAWrongResultAndAStaleOne(t *testing.T) {
-	g, cases := goldens(), must(SampleCases())
+	g, cases := goldens(), Must(SampleCases())
 	for _, suite := range Probes() {
 		cases = append(cases, suite.Cases...)
 	}

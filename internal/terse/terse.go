@@ -1,0 +1,49 @@
+// Package terse keeps tests short. They import it with a dot.
+package terse
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+)
+
+// Must is for a step that the test is not about. It panics, so that it can wrap any
+// call, and the trace names the line.
+func Must[T any](value T, err error) T {
+	Check(err)
+	return value
+}
+
+// Check is Must for a call that returns only an error.
+func Check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// ErrOf drops a call's value.
+func ErrOf[T any](_ T, err error) error { return err }
+
+// WantError ends the test unless err matches result, and fails it for each phrase that err lacks.
+func WantError(tb testing.TB, err, result error, phrases ...string) {
+	tb.Helper()
+	if !errors.Is(err, result) {
+		tb.Fatalf("got %v, want %v", err, result)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(err.Error(), phrase) {
+			tb.Errorf("%q does not say %q", err, phrase)
+		}
+	}
+}
+
+// Await ends the test unless a condition comes true within half a minute.
+func Await(tb testing.TB, what string, condition func() bool) {
+	tb.Helper()
+	for start := time.Now(); !condition(); time.Sleep(time.Millisecond) {
+		if time.Since(start) > 30*time.Second {
+			tb.Fatal("gave up waiting until", what)
+		}
+	}
+}
