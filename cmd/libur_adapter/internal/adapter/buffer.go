@@ -127,8 +127,8 @@ func memGetNativeHandle(b *buffer, d *device, out *uintptr) error {
 		return err
 	}
 	*out = m.Addr()
-	// Its lane counts no command, so that nothing will follow it.
-	return c.chore(d, func(q *ur.Queue) error { return b.store.acquire(&lane{Queue: q, device: d}, writes) })
+	// Its lane is closed from the start, so that nothing will follow it or keep it.
+	return c.chore(d, func(q *ur.Queue) error { return b.store.acquire(&lane{Queue: q, device: d, closed: true}, writes) })
 }
 
 // on returns the buffer's memory on a device, which holds its contents only once it is acquired.

@@ -188,11 +188,18 @@ func enqueueCommandBufferExp(q *queue, b *commandBuffer, after []*event, out *ab
 }
 
 func (b *commandBuffer) replay(l *lane) error {
-	err := l.follow(cmp.Or(b.lastLane, l))
-	b.lastLane = l
-	for _, c := range b.commands {
-		err = cmp.Or(err, acquire(l, c.work.uses))
+	if err := l.follow(cmp.Or(b.lastLane, l)); err != nil {
+		return err
 	}
+	b.lastLane = l
+	var uses []use
+	for _, c := range b.commands {
+		uses = append(uses, c.work.uses...)
+	}
+	return l.using(uses, func() error { return b.runStages(l) })
+}
+
+func (b *commandBuffer) runStages(l *lane) (err error) {
 	for _, s := range b.stages {
 		switch {
 		case err != nil:

@@ -189,10 +189,7 @@ func enqueueKernelLaunch(q *queue, k *kernel, axes int, offset, global, group *a
 		return err
 	}
 	err := q.submit(order{abi.CommandKernelLaunch, after, out, false}, func(on *lane) error {
-		if err := acquire(on, l.uses); err != nil {
-			return err
-		}
-		return on.Launch(l.kernel, l.size, l.args...)
+		return on.using(l.uses, func() error { return on.Launch(l.kernel, l.size, l.args...) })
 	})
 	if err == nil && len(l.made) == 0 && s.scratch == 0 && after == nil {
 		q.offer(k, &s, l)

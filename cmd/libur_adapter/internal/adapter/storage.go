@@ -28,6 +28,10 @@ type storage struct {
 	context *context
 	size    int
 
+	// turn is held from a command's acquire until its lane has counted it, since a migration
+	// in between would miss what it writes.
+	turn sync.Mutex
+
 	mu       sync.Mutex
 	initial  []byte // the contents until a replica has them
 	replicas map[*device]*replica
@@ -61,13 +65,47 @@ func (s *storage) on(d *device) (ur.Memory, error) {
 	return s.replicas[d].memory, nil
 }
 
-func acquire(l *lane, uses []use) error {
+// using submits a command once its buffers are ready for it.
+func (l *lane) using(uses []use, command func() error) error {
+	if len(uses) == 0 {
+		return command()
+	}
+	var room [8]*buffer
+	held := takeTurns(room[:0], uses)
+	defer func() { endTurns(held) }()
 	for _, u := range uses {
 		if err := u.buffer.store.acquire(l, u.access); err != nil {
 			return err
 		}
 	}
-	return nil
+	if len(held) == 0 || !slices.ContainsFunc(uses, func(u use) bool { return u.access != reads }) {
+		endTurns(held) // a read may block
+		held = nil
+		return command()
+	}
+	return cmp.Or(command(), l.conclude(nil))
+}
+
+// takeTurns locks the buffers that can migrate, in an order that all threads agree on.
+func takeTurns(held []*buffer, uses []use) []*buffer {
+	if len(uses[0].buffer.context.devices) == 1 {
+		return nil
+	}
+	for _, u := range uses {
+		held = append(held, cmp.Or(u.buffer.parent, u.buffer))
+	}
+	slices.SortFunc(held, func(a, b *buffer) int { return cmp.Compare(a.handle(), b.handle()) })
+	held = slices.Compact(held)
+	for _, b := range held {
+		b.store.turn.Lock()
+	}
+	return held
+}
+
+func endTurns(held []*buffer) {
+	for _, b := range held {
+		b.store.turn.Unlock()
+	}
 }
 
 // acquire makes the contents ready for the lane's next command.

@@ -15,8 +15,8 @@ type order struct {
 	blocking bool
 }
 
-// submit runs some work on one of the queue's lanes. It holds no lock meanwhile, so work
-// that blocks delays no other thread.
+// submit runs some work on one of the queue's lanes. It holds no lock of the queue's
+// meanwhile, so work that blocks delays no other thread.
 func (q *queue) submit(o order, work func(*lane) error) error {
 	if err := noneFailed(o.after); err != nil {
 		return err

@@ -40,10 +40,7 @@ func (q *queue) perform(o order, w *work) error {
 		return w.err
 	}
 	return q.submit(o, func(l *lane) error {
-		if err := acquire(l, w.uses); err != nil {
-			return err
-		}
-		return w.run(l.Queue)
+		return l.using(w.uses, func() error { return w.run(l.Queue) })
 	})
 }
 
