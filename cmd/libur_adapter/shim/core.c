@@ -12,10 +12,10 @@
 #define CORE "libur_adapter_urgo.so.0"
 
 struct urgo_link urgo_link = {.stamp = URGO_STAMP, .backend = URGO_BACKEND, .no_text = ""};
+bool urgo_forked;
 
 static uint32_t (*core)(int32_t id, uintptr_t words, uintptr_t failure);
 static char core_path[PATH_MAX + sizeof CORE];
-static bool forked;
 static _Thread_local bool prepared;
 
 // This runs at once, because the program may change its folder later.
@@ -49,7 +49,7 @@ static void *open_core(void) {
 	return library;
 }
 
-static void note_fork(void) { forked = true; }
+static void note_fork(void) { urgo_forked = true; }
 
 bool urgo_load_core(void) {
 	if (core != NULL)
@@ -77,7 +77,7 @@ static void prepare_thread(void) {
 
 ur_result_t urgo_call(int id, const char *function, const uintptr_t *words) {
 	// A child has none of Go's threads, but its exit releases what it inherited.
-	if (forked)
+	if (urgo_forked)
 		return id == URGO_DESTROY ? URGO_SUCCESS : urgo_refuse(UR_RESULT_ERROR_ADAPTER_SPECIFIC, function, "urgo cannot be used after fork");
 	if (!prepared)
 		prepare_thread();

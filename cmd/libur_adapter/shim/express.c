@@ -45,7 +45,7 @@ bool shim_urEnqueueKernelLaunch(ur_queue_handle_t queue, ur_kernel_handle_t kern
                                 const ur_kernel_launch_property_t *properties, uint32_t wait_count,
                                 const ur_event_handle_t *wait_list, ur_event_handle_t *event_out) {
 	struct urgo_signature *signature = kernel->signature;
-	if (!queue->queue->express || property_count > 0 || wait_count > 0 || !has_only_values(signature))
+	if (urgo_forked || !queue->queue->express || property_count > 0 || wait_count > 0 || !has_only_values(signature))
 		return false;
 	const struct urgo_plan *plan = signature->plans, *end = plan + signature->plan_count;
 	while (plan < end && !matches(plan, queue->queue, axes, offset, global, group))

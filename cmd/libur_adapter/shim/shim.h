@@ -116,6 +116,7 @@ struct urgo_layout {
 
 extern const struct urgo_layout urgo_layouts[];
 extern struct urgo_link urgo_link;
+extern bool urgo_forked; // this process is a child
 extern _Thread_local struct urgo_failure urgo_failure;
 
 // layout.c

@@ -4,6 +4,8 @@
 #include "fixture.h"
 
 #include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static ur_kernel_handle_t new_kernel(const char *name, void *pointer) {
 	ur_program_handle_t p = new_program(getenv("KERNELS"), NULL);
@@ -119,6 +121,22 @@ WITH_FIXTURE(driver_errors) {
 	OK(urAdapterGetLastError(adapter, &message, &code));
 	CHECK(code == 700);
 	_Exit(puts("ok driver_errors") < 0); // the device is lost
+}
+
+WITH_FIXTURE(forks) {
+	ur_queue_handle_t q = new_queue(device, 0);
+	ur_kernel_handle_t count = new_kernel("count", shared);
+	run(q, count, 1, NULL);
+	OK(urQueueFinish(q));
+	pid_t child = fork();
+	if (child == 0) {
+		FAILS(ADAPTER_SPECIFIC, urEnqueueKernelLaunch(q, count, 1, NULL, &(size_t){1}, NULL, 0, NULL, NOW));
+		_Exit(0);
+	}
+	int status;
+	CHECK(waitpid(child, &status, 0) == child && status == 0);
+	OK(urKernelRelease(count));
+	OK(urQueueRelease(q));
 }
 
 static ur_queue_handle_t common;
