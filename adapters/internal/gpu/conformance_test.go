@@ -52,7 +52,11 @@ func TestCapabilitiesOfEachRelease(t *testing.T) {
 }
 
 func TestConformance(t *testing.T) {
-	each(t, standin.Versions(), func(t *testing.T, v standin.Version) {
+	versions := standin.Versions()
+	if raceEnabled { // the releases differ in numbers, not in what they share between goroutines
+		versions = newest
+	}
+	each(t, versions, func(t *testing.T, v standin.Version) {
 		if path := os.Getenv(suiteLibrary); path != "" {
 			runSuite(t, v, standin.Open(path))
 			return
