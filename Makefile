@@ -23,8 +23,9 @@ test: ## run the tests
 ginkgo: ## run the conformance suite in parallel and in random order
 	go tool ginkgo -p --randomize-all --no-color --succinct ./conformance
 
+# The generator and the policy tests share nothing between goroutines, and the selftest repeats the suite.
 race: ## run the tests under the race detector
-	go test -race ./...
+	go test -race $$(go list ./... | grep -Ev '/tools/|/policy$$|/selftest$$')
 
 lint: ## run go vet and golangci-lint
 	go vet -tags interop ./...
@@ -43,10 +44,11 @@ check-format: ## fail if gofmt or go mod tidy would change a file
 
 PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
 
-cross: ## compile for every platform without cgo
+# With -trimpath, make dist finds this work in the cache.
+cross: ## compile the product for every platform without cgo
 	@set -e; for platform in $(PLATFORMS); do \
 		echo "go build for $$platform"; \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath ./ur/... ./adapters/... ./cmd/... ./tools/...; \
 	done
 
 interop: ## test against real vendor headers and libraries; scripts/interop.sh lists the variables

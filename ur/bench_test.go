@@ -25,14 +25,15 @@ func BenchmarkHost(b *testing.B) {
 				x = Must(r.c.AllocDevice(r.d, 4096))
 			}
 			nop, data := r.kernel("nop"), make([]byte, 4096)
-			launch := func() error {
-				return r.q.Launch(nop, ur.Range(1), ur.Ptr(x), ur.Val(float32(2)), ur.Val(int32(1)))
+			launch := func(n int) error {
+				return r.q.Launch(nop, ur.Range(n), ur.Ptr(x), ur.Val(float32(2)), ur.Val(int32(1)))
 			}
 			for _, work := range []struct {
 				name string
 				do   func() error
 			}{
-				{"launch", launch},
+				{"launch", func() error { return launch(1) }},
+				{"launch of no work-items", func() error { return launch(0) }}, // every check, and no driver
 				{"record and close", func() error { return Must(r.q.Record()).Close() }},
 				{"allocate and free", func() error { return Must(r.c.AllocDevice(r.d, 4096)).Free() }},
 				{"allocate and free in queue order", func() error { return r.q.Free(Must(r.q.Alloc(4096))) }},
