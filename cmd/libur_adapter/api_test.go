@@ -33,18 +33,11 @@ func TestInteropEntryPointsOnACUDADriver(t *testing.T) {
 	cProgram(t, "process").with(cuda).passes(t, "reloads", "threads")
 }
 
-func TestInteropRepeatedLaunches(t *testing.T) {
+func TestInteropLaunches(t *testing.T) {
 	t.Parallel()
-	p := cProgram(t, "express").with("KERNELS=" + string(kernels.PTX()))
+	p := cProgram(t, "launches").with("KERNELS=" + string(kernels.PTX()))
 	for _, version := range standin.Versions(standin.CUDA) {
-		t.Run(version.Name, func(t *testing.T) {
-			// Before CUDA 12 a launch needs a current context, and so each one goes through Go.
-			var except []string
-			if !version.AtLeast(12, 0) {
-				except = []string{"events_are_recycled"}
-			}
-			p.with(driver(t, version, 4)).passesEach(t, except...)
-		})
+		t.Run(version.Name, func(t *testing.T) { p.with(driver(t, version, 4)).passesEach(t) })
 	}
 }
 

@@ -1420,7 +1420,6 @@ functions:
       - ur_physical_mem_info_t propName
       - {group: query}
   - name: urEnqueueKernelLaunch
-    by: both
     params:
       - ur_queue_handle_t hQueue
       - ur_kernel_handle_t hKernel

@@ -21,43 +21,8 @@ struct urgo_object {
 	uint32_t kind;
 	union {
 		struct urgo_signature *signature; // of a kernel
-		struct urgo_queue *queue;
 		struct urgo_object *next; // of a released event
 	};
-	// The rest is an event's.
-	struct urgo_lane *lane;
-	uint64_t ticket;
-	ur_command_t command;
-};
-
-enum { URGO_LANES = 4, URGO_PLANS = 8 };
-
-// One of the driver's streams.
-struct urgo_lane {
-	void *stream;
-	_Atomic uint64_t submitted;
-	_Atomic ur_event_handle_t unrecorded; // the last command's event, or a mark that Go is recording it
-	_Atomic ur_event_handle_t spare;      // an event that died unrecorded
-};
-
-struct urgo_queue {
-	ur_context_handle_t context;
-	ur_device_handle_t device;
-	_Atomic uint32_t express; // the shim may launch
-	_Atomic uint32_t single;  // only the first lane is in use
-	_Atomic uint32_t turn;
-	struct urgo_lane *lanes[URGO_LANES];
-};
-
-// A launch that Go has checked and made, and that the shim may make again.
-struct urgo_plan {
-	ur_context_handle_t context;
-	ur_device_handle_t device;
-	size_t axes, global[3], group[3];
-	bool grouped;
-	uint32_t groups[3];
-	int (*launch)(void *function, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, void *stream, void **values, void **extra);
-	void *function;
 };
 
 enum urgo_argument_kind { URGO_UNSET, URGO_VALUE, URGO_LOCAL, URGO_BUFFER };
@@ -73,9 +38,6 @@ struct urgo_argument {
 
 struct urgo_signature {
 	size_t required_group[3];
-	struct urgo_plan plans[URGO_PLANS];
-	_Atomic uint32_t plan_count;
-	void **values; // of the arguments
 	struct urgo_argument *arguments;
 	size_t count;
 };
@@ -98,7 +60,7 @@ struct urgo_failure {
 };
 
 // The calls to Go that are not entry points.
-enum { URGO_PREPARE_THREAD = -1, URGO_OPEN = -2, URGO_DESTROY = -3, URGO_RECORD = -4 };
+enum { URGO_PREPARE_THREAD = -1, URGO_OPEN = -2, URGO_DESTROY = -3 };
 
 struct urgo_table {
 	const char *name;
@@ -132,12 +94,8 @@ ur_result_t urgo_refuse(ur_result_t result, const char *function, const char *wh
 ur_result_t urgo_unsupported(const char *function);
 void urgo_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-// express.c
-ur_event_handle_t urgo_recycle(ur_event_handle_t event);
-
 // object.c
 bool urgo_all_alive(struct urgo_object *const *objects, size_t count, enum urgo_kind kind);
-void urgo_bury(ur_event_handle_t event);
 ur_result_t urgo_retain(struct urgo_object *object);
 ur_result_t urgo_release(struct urgo_object *object, const char *function);
 

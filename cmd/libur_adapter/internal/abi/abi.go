@@ -17,7 +17,6 @@ const (
 	CallPrepareThread = -1 - iota
 	CallOpen
 	CallDestroy
-	CallRecord
 )
 
 // Handle is the address of an [Object], or 0.
@@ -31,43 +30,8 @@ type Object struct {
 	Table      uintptr
 	References atomic.Int32
 	Kind       Kind
-	// Extra is the address of a kernel's Signature, of a Queue, or of the next released event.
+	// Extra is the address of a kernel's Signature, or of the next released event.
 	Extra uintptr
-	// The rest is an event's.
-	Lane    *Lane
-	Ticket  uint64
-	Command Command
-}
-
-// The lengths of the arrays in Queue and Signature.
-const (
-	Lanes = 4
-	Plans = 8
-)
-
-// Lane is struct urgo_lane.
-type Lane struct {
-	Stream            uintptr
-	Submitted         atomic.Uint64
-	Unrecorded, Spare atomic.Uintptr
-}
-
-// Queue is struct urgo_queue.
-type Queue struct {
-	Context, Device Handle
-	Express, Single atomic.Bool
-	Turn            atomic.Uint32
-	Lanes           [Lanes]*Lane
-}
-
-// Plan is struct urgo_plan.
-type Plan struct {
-	Context, Device  Handle
-	Axes             int
-	Global, Group    [3]int
-	Grouped          bool
-	Groups           [3]uint32
-	Launch, Function uintptr
 }
 
 // ArgumentKind is enum urgo_argument_kind.
@@ -97,9 +61,6 @@ func (a *Argument) Bytes() []byte { return unsafe.Slice(a.Value, a.Size) }
 // Signature is struct urgo_signature.
 type Signature struct {
 	RequiredGroup [3]int
-	Plans         [Plans]Plan
-	PlanCount     atomic.Uint32
-	Values        **byte
 	// Arguments starts with a pointer and a length, which is all that C reads.
 	Arguments []Argument
 }

@@ -40,8 +40,6 @@ type platform struct {
 	info    ur.PlatformInfo
 	driver  ur.AdapterInfo
 	devices []*device
-	// launcher is the driver's function that the shim may call, or 0.
-	launcher uintptr
 }
 
 func open(link *abi.Link) error {
@@ -80,9 +78,6 @@ func (a *adapter) findDevices() error {
 	}
 	for _, found := range a.runtime.Platforms() {
 		p := &platform{info: found.Info(), driver: found.Adapter().Info()}
-		if p.driver.Name == settings.CUDA && tracer == nil {
-			p.launcher = symbol(p.driver.Library, "cuLaunchKernel")
-		}
 		a.publish(p, abi.KindPlatform)
 		for _, impl := range found.Devices() {
 			d := &device{impl: impl, platform: p, info: impl.Info()}

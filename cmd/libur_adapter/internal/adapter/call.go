@@ -36,8 +36,6 @@ func Call(id int, args, failure uintptr) (result abi.Result) {
 		object := lookup[counted](abi.Handle(w[0]))
 		object.base().adapter.collectEvents()
 		err = destroy(object)
-	case abi.CallRecord:
-		_, err = lookup[*event](abi.Handle(w[0])).recorded()
 	default:
 		err = dispatch(id, w)
 	}

@@ -1,7 +1,6 @@
 package adapter
 
 import (
-	"cmp"
 	"errors"
 	"sync/atomic"
 
@@ -14,17 +13,19 @@ import (
 type event struct {
 	object
 	context *context
-	queue   *queue // nil for a native event
 	lane    *lane
-	mark    *ur.Event // nil until it is recorded
+	command abi.Command
+	mark    *ur.Event // nil until it is needed: see lane
 	timing  *timing
-	failed  atomic.Bool // and the program has been told why
+
+	placed   atomic.Bool // it has its mark, or is dead
+	complete atomic.Bool // and the program has seen that
+	failed   atomic.Bool // and the program has been told why
 }
 
-func (c *context) newEvent(q *queue, l *lane, command abi.Command) *event {
-	e := &event{context: c, queue: q, lane: l}
+func (c *context) newEvent(l *lane, command abi.Command) *event {
+	e := &event{context: c, lane: l, command: command}
 	c.adapter.publish(e, abi.KindEvent)
-	e.slot.Lane, e.slot.Command = &l.shared, command
 	return e
 }
 
@@ -49,7 +50,7 @@ func (e *event) end() error {
 // discard ignores errors, since the marks are gone already if the context is.
 func (e *event) discard() {
 	e.lane.mu.Lock()
-	e.lane.shared.Unrecorded.CompareAndSwap(uintptr(e.handle()), 0)
+	e.placed.Store(true)
 	e.lane.mu.Unlock()
 	if e.mark != nil {
 		_ = e.mark.Close()
@@ -59,12 +60,30 @@ func (e *event) discard() {
 	}
 }
 
-// known reports whether the event is known to be complete.
-func (e *event) known() bool { return e.lane.finished.Load() >= e.slot.Ticket }
+// place gives the event its mark if it still needs one. The event may be nil.
+func (e *event) place() error {
+	if e == nil || e.placed.Load() {
+		return nil
+	}
+	_, err := e.recorded()
+	return err
+}
+
+func (e *event) placeLocked() (err error) {
+	switch {
+	case e.placed.Load():
+	case e.timing != nil:
+		e.mark, err = e.lane.RecordTimed()
+	default:
+		e.mark, err = e.lane.Record()
+	}
+	e.placed.Store(err == nil)
+	return err
+}
 
 // recorded returns what to wait for, which is nil if the event is complete.
 func (e *event) recorded() (*ur.Event, error) {
-	if e.known() {
+	if e.complete.Load() && e.timing == nil { // a time always needs its mark
 		return nil, nil
 	}
 	l := e.lane
@@ -73,26 +92,15 @@ func (e *event) recorded() (*ur.Event, error) {
 	if l.closed {
 		return nil, l.fault
 	}
-	if e.mark != nil {
-		return e.mark, nil
-	}
-	err := cmp.Or(l.recordLast(), e.record())
+	err := e.placeLocked()
 	return e.mark, err
-}
-
-// record gives the event a mark, if it needs one. The caller holds the lane's lock.
-func (e *event) record() (err error) {
-	if e.mark == nil && !e.known() {
-		e.mark, err = e.lane.Record()
-	}
-	return err
 }
 
 func (e *event) wait() error {
 	mark, err := e.recorded()
 	if mark != nil {
 		if err = mark.Wait(forever); err == nil {
-			e.lane.reach(e.slot.Ticket)
+			e.lane.ended(e)
 		}
 	}
 	return err
@@ -100,10 +108,8 @@ func (e *event) wait() error {
 
 func (e *event) status() (abi.EventStatus, error) {
 	// A mark that is recorded only now could not be complete yet.
-	if e.lane.shared.Unrecorded.Load() == uintptr(e.handle()) && !e.known() {
-		if idle, _ := e.lane.Idle(); idle {
-			e.lane.reach(e.slot.Ticket)
-		}
+	if !e.placed.Load() && !e.complete.Load() {
+		_, _ = e.lane.settle(e.lane.Idle) // the mark meets any error too
 	}
 	mark, err := e.recorded()
 	if mark == nil {
@@ -112,7 +118,7 @@ func (e *event) status() (abi.EventStatus, error) {
 	if status, err := mark.Status(); status != ur.EventComplete || err != nil {
 		return abi.EventStatusSubmitted, err
 	}
-	e.lane.reach(e.slot.Ticket)
+	e.lane.ended(e)
 	return abi.EventStatusComplete, nil
 }
 
@@ -149,14 +155,14 @@ func eventWait(events []*event) error {
 func eventGetInfo(e *event, property abi.EventInfo) (any, error) {
 	switch property {
 	case abi.EventInfoCommandQueue:
-		if e.queue == nil {
+		if e.lane.queue == nil {
 			return abi.Handle(0), nil
 		}
-		return handleIfAlive(e.queue), nil
+		return handleIfAlive(e.lane.queue), nil
 	case abi.EventInfoContext:
 		return handleIfAlive(e.context), nil
 	case abi.EventInfoCommandType:
-		return e.slot.Command, nil
+		return e.command, nil
 	case abi.EventInfoCommandExecutionStatus:
 		if e.failed.Load() {
 			return abi.EventStatusError, nil
@@ -170,8 +176,8 @@ func eventGetInfo(e *event, property abi.EventInfo) (any, error) {
 func eventGetNativeHandle(e *event, out *uintptr) (err error) {
 	e.lane.mu.Lock()
 	defer e.lane.mu.Unlock()
-	if e.mark == nil && !e.lane.closed {
-		err = cmp.Or(e.lane.recordLast(), e.record())
+	if !e.lane.closed && !e.complete.Load() {
+		err = e.placeLocked()
 	}
 	if e.mark == nil && err == nil { // it was complete before anyone needed one
 		err = e.context.chore(e.lane.device, func(q *ur.Queue) (err error) {
@@ -194,8 +200,9 @@ func eventCreateWithNativeHandle(native uintptr, c *context, properties *abi.Eve
 		return err
 	}
 	// Its lane has no queue, and this one command.
-	e := c.newEvent(nil, &lane{device: c.devices[0]}, abi.CommandEventsWait)
-	e.slot.Ticket, e.mark, *out = 1, mark, e.handle()
+	e := c.newEvent(&lane{device: c.devices[0]}, abi.CommandEventsWait)
+	e.mark, *out = mark, e.handle()
+	e.placed.Store(true)
 	return nil
 }
 
@@ -207,7 +214,7 @@ func eventSetCallback(e *event, status abi.ExecutionInfo, function, data uintptr
 		callback(function, uintptr(e.handle()), uintptr(status), data)
 		_ = release(e) // an event always ends well
 	}
-	if status == abi.ExecutionInfoSubmitted || e.known() {
+	if status == abi.ExecutionInfoSubmitted || e.complete.Load() {
 		notify()
 		return nil
 	}

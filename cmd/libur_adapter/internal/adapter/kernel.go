@@ -23,7 +23,6 @@ type kernel struct {
 
 	signature abi.Signature // which the shim fills in
 	pins      runtime.Pinner
-	planning  sync.Mutex
 
 	// What the source demands of a launch, or zero.
 	maxGroup               [3]int
@@ -61,11 +60,7 @@ func kernelCreate(p *program, name string, out *abi.Handle) error {
 	}
 	k.pins.Pin(k)
 	k.pins.Pin(unsafe.SliceData(k.signature.Arguments))
-	values := make([]*byte, len(k.signature.Arguments)+1)
-	k.signature.Values = &values[0]
-	k.pins.Pin(k.signature.Values)
-	for i, argument := range k.signature.Arguments {
-		values[i] = argument.Value
+	for _, argument := range k.signature.Arguments {
 		k.pins.Pin(argument.Value)
 	}
 	p.retain()

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 
@@ -8,77 +9,97 @@ import (
 	"github.com/urgo-project/urgo/ur"
 )
 
-// A lane is one of ur's queues, with tickets that count its commands.
+// A lane is one of ur's queues, and the event of its last command.
 //
-// SYCL asks for an event with most commands and drops nearly all of them unseen. So the
-// last command's event is recorded only when someone needs it, or when it is still alive
-// as the next command arrives.
+// SYCL asks for an event with most commands and drops nearly all of them unseen. So that event
+// gets its mark, which is an event of ur's, only when someone needs it, or when it is still alive
+// as the next command arrives. A mark is recorded only after its event has become the lane's last,
+// and so it covers the commands of all that were the last before it.
 type lane struct {
 	*ur.Queue
+	queue  *queue // nil for the lane of a native event
 	device *device
+	// adopted is set for a stream of the program's, which may destroy it at any time after its last
+	// call. There each command gets its mark at once, and nothing else touches the stream.
+	adopted bool
 
-	shared   abi.Lane
-	finished atomic.Uint64
+	last atomic.Pointer[event] // nil once the program has seen all commands end
 
 	mu     sync.Mutex // also guards the marks of the lane's events
+	latest *event     // of an adopted lane, which holds a reference to it
 	closed bool
 	fault  error // what the last wait of a closed lane said
 }
 
-func (l *lane) idle() bool { return l.finished.Load() >= l.shared.Submitted.Load() }
+// noEvent is a lane's last event if its last command has none.
+var noEvent = standIn()
 
-// reach notes that the commands up to a ticket have finished.
-func (l *lane) reach(ticket uint64) {
-	for old := l.finished.Load(); old < ticket && !l.finished.CompareAndSwap(old, ticket); {
-		old = l.finished.Load()
+// standIn returns an event that only takes a place, and needs no mark.
+func standIn() *event {
+	e := new(event)
+	e.placed.Store(true)
+	return e
+}
+
+func (l *lane) idle() bool { return l.last.Load() == nil }
+
+// settle puts a question about all commands so far, and notes if the answer is that they have ended.
+func (l *lane) settle(ask func() (ended bool, err error)) (bool, error) {
+	last := l.last.Load()
+	if last == noEvent { // which a later command could leave too, unnoticed
+		last = standIn()
+		l.last.CompareAndSwap(noEvent, last)
 	}
+	ended, err := ask()
+	if ended && err == nil && last != nil {
+		l.ended(last)
+	}
+	return ended, err
+}
+
+// ended notes that the program has seen the end of an event's command.
+func (l *lane) ended(e *event) {
+	e.complete.Store(true)
+	l.last.CompareAndSwap(e, nil)
 }
 
 func (l *lane) finish() error {
-	ticket := l.shared.Submitted.Load()
-	err := l.Finish(forever)
-	if err == nil {
-		l.reach(ticket)
-	}
+	_, err := l.settle(func() (bool, error) { return true, l.Finish(forever) })
 	return err
 }
 
 // begin comes before anything is put in the lane.
-func (l *lane) begin() error {
-	if l.shared.Unrecorded.Load() == 0 {
+func (l *lane) begin() error { return l.last.Load().place() }
+
+// conclude comes after a command, whose event may be nil.
+func (l *lane) conclude(e *event) error {
+	switch {
+	case l.adopted:
+		return l.concludeAdopted(e)
+	case e == nil && l.last.Load() == noEvent:
 		return nil
+	}
+	// Only if another thread has submitted since begin can the event before still lack its mark.
+	err := l.last.Swap(cmp.Or(e, noEvent)).place()
+	if e != nil && e.timing != nil {
+		err = cmp.Or(err, e.place())
+	}
+	return err
+}
+
+func (l *lane) concludeAdopted(e *event) error {
+	if e == nil {
+		e = l.queue.context.newEvent(l, abi.CommandEventsWait)
+	} else {
+		e.retain()
 	}
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.recordLast()
-}
-
-// recording takes an event's place as the unrecorded one, which keeps the shim from both
-// recycling it and launching past it.
-const recording = 1
-
-// recordLast records the event that was put off. The caller holds mu.
-func (l *lane) recordLast() error {
-	last := l.shared.Unrecorded.Load()
-	if last == 0 || !l.shared.Unrecorded.CompareAndSwap(last, recording) {
-		return nil // if it has changed, that event is dead
-	}
-	defer l.shared.Unrecorded.Store(0)
-	return lookup[*event](abi.Handle(last)).record()
-}
-
-// conclude comes after a command, and dates its event if it has one. A mark is recorded
-// only after its ticket is taken, and so it covers every command with a lower one.
-func (l *lane) conclude(e *event) (err error) {
-	ticket := l.shared.Submitted.Add(1)
-	if e == nil {
-		return nil
-	}
-	e.slot.Ticket = ticket
-	if e.timing != nil {
-		e.mark, err = l.RecordTimed()
-	} else if !l.shared.Unrecorded.CompareAndSwap(0, uintptr(e.handle())) {
-		_, err = e.recorded() // since another thread's event has the place
+	l.last.Store(e)
+	err, before := e.placeLocked(), l.latest
+	l.latest = e
+	l.mu.Unlock()
+	if before != nil {
+		err = cmp.Or(err, release(before))
 	}
 	return err
 }
@@ -90,22 +111,26 @@ func (l *lane) follow(leader *lane) error {
 	}
 	leader.mu.Lock()
 	defer leader.mu.Unlock()
-	if leader.closed {
+	switch {
+	case leader.closed:
 		return leader.fault
+	case leader.adopted:
+		return l.WaitFor(leader.latest.mark)
 	}
 	return l.WaitForQueue(leader.Queue)
 }
 
 // close waits, so that the lane's events need no driver afterwards.
 func (l *lane) close() error {
-	fault := l.finish()
+	var fault error
+	if !l.adopted {
+		fault = l.finish()
+	} else if l.latest != nil {
+		fault = cmp.Or(l.latest.wait(), release(l.latest))
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.closed, l.fault = true, fault
-	l.shared.Unrecorded.Store(0)
-	if spare := l.shared.Spare.Swap(0); spare != 0 {
-		slots.put(abi.At[slot](spare))
-	}
 	return l.Close()
 }
 

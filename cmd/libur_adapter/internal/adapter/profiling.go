@@ -74,7 +74,7 @@ type timing struct {
 // startTiming comes just before the event's command.
 func (e *event) startTiming() (err error) {
 	t := &timing{submitted: now()}
-	if t.anchor, err = e.queue.anchor(); err != nil {
+	if t.anchor, err = e.lane.queue.anchor(); err != nil {
 		return err
 	}
 	if t.start, err = e.lane.RecordTimed(); err == nil {
@@ -95,7 +95,7 @@ func eventGetProfilingInfo(e *event, property abi.ProfilingInfo) (any, error) {
 		return nil, err
 	}
 	// A timestamp is one moment.
-	start := property == abi.ProfilingInfoCommandStart && e.slot.Command != abi.CommandTimestampRecordingExp
+	start := property == abi.ProfilingInfoCommandStart && e.command != abi.CommandTimestampRecordingExp
 	at, err := t.anchor.date(cmp.Or(only(start, t.start), e.mark))
 	return max(at, t.submitted), err
 }

@@ -3,9 +3,7 @@ package adapter
 import (
 	"cmp"
 	"errors"
-	"runtime"
-	"sync"
-	"unsafe"
+	"sync/atomic"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/ur"
@@ -18,10 +16,12 @@ type queue struct {
 	flags abi.QueueFlags
 	lanes []*lane
 
-	shared  abi.Queue
-	pins    runtime.Pinner
-	express sync.Once
+	single atomic.Bool // only the first lane is in use
+	turn   atomic.Uint32
 }
+
+// outOfOrderLanes is how many commands of one queue can run at once.
+const outOfOrderLanes = 4
 
 func queueCreate(c *context, d *device, properties *abi.QueueProperties, out *abi.Handle) error {
 	var flags abi.QueueFlags
@@ -37,12 +37,12 @@ func queueCreate(c *context, d *device, properties *abi.QueueProperties, out *ab
 		return fail(abi.ErrInvalidQueueProperties, "%v cannot time events", d.impl)
 	}
 	q := &queue{site: site{c, d}, flags: flags}
-	for range max(1, only(flags&abi.QueueFlagOutOfOrderExecModeEnable != 0, abi.Lanes)) {
+	for range max(1, only(flags&abi.QueueFlagOutOfOrderExecModeEnable != 0, outOfOrderLanes)) {
 		impl, err := q.newLaneQueue()
 		if err != nil {
 			return errors.Join(err, q.closeLanes())
 		}
-		q.lanes = append(q.lanes, &lane{Queue: impl, device: d})
+		q.lanes = append(q.lanes, &lane{Queue: impl, queue: q, device: d})
 	}
 	q.publish(out)
 	return nil
@@ -75,7 +75,10 @@ func queueCreateWithNativeHandle(stream uintptr, c *context, d *device, properti
 	if err != nil {
 		return err
 	}
-	q.lanes = []*lane{{Queue: impl, device: q.device}}
+	if err := impl.IgnoreForeignWork(); err != nil {
+		return errors.Join(err, impl.Close())
+	}
+	q.lanes = []*lane{{Queue: impl, queue: q, device: q.device, adopted: true}}
 	q.publish(out)
 	return nil
 }
@@ -91,20 +94,10 @@ func chain[T any](next uintptr, kind abi.StructureType) *T {
 func (q *queue) publish(out *abi.Handle) {
 	q.context.retain()
 	*out = q.context.adapter.publish(q, abi.KindQueue)
-	q.shared.Context, q.shared.Device = q.context.handle(), q.device.handle()
-	q.shared.Single.Store(len(q.lanes) == 1)
-	q.pins.Pin(q)
-	for i, l := range q.lanes {
-		q.pins.Pin(l)
-		q.shared.Lanes[i] = &l.shared
-	}
-	q.slot.Extra = uintptr(unsafe.Pointer(&q.shared))
+	q.single.Store(len(q.lanes) == 1)
 }
 
-func (q *queue) end() error {
-	defer q.pins.Unpin()
-	return errors.Join(q.closeLanes(), release(q.context))
-}
+func (q *queue) end() error { return errors.Join(q.closeLanes(), release(q.context)) }
 
 func (q *queue) closeLanes() (err error) {
 	for _, l := range q.lanes {
@@ -133,11 +126,9 @@ func queueGetInfo(q *queue, property abi.QueueInfo) (any, error) {
 
 func (q *queue) empty() (bool, error) {
 	for _, l := range q.lanes {
-		ticket := l.shared.Submitted.Load()
-		if idle, err := l.Idle(); !idle || err != nil {
+		if idle, err := l.settle(l.Idle); !idle || err != nil {
 			return false, err
 		}
-		l.reach(ticket)
 	}
 	return true, nil
 }
@@ -145,7 +136,7 @@ func (q *queue) empty() (bool, error) {
 // queueGetNativeHandle moves all later commands to the first lane, where other code can order its own with them.
 func queueGetNativeHandle(q *queue, _ *abi.QueueNativeDesc, out *uintptr) error {
 	stream, err := q.lanes[0].Native()
-	if err == nil && !q.shared.Single.Swap(true) {
+	if err == nil && !q.single.Swap(true) {
 		err = enqueueEventsWaitWithBarrier(q, nil, nil)
 	}
 	return deliver(out)(stream, err)

@@ -28,7 +28,7 @@ func (q *queue) submit(o order, work func(*lane) error) error {
 	}
 	var e *event
 	if o.event != nil {
-		e = q.context.newEvent(q, l, o.command)
+		e = q.context.newEvent(l, o.command)
 	}
 	timed := e != nil && (q.flags&abi.QueueFlagProfilingEnable != 0 || o.command == abi.CommandTimestampRecordingExp)
 	err := q.waitFor(l, o.after)
@@ -54,11 +54,11 @@ func (q *queue) submit(o order, work func(*lane) error) error {
 
 // pickLane continues a chain of commands where it ended, and spreads the others.
 func (q *queue) pickLane(after []*event) *lane {
-	if q.shared.Single.Load() {
+	if q.single.Load() {
 		return q.lanes[0]
 	}
 	for _, e := range after {
-		if e.queue == q && e.slot.Ticket == e.lane.shared.Submitted.Load() {
+		if e.lane.queue == q && e.lane.last.Load() == e {
 			return e.lane
 		}
 	}
@@ -67,7 +67,7 @@ func (q *queue) pickLane(after []*event) *lane {
 			return l
 		}
 	}
-	return q.lanes[q.shared.Turn.Add(1)%abi.Lanes]
+	return q.lanes[q.turn.Add(1)%outOfOrderLanes]
 }
 
 func (q *queue) waitFor(l *lane, events []*event) error {
@@ -130,19 +130,4 @@ func enqueueEventsWaitWithBarrierExt(q *queue, _ *abi.ExpEnqueueExtProperties, a
 
 func enqueueTimestampRecordingExp(q *queue, blocking bool, after []*event, out *abi.Handle) error {
 	return q.submit(order{abi.CommandTimestampRecordingExp, after, out, blocking}, func(*lane) error { return nil })
-}
-
-func enqueueNativeCommandExp(q *queue, function, data uintptr, buffers []*buffer, _ *abi.ExpEnqueueNativeCommandProperties, after []*event, out *abi.Handle) error {
-	if err := queueGetNativeHandle(q, nil, new(uintptr)); err != nil {
-		return err
-	}
-	w := q.plan()
-	for _, b := range buffers {
-		w.buffer(b, 0, b.size, writes)
-	}
-	w.run = func(*ur.Queue) error {
-		callback(function, uintptr(q.handle()), data)
-		return nil
-	}
-	return q.perform(order{abi.CommandEnqueueNativeExp, after, out, false}, w)
 }

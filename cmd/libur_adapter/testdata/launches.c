@@ -1,8 +1,9 @@
-// Launches that the shim repeats by itself, on the stand-in for CUDA. KERNELS holds the PTX of
+// Launches and their events, on the stand-in for CUDA. KERNELS holds the PTX of
 // the kernels that the stand-in can run.
 
 #include "fixture.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,29 +22,11 @@ static void run(ur_queue_handle_t q, ur_kernel_handle_t k, size_t size, ur_event
 	OK(urEnqueueKernelLaunch(q, k, 1, NULL, &size, NULL, 0, NULL, 0, NULL, done));
 }
 
-// Go would never hand a released handle out again so soon.
-WITH_FIXTURE(events_are_recycled) {
-	ur_queue_handle_t q = new_queue(device, 0);
-	ur_kernel_handle_t count = new_kernel("count", shared);
-	ur_event_handle_t first, second;
-	run(q, count, 4, NULL);
-	OK(urEnqueueUSMFill(q, shared, 4, &(int){0}, 4, 0, NULL, &first));
-	OK(urEventRelease(first));
-	FAILS(INVALID_EVENT, urEventRetain(first));
-	run(q, count, 4, &second);
-	CHECK(second == first && INFO(int, urEventGetInfo, second, UR_EVENT_INFO_COMMAND_TYPE) == UR_COMMAND_KERNEL_LAUNCH);
-	OK(urEventWait(1, &second));
-	CHECK(shared[0] == 4);
-	OK(urEventRelease(second));
-	OK(urKernelRelease(count));
-	OK(urQueueRelease(q));
-}
-
 WITH_FIXTURE(shapes_arguments_and_devices) {
 	ur_queue_handle_t queues[] = {new_queue(device, 0), new_queue(devices[1], UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
 	ur_kernel_handle_t count = new_kernel("count", NULL);
 	int want[3] = {0};
-	for (int i = 0; i < 300; i++) { // more shapes than a kernel has plans
+	for (int i = 0; i < 300; i++) {
 		size_t size = 1 + i / 2 % 7;
 		OK(urKernelSetArgPointer(count, 0, NULL, shared + i % 3));
 		run(queues[i % 2], count, size, NULL);
@@ -53,7 +36,7 @@ WITH_FIXTURE(shapes_arguments_and_devices) {
 	OK(urQueueFinish(queues[1]));
 	CHECK(memcmp(shared, want, sizeof want) == 0);
 
-	// A buffer in the place of a pointer is Go's again.
+	// A buffer can take the place of a pointer.
 	OK(urEnqueueMemBufferFill(queues[0], mem, &(int){0}, 4, 0, 4, NOW));
 	OK(urKernelSetArgMemObj(count, 0, NULL, mem));
 	run(queues[0], count, 1, NULL);
@@ -106,6 +89,47 @@ WITH_FIXTURE(unfinished_work) {
 	OK(urKernelRelease(spin));
 	OK(urKernelRelease(count));
 	OK(urQueueRelease(q));
+}
+
+#define DRIVER(name, ...) CHECK(((int (*)())dlsym(dlopen(getenv("URGO_CUDA_LIBRARY"), RTLD_NOW), #name))(__VA_ARGS__) == 0)
+
+// The stand-in fails the test for any call on a destroyed stream.
+WITH_FIXTURE(a_stream_that_ends_before_its_queue) {
+	ur_native_handle_t native;
+	OK(urContextGetNativeHandle(context, &native));
+	DRIVER(cuCtxSetCurrent, native);
+	ur_kernel_handle_t count = new_kernel("count", shared);
+	ur_queue_handle_t other = new_queue(devices[1], 0);
+	*shared = 0;
+	for (int by_queue = 0; by_queue < 2; by_queue++) {
+		ur_native_handle_t stream;
+		ur_queue_handle_t q;
+		ur_event_handle_t done;
+		void *memory;
+		int value;
+		DRIVER(cuStreamCreate, &stream, 1);
+		OK(urQueueCreateWithNativeHandle(stream, context, device, NULL, &q));
+		OK(urUSMDeviceAlloc(context, device, NULL, NULL, 4 << 20, &memory));
+		OK(urEnqueueMemBufferFill(q, mem, &(int){7 + by_queue}, 4, 0, BYTES, NOW));
+		run(q, count, 1, &done);
+		if (by_queue)
+			OK(urQueueFinish(q));
+		else
+			DRIVER(cuStreamSynchronize, stream);
+		DRIVER(cuStreamDestroy_v2, stream);
+
+		OK(urUSMFree(context, memory));
+		OK(urUSMDeviceAlloc(context, device, NULL, NULL, 4 << 20, &memory));
+		OK(urUSMFree(context, memory));
+		OK(urEnqueueMemBufferRead(other, mem, true, 0, 4, &value, NOW));
+		CHECK(INFO(int, urEventGetInfo, done, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS) == UR_EVENT_STATUS_COMPLETE);
+		OK(urQueueRelease(q));
+		OK(urEventWait(1, &done));
+		OK(urEventRelease(done));
+		CHECK(value == 7 + by_queue && *shared == 1 + by_queue);
+	}
+	OK(urKernelRelease(count));
+	OK(urQueueRelease(other));
 }
 
 WITH_FIXTURE(driver_errors) {
