@@ -36,7 +36,9 @@ func (a *app) benchCommand() *cobra.Command {
 checks on. Each figure is the median of several batches, after a warm-up.
 
 With --reference, each batch is followed by the same work in C, and the exit status
-is 1 if a target is missed. scripts/bench.sh builds that program and runs this.`,
+is 1 if a target is missed. scripts/bench.sh builds the C side as a shared library,
+which runs in this process, and runs this. Built as a program, it runs in a process
+of its own, and has no twin for fills, blocks and layers.`,
 		Example: `  urgo bench
   urgo bench --only launch --repeats 61
   urgo bench --adapter null --json`,
@@ -57,7 +59,7 @@ is 1 if a target is missed. scripts/bench.sh builds that program and runs this.`
 	flags.StringVar(&b.only, "only", "", "run only the work whose name matches `REGEXP`")
 	flags.Var((*sizeFlag)(&b.options.Size), "size", "make the largest transfer `SIZE` (default: 1GiB, or 16MiB when simulated)")
 	flags.IntVar(&b.options.Rounds, "repeats", 21, "time `N` batches of each work")
-	flags.StringVar(&b.options.Reference, "reference", "", "compare with the built C program `FILE`")
+	flags.StringVar(&b.options.Reference, "reference", "", "compare with the C side, built as the library or program `FILE`")
 	return cmd
 }
 

@@ -14,7 +14,7 @@ import (
 func TestBenchMeasuresEveryWork(t *testing.T) {
 	var doc bench.Report
 	urgo(t, "bench", "--adapter", "null", "--size", "64KiB", "--repeats", "2", "--json").exits(exitOK).decode(&doc)
-	if !doc.Simulated || len(doc.Results) != 25 {
+	if !doc.Simulated || len(doc.Results) != 29 {
 		t.Fatalf("got %+v", doc)
 	}
 	for _, r := range doc.Results {
@@ -43,32 +43,42 @@ func TestBenchBesideC(t *testing.T) {
 	lib := standin.Build(t, standin.Config{Version: standin.CUDA130})
 	t.Setenv(lib.Variable(), lib.Path)
 	t.Setenv("LD_LIBRARY_PATH", filepath.Dir(lib.Path))
-	reference := filepath.Join(t.TempDir(), "reference")
-	build := exec.Command("cc", "-Wall", "-Wextra", "-Werror", "-pthread", "internal/bench/reference/reference.c", lib.Path, "-o", reference)
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	run := func(program, only string) outcome {
-		return urgo(t, "bench", "--adapter", "cuda", "--size", "4KiB", "--repeats", "1", "--json", "--reference", program, "--only", only)
-	}
-	var doc bench.Report
-	result, want := run(reference, "^launch$|goroutines|^pinned"), exitOK
-	result.decode(&doc)
-	for _, r := range doc.Results {
-		if r.Comparison == nil || math.Abs(r.Ratio*r.Reference.Median/r.Time.Median-1) > 0.02 || r.Met && r.Ratio > r.Limit {
-			t.Fatalf("got %+v with %+v", r, r.Comparison)
+	build := func(flags ...string) string {
+		built := filepath.Join(t.TempDir(), "reference")
+		flags = append(flags, "-Wall", "-Wextra", "-Werror", "-pthread", "internal/bench/reference/reference.c", lib.Path, "-o", built)
+		if output, err := exec.Command("cc", flags...).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
 		}
-		if !r.Met {
-			want = exitCheckFailed
+		return built
+	}
+	library, program := build("-shared", "-fPIC"), build()
+	run := func(reference, only string) outcome {
+		return urgo(t, "bench", "--adapter", "cuda", "--size", "4KiB", "--repeats", "1", "--json", "--reference", reference, "--only", only)
+	}
+	for reference, rows := range map[string]string{library: "^launch$|goroutines|^fill with 8", program: "^launch$|goroutines|^pinned"} {
+		var doc bench.Report
+		result, want := run(reference, rows), exitOK
+		result.decode(&doc)
+		for _, r := range doc.Results {
+			if r.Comparison == nil || math.Abs(r.Ratio*r.Reference.Median/r.Time.Median-1) > 0.02 || r.Met && r.Ratio > r.Limit {
+				t.Fatalf("got %+v with %+v", r, r.Comparison)
+			}
+			if !r.Met {
+				want = exitCheckFailed
+			}
+		}
+		if result.exits(want); len(doc.Results) != 3 {
+			t.Errorf("got %+v", doc)
 		}
 	}
-	if result.exits(want); len(doc.Results) != 3 {
-		t.Errorf("got %+v", doc)
+	var fills bench.Report
+	if run(program, "^fill with 8").exits(exitOK).decode(&fills); fills.Results[0].Comparison != nil {
+		t.Errorf("a program of the first release would fail on %+v", fills)
 	}
 
 	// The stand-in has no batch of copies, so only the first row can be compared.
 	var blocks bench.Report
-	urgo(t, "bench", "--adapter", "cuda", "--size", "128KiB", "--repeats", "1", "--json", "--reference", reference, "--only", "blocks").decode(&blocks)
+	urgo(t, "bench", "--adapter", "cuda", "--size", "128KiB", "--repeats", "1", "--json", "--reference", library, "--only", "blocks").decode(&blocks)
 	if rows := blocks.Results; len(rows) != 3 || rows[0].Comparison == nil || rows[1].Comparison != nil || rows[1].Time == nil {
 		t.Errorf("got %+v", blocks)
 	}
@@ -78,4 +88,5 @@ func TestBenchBesideC(t *testing.T) {
 		t.Fatal(err)
 	}
 	run(broken, "^launch$").exits(exitCannotRun).complains("exit status 3: no GPU")
+	run(lib.Path, "^launch$").exits(exitCannotRun).complains("reference_open")
 }

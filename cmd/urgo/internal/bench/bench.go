@@ -1,4 +1,4 @@
-// Package bench measures urgo's overhead, alone or in turns with a C program that
+// Package bench measures urgo's overhead, alone or in turns with C code that
 // makes the same driver calls.
 package bench
 
@@ -24,7 +24,7 @@ type Options struct {
 	Rounds int
 	// Only selects cases by name. Nil selects all.
 	Only *regexp.Regexp
-	// Reference is the built C program, or empty.
+	// Reference is reference/reference.c built as a shared library or as a program, or empty.
 	Reference string
 	// Progress is told the name of each case before it runs.
 	Progress func(name string)
@@ -49,6 +49,8 @@ type Result struct {
 	Time *report.Stat `json:"time_ns,omitempty"`
 	// Allocations counts Go's, for each operation. It is 0 if the case is skipped.
 	Allocations float64 `json:"allocations"`
+	// Taken is how many bytes the layers take from the device, by the driver's count.
+	Taken int `json:"taken_bytes,omitempty"`
 	// Comparison is there only with a reference whose driver can do the work.
 	*Comparison
 }
@@ -60,8 +62,10 @@ type Comparison struct {
 	Ratio float64 `json:"ratio"`
 	// Limit is the greatest ratio that meets the target.
 	Limit float64 `json:"max_ratio"`
-	// Met includes the case's limit on allocations, if it has one.
+	// Met includes the case's limit on allocations or on memory, if it has one.
 	Met bool `json:"met"`
+	// ReferenceTaken is Result.Taken for C.
+	ReferenceTaken int `json:"reference_taken_bytes,omitempty"`
 }
 
 // Run measures the cases on one device.
@@ -73,9 +77,9 @@ func Run(ctx context.Context, rt *ur.Runtime, d *ur.Device, options Options) (re
 		return nil, err
 	}
 	defer closeInto(&err, r.c.Close)
-	var c *reference
+	var c reference
 	if options.Reference != "" {
-		if c, err = startReference(ctx, options.Reference, d, options.Size); err != nil {
+		if c, err = openReference(r, options.Reference); err != nil {
 			return nil, err
 		}
 		defer closeInto(&err, c.close)
@@ -101,8 +105,11 @@ func closeInto(err *error, closer func() error) {
 }
 
 // measure alternates batches of ours and of C's, so that both see the same machine.
-func measure(r *rig, c *reference, work workload, rounds int) (Result, error) {
-	result := Result{Name: work.name, Bytes: work.bytes}
+func measure(r *rig, c reference, work workload, rounds int) (Result, error) {
+	result := Result{Name: work.name}
+	if work.twin != layersTwin {
+		result.Bytes = work.bytes
+	}
 	if work.launches && r.kernel == nil {
 		result.Skipped = "the device runs no kernels"
 		return result, nil
@@ -119,7 +126,8 @@ func measure(r *rig, c *reference, work workload, rounds int) (Result, error) {
 			if err != nil {
 				return result, err
 			}
-			if reference > 0 {
+			if reference >= 0 {
+				reference = max(reference, 1) / float64(work.count)
 				theirs, ratios = append(theirs, reference), append(ratios, took/reference)
 			}
 		}
@@ -132,13 +140,16 @@ func measure(r *rig, c *reference, work workload, rounds int) (Result, error) {
 	if theirs != nil {
 		ratio := median(ratios)
 		met := ratio <= work.limit && (work.allocations == nil || result.Allocations <= *work.allocations)
-		result.Comparison = &Comparison{report.NewStat(theirs), ratio, work.limit, met}
+		result.Comparison = &Comparison{Reference: report.NewStat(theirs), Ratio: ratio, Limit: work.limit, Met: met}
 	}
-	return result, nil
+	if work.twin == layersTwin {
+		err = r.weighLayers(c, work, &result)
+	}
+	return result, err
 }
 
 // batch returns the nanoseconds of one operation. Like the C side it warms up first,
-// because the GPU has just served another process.
+// because the other side has just filled the caches.
 func (r *rig) batch(work workload) (float64, error) {
 	if err := cmp.Or(work.run(r, warmUp(work.count)), r.finish()); err != nil {
 		return 0, err

@@ -23,7 +23,7 @@ func scatteredCases(size int) []workload {
 	}
 	scattered := func(where, twin string, limit float64, ends func(*rig) (dst, src ur.Memory)) workload {
 		return workload{
-			name: fmt.Sprintf("%d blocks of 32 KiB %s", len(blocks), where), bytes: len(blocks) * blockSize, twin: twin, limit: limit, count: 4,
+			name: fmt.Sprintf("%d blocks of 32 KiB %s", len(blocks), where), bytes: len(blocks) * blockSize, twin: twin, limit: limit, count: 4, needsLibrary: true,
 			run: repeat(func(r *rig) error {
 				dst, src := ends(r)
 				return cmp.Or(r.queues[0].CopyBlocks(dst, src, blocks), r.wait())

@@ -3,6 +3,7 @@ package bench
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
@@ -20,21 +21,25 @@ type workload struct {
 	twin        string   // the C side's name for its counterpart
 	limit       float64  // of our time over the twin's
 	allocations *float64 // the most that an operation may make
+	// needsLibrary is true if the twin is younger than the first release, whose program would fail on it.
+	needsLibrary bool
 }
 
 const (
 	threads        = 8
 	replayLaunches = 100
 	smallest       = 4 << 10
+	// withinDeviceSpeedUp is about how much faster a device's memory is than its link.
+	withinDeviceSpeedUp = 20
 )
 
 func cases(size int) []workload {
 	all := []workload{
 		// A batch of launches stays below the depth at which a driver's queue blocks.
-		{name: "launch", run: repeat((*rig).launch), count: 500, twin: "launch", limit: 1.10, allocations: new(0.0)},
-		{name: "launch and wait", run: launchAndWait(false), count: 200, twin: "launch-wait", limit: 1.08},
-		{name: "launch and wait, cancellable", run: launchAndWait(true), count: 200, twin: "launch-wait", limit: 1.08},
-		{name: "launch and event", run: repeat((*rig).launchWithEvent), count: 400, twin: "launch-event", limit: 1.15},
+		{name: "launch", run: repeat((*rig).launch), count: 500, twin: "launch", limit: 1.13, allocations: new(0.0)},
+		{name: "launch and wait", run: launchAndWait(false), count: 200, twin: "launch-wait", limit: 1.06},
+		{name: "launch and wait, cancellable", run: launchAndWait(true), count: 200, twin: "launch-wait", limit: 1.06},
+		{name: "launch and event", run: repeat((*rig).launchWithEvent), count: 400, twin: "launch-event", limit: 1.18},
 		{name: "launch from 8 goroutines", run: (*rig).launchInParallel, count: threads * 500, twin: "launch-threads", limit: 1 / 0.9},
 		{name: "replay 100 launches and wait", run: repeat((*rig).replay), count: 20, twin: "launch-100", limit: 1 / 5.0},
 	}
@@ -42,7 +47,7 @@ func cases(size int) []workload {
 		all[i].launches = true
 	}
 	withinDevice := transfer("device to device", size, "device", 1/0.98, func(r *rig, _ int) error { return r.copy(r.other, r.device) })
-	withinDevice.count *= 20 // it is that much faster than a link
+	withinDevice.count *= withinDeviceSpeedUp
 	all = append(all,
 		workload{name: "allocate and free 4 KiB", run: repeat((*rig).allocateAndFree), count: 20000, twin: "allocate", limit: 1 / 4.0, allocations: new(1.0)},
 		transfer("pinned to device", size, "pinned-in", 1/0.98, func(r *rig, _ int) error { return r.copy(r.device, r.pinned) }),
@@ -51,27 +56,42 @@ func cases(size int) []workload {
 		transfer("write against pinned", size, "pinned-in", 1/0.7, (*rig).write),
 		transfer("read against pinned", size, "pinned-out", 1/0.7, (*rig).read),
 	)
+	all = append(all, fill(size, 4, 1/0.98), fill(size, 8, 1.25), fill(size, 16, 1.25))
 	all = append(all, scatteredCases(size)...)
-	for _, direction := range []struct {
-		name, twin string
-		move       func(*rig, int) error
-	}{{"write", "pageable-in", (*rig).write}, {"read", "pageable-out", (*rig).read}} {
-		for n := smallest; n < size; n *= 2 {
-			all = append(all, transfer(direction.name, n, direction.twin, 1.10, direction.move))
-		}
-		limit := 1.10
-		if size >= 1<<30 {
-			limit = 1 / 4.0
-		}
-		all = append(all, transfer(direction.name, size, direction.twin, limit, direction.move))
+	all = append(all, layersCase(size))
+	all = append(all, sliceCases("write", size, "pageable-in", 1.05, (*rig).write)...)
+	return append(all, sliceCases("read", size, "pageable-out", 1.10, (*rig).read)...)
+}
+
+// sliceCases move a slice of each power of two up to size, beside the driver's own copy of pageable memory.
+func sliceCases(name string, size int, twin string, limit float64, move func(r *rig, size int) error) (all []workload) {
+	for n := smallest; n < size; n *= 2 {
+		all = append(all, transfer(name, n, twin, limit, move))
 	}
-	return all
+	if size >= 1<<30 {
+		limit = 1 / 4.0
+	}
+	return append(all, transfer(name, size, twin, limit, move))
+}
+
+// pattern has no shorter period than its length, and nor has any part from its start.
+var pattern = []byte{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}
+
+// fill sets a pattern of some width beside the widest that the driver has, of 4 bytes.
+func fill(size, width int, limit float64) workload {
+	size -= size % len(pattern)
+	work := transfer(fmt.Sprintf("fill with %d bytes", width), size, "fill", limit, func(r *rig, size int) error {
+		return cmp.Or(r.queues[0].Fill(r.device.Slice(0, size), pattern[:width]), r.wait())
+	})
+	work.count *= withinDeviceSpeedUp
+	work.needsLibrary = true
+	return work
 }
 
 func transfer(name string, size int, twin string, limit float64, move func(r *rig, size int) error) workload {
 	return workload{
 		name: name + ", " + report.FormatSize(size), bytes: size, twin: twin, limit: limit,
-		count: max(1, min(100, (32<<20)/size)),
+		count: max(1, min(100, (32<<20)/max(size, 1))),
 		run:   repeat(func(r *rig) error { return move(r, size) }),
 	}
 }

@@ -24,6 +24,16 @@ func (doc Report) WriteText(w io.Writer) {
 		rows = append(rows, row)
 	}
 	report.Table(w, rows)
+	for _, r := range doc.Results {
+		if r.Taken == 0 {
+			continue
+		}
+		fmt.Fprintf(w, "\nThe layers take %d MiB of the device", r.Taken>>20)
+		if r.Comparison != nil {
+			fmt.Fprintf(w, ", and %d MiB in C", r.ReferenceTaken>>20)
+		}
+		fmt.Fprintln(w, ".")
+	}
 }
 
 func (r Result) figure(time *report.Stat) string {

@@ -1,12 +1,12 @@
 // The C side of `urgo bench`: the same work through the CUDA driver, with no checks.
 // It declares what it calls, so it builds without a toolkit:
 //
-//	cc -O2 -pthread reference.c -l:libcuda.so.1 -o reference
+//	cc -O2 -pthread -shared -fPIC reference.c -l:libcuda.so.1 -o reference.so
 //
-// Usage: reference ORDINAL SIZE PTX_BYTES. It reads the PTX from standard input and
-// answers 0. Then for each line "WORK BYTES WARM_UP COUNT" it answers with the
-// nanoseconds of COUNT operations, or with -1 if the driver lacks a call for them.
+// `urgo bench` loads that into its own process and calls the reference_ functions. Both sides
+// then use one context, one kernel and the same memory. Only the streams are C's own.
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,33 +20,47 @@ int cuInit(unsigned);
 int cuDeviceGet(int *, int);
 int cuDevicePrimaryCtxRetain(handle *, int);
 int cuCtxSetCurrent(handle);
+int cuCtxPushCurrent_v2(handle);
+int cuCtxPopCurrent_v2(handle *);
 int cuModuleLoadData(handle *, const void *);
 int cuModuleGetFunction(handle *, handle, const char *);
 int cuStreamCreate(handle *, unsigned);
 int cuStreamSynchronize(handle);
+int cuStreamDestroy_v2(handle);
 int cuEventCreate(handle *, unsigned);
 int cuEventRecord(handle, handle);
+int cuEventDestroy_v2(handle);
+int cuMemGetInfo_v2(size_t *, size_t *);
 int cuMemAlloc_v2(address *, size_t);
 int cuMemHostAlloc(void **, size_t, unsigned);
 int cuMemcpyAsync(address, address, size_t, handle);
+int cuMemsetD32Async(address, unsigned, size_t, handle);
 int cuMemcpyHtoDAsync_v2(address, const void *, size_t, handle) __attribute__((weak));
 int cuMemcpyDtoHAsync_v2(void *, address, size_t, handle) __attribute__((weak));
 int cuMemAllocAsync(address *, size_t, handle) __attribute__((weak));
 int cuMemFreeAsync(address, handle) __attribute__((weak));
+int cuCtxGetDevice(int *);
+int cuDeviceGetDefaultMemPool(handle *, int) __attribute__((weak));
+int cuMemPoolSetAttribute(handle, int, void *) __attribute__((weak));
+int cuMemPoolTrimTo(handle, size_t) __attribute__((weak));
 int cuMemcpyBatchAsync(address *, address *, size_t *, size_t, void *, size_t *, size_t, size_t *, handle) __attribute__((weak));
 int cuMemcpyBatchAsync_v2(address *, address *, size_t *, size_t, void *, size_t *, size_t, handle) __attribute__((weak));
 int cuLaunchKernel(handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, handle, void **, void **);
 
-enum { THREADS = 8, NON_BLOCKING = 1, DISABLE_TIMING = 2, PORTABLE = 1 };
+enum { THREADS = 8, NON_BLOCKING = 1, DISABLE_TIMING = 2, PORTABLE = 1, RELEASE_THRESHOLD = 4 };
 
 static handle context, kernel, streams[THREADS], event;
 static address device, other;
 static void *pinned, *pageable;
 static size_t bytes;
 
+// A library must not end its process, so the first failure is kept for reference_failure.
+static char failure[80];
+
 static void fail(const char *what, int code) {
-	fprintf(stderr, "%s: %d\n", what, code);
-	exit(1);
+	static atomic_flag failed = ATOMIC_FLAG_INIT;
+	if (!atomic_flag_test_and_set(&failed))
+		snprintf(failure, sizeof failure, "%s: %d", what, code);
 }
 
 #define CALL(function, ...)                                        \
@@ -98,6 +112,11 @@ static void pinned_in(void) { copy(device, (address)pinned); }
 static void pinned_out(void) { copy((address)pinned, device); }
 static void device_to_device(void) { copy(other, device); }
 
+static void fill(void) {
+	CALL(cuMemsetD32Async, device, 0x04030201, bytes / 4, streams[0]);
+	finish();
+}
+
 static void pageable_in(void) {
 	CALL(cuMemcpyHtoDAsync_v2, device, pageable, bytes, streams[0]);
 	finish();
@@ -137,6 +156,32 @@ static void copy_batch(address dst, address src) {
 static void batch_in(void) { copy_batch(device, (address)pinned); }
 static void batch_out(void) { copy_batch((address)pinned, device); }
 
+// The layers are those of layers.go.
+enum { LAYERS = 80 };
+
+static void submit_layers(void) {
+	for (int layer = 0; layer < LAYERS; layer++) {
+		address temporaries[2] = {0};
+		for (int i = 0; i < 2; i++) {
+			CALL(cuMemAllocAsync, &temporaries[i], bytes, streams[i]);
+			CALL(cuMemsetD32Async, temporaries[i], 0x04030201, bytes / 4, streams[i]);
+		}
+		for (int i = 0; i < 2; i++)
+			CALL(cuMemFreeAsync, temporaries[i], streams[i]);
+	}
+}
+
+static void finish_all(void) {
+	for (int i = 0; i < THREADS; i++)
+		CALL(cuStreamSynchronize, streams[i]);
+}
+
+static void layers(void) {
+	submit_layers();
+	finish();
+	CALL(cuStreamSynchronize, streams[1]);
+}
+
 static int launches_each;
 
 static void *launch_thread(void *stream) {
@@ -149,10 +194,13 @@ static void *launch_thread(void *stream) {
 static void launch_threads(int count) {
 	pthread_t threads[THREADS];
 	launches_each = count / THREADS;
-	for (int i = 0; i < THREADS; i++)
-		CALL(pthread_create, &threads[i], NULL, launch_thread, streams[i]);
-	for (int i = 0; i < THREADS; i++)
-		CALL(pthread_join, threads[i], NULL);
+	int started = 0;
+	while (started < THREADS && !pthread_create(&threads[started], NULL, launch_thread, streams[started]))
+		started++;
+	if (started < THREADS)
+		fail("pthread_create", -1);
+	while (started--)
+		CALL(pthread_join, threads[started], NULL);
 }
 
 static const struct {
@@ -163,7 +211,7 @@ static const struct {
     {"launch-100", launch_100},   {"allocate", allocate},       {"pinned-in", pinned_in},
     {"pinned-out", pinned_out},   {"device", device_to_device}, {"pageable-in", pageable_in},
     {"pageable-out", pageable_out}, {"each-block", each_block}, {"batch-in", batch_in},
-    {"batch-out", batch_out},
+    {"batch-out", batch_out},     {"fill", fill},               {"layers", layers},
 };
 
 static int64_t now(void) {
@@ -172,9 +220,13 @@ static int64_t now(void) {
 	return (int64_t)t.tv_sec * 1000000000 + t.tv_nsec;
 }
 
+static int driver_lacks(const char *name) {
+	if (!strncmp(name, "batch-", 6))
+		return !cuMemcpyBatchAsync && !cuMemcpyBatchAsync_v2;
+	return (!strcmp(name, "allocate") || !strcmp(name, "layers")) && !cuMemAllocAsync;
+}
+
 static int64_t batch(const char *name, int count) {
-	if (!strncmp(name, "batch-", 6) && !cuMemcpyBatchAsync && !cuMemcpyBatchAsync_v2)
-		return -1;
 	void (*operation)(void) = NULL;
 	for (size_t i = 0; i < sizeof works / sizeof *works; i++)
 		if (!strcmp(name, works[i].name))
@@ -188,18 +240,98 @@ static int64_t batch(const char *name, int count) {
 	else
 		fail(name, -1);
 	int64_t took = now() - start;
-	for (int i = 0; i < THREADS; i++)
-		CALL(cuStreamSynchronize, streams[i]);
+	finish_all();
 	return took;
 }
 
-static void set_up(int ordinal, size_t size, size_t ptx_bytes) {
-	int gpu;
-	handle module;
+// The calling thread belongs to Go, so each entry leaves its current context as it was.
+static void enter(void) { CALL(cuCtxPushCurrent_v2, context); }
+
+static void leave(void) {
+	handle left;
+	CALL(cuCtxPopCurrent_v2, &left);
+}
+
+static handle pool; // of cuMemAllocAsync, if the driver has that
+
+// reference_failure returns the first call that failed and its code, or an empty string.
+const char *reference_failure(void) { return failure; }
+
+// reference_open takes what both sides use. Each of the memories holds the largest transfer.
+void reference_open(handle in_context, handle nop, address on_device, address also_on_device, void *pinned_memory, void *pageable_memory) {
+	context = in_context, kernel = nop, device = on_device, other = also_on_device, pinned = pinned_memory, pageable = pageable_memory;
+	enter();
+	for (int i = 0; i < THREADS; i++)
+		CALL(cuStreamCreate, &streams[i], NON_BLOCKING);
+	CALL(cuEventCreate, &event, DISABLE_TIMING);
+	if (cuMemAllocAsync) { // like urgo's pool, it is to keep its memory across a wait
+		int gpu = 0;
+		uint64_t all = UINT64_MAX;
+		CALL(cuCtxGetDevice, &gpu);
+		CALL(cuDeviceGetDefaultMemPool, &pool, gpu);
+		CALL(cuMemPoolSetAttribute, pool, RELEASE_THRESHOLD, &all);
+	}
+	leave();
+}
+
+// reference_batch returns the nanoseconds of count operations, or -1 if the driver lacks a call for them.
+int64_t reference_batch(const char *work, size_t size, int warm_up, int count) {
+	if (driver_lacks(work))
+		return -1;
+	bytes = size;
+	enter();
+	batch(work, warm_up);
+	int64_t took = batch(work, count);
+	leave();
+	return took;
+}
+
+// reference_layers_take returns the bytes that the layers take from the device, starting with an empty pool.
+int64_t reference_layers_take(size_t size) {
+	size_t before = 0, after = 0, total;
+	bytes = size;
+	enter();
+	CALL(cuMemPoolTrimTo, pool, 0);
+	CALL(cuMemGetInfo_v2, &before, &total);
+	submit_layers();
+	CALL(cuMemGetInfo_v2, &after, &total);
+	finish_all();
+	CALL(cuMemPoolTrimTo, pool, 0);
+	leave();
+	return (int64_t)(before - after);
+}
+
+// reference_close undoes reference_open.
+void reference_close(void) {
+	enter();
+	for (int i = 0; i < THREADS; i++)
+		CALL(cuStreamDestroy_v2, streams[i]);
+	CALL(cuEventDestroy_v2, event);
+	leave();
+}
+
+// The first release ran this file as a program, which is what it still is without -shared.
+// Usage: reference ORDINAL SIZE PTX_BYTES. It reads the PTX from standard input and answers 0.
+// Then it answers each line "WORK BYTES WARM_UP COUNT" as reference_batch does.
+
+static void answer(int64_t value) {
+	if (*failure) {
+		fprintf(stderr, "%s\n", failure);
+		exit(1);
+	}
+	printf("%lld\n", (long long)value);
+	fflush(stdout);
+}
+
+static void open_alone(int ordinal, size_t size, size_t ptx_bytes) {
+	int gpu = 0;
+	handle module = NULL;
 	char *ptx = calloc(ptx_bytes + 1, 1);
 	pageable = malloc(size);
-	if (!ptx || !pageable || fread(ptx, 1, ptx_bytes, stdin) != ptx_bytes)
+	if (!ptx || !pageable || fread(ptx, 1, ptx_bytes, stdin) != ptx_bytes) {
 		fail("reading the PTX", -1);
+		return;
+	}
 	memset(pageable, 1, size);
 	CALL(cuInit, 0);
 	CALL(cuDeviceGet, &gpu, ordinal);
@@ -207,26 +339,23 @@ static void set_up(int ordinal, size_t size, size_t ptx_bytes) {
 	CALL(cuCtxSetCurrent, context);
 	CALL(cuModuleLoadData, &module, ptx);
 	CALL(cuModuleGetFunction, &kernel, module, "nop");
-	for (int i = 0; i < THREADS; i++)
-		CALL(cuStreamCreate, &streams[i], NON_BLOCKING);
-	CALL(cuEventCreate, &event, DISABLE_TIMING);
 	CALL(cuMemAlloc_v2, &device, size);
 	CALL(cuMemAlloc_v2, &other, size);
 	CALL(cuMemHostAlloc, &pinned, size, PORTABLE);
 	free(ptx);
+	reference_open(context, kernel, device, other, pinned, pageable);
 }
 
 int main(int argc, char **argv) {
-	if (argc != 4)
+	if (argc == 4)
+		open_alone(atoi(argv[1]), strtoull(argv[2], NULL, 10), strtoull(argv[3], NULL, 10));
+	else
 		fail("usage: reference ORDINAL SIZE PTX_BYTES", argc);
-	set_up(atoi(argv[1]), strtoull(argv[2], NULL, 10), strtoull(argv[3], NULL, 10));
-	setvbuf(stdout, NULL, _IOLBF, 0);
-	puts("0");
-	char name[32];
+	answer(0);
+	char work[32];
+	size_t size;
 	int warm_up, count;
-	while (scanf("%31s %zu %d %d", name, &bytes, &warm_up, &count) == 4) {
-		batch(name, warm_up);
-		printf("%lld\n", (long long)batch(name, count));
-	}
+	while (scanf("%31s %zu %d %d", work, &size, &warm_up, &count) == 4)
+		answer(reference_batch(work, size, warm_up, count));
 	return 0;
 }
