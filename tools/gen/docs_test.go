@@ -14,16 +14,23 @@ import (
 	"github.com/urgo-project/urgo/tools/gen/internal/api"
 )
 
-func manual(t *testing.T) string {
-	return strings.ReplaceAll(project{NewWithT(t), root}.read("docs/spec.md"), "\r", "")
+func manual(t *testing.T, page string) string {
+	return strings.ReplaceAll(project{NewWithT(t), root}.read("docs/"+page), "\r", "")
+}
+
+func codeBlocks(t *testing.T, page string) (blocks []string) {
+	for _, m := range regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(manual(t, page), -1) {
+		blocks = append(blocks, m[1])
+	}
+	return blocks
 }
 
 // TestTheManualsExampleWorks follows the manual's steps in an overlay of the module.
 func TestTheManualsExampleWorks(t *testing.T) {
 	p := newProject(t, realSpec)
-	blocks := regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(manual(t), -1)
+	blocks := codeBlocks(t, "spec.md")
 	p.Expect(len(blocks)).To(BeNumerically(">=", 4))
-	entry, implementation, use, output := blocks[0][1], blocks[1][1], blocks[2][1], blocks[3][1]
+	entry, implementation, use, output := blocks[0], blocks[1], blocks[2], blocks[3]
 
 	p.replace("spec/usm.yml", "\ncalls:\n", "\ncalls:\n"+entry)
 	p.succeeds()
@@ -59,7 +66,7 @@ func TestTheManualNamesEveryKeyTypeAndRule(t *testing.T) {
 	for name := range api.Builtins {
 		words = append(words, name)
 	}
-	text := manual(t)
+	text := manual(t, "spec.md")
 	for _, word := range words {
 		if !strings.Contains(text, "`"+word+"`") {
 			t.Errorf("docs/spec.md does not describe %q", word)

@@ -1,4 +1,5 @@
-// Command gen writes every generated file from the spec. See docs/spec.md.
+// Command gen checks a spec and writes files from it: urgo's generated files, or whatever a
+// user's templates give. docs/spec.md has the format, and docs/generators.md the templates.
 package main
 
 //go:generate go run . --spec ../../spec --out ../..
@@ -11,20 +12,18 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/urgo-project/urgo/tools/gen/internal/abi"
 	"github.com/urgo-project/urgo/tools/gen/internal/api"
-	"github.com/urgo-project/urgo/tools/gen/internal/emit"
-	"github.com/urgo-project/urgo/tools/gen/internal/vendors"
+	"github.com/urgo-project/urgo/tools/gen/internal/custom"
+	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
 )
 
 func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
 
 type options struct {
-	spec, out   string
-	check, json bool
+	spec, out, templates string
+	check, json          bool
 }
 
 // run returns 0 for success, 1 for stale files, and 2 for bad usage or a bad spec.
@@ -34,6 +33,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	flags.SetOutput(stderr)
 	flags.StringVar(&o.spec, "spec", "spec", "the `folder` of spec files")
 	flags.StringVar(&o.out, "out", ".", "the `folder` to write into")
+	flags.StringVar(&o.templates, "templates", "", "run the *.tmpl files in this `folder`, in place of urgo's own")
 	flags.BoolVar(&o.check, "check", false, "write nothing, and fail if a file is stale")
 	flags.BoolVar(&o.json, "json", false, "write nothing, and print the resolved model")
 	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
@@ -47,6 +47,8 @@ func run(args []string, stdout, stderr io.Writer) int {
 		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	case o.check && o.json:
 		err = errors.New("--check and --json do not go together")
+	case o.templates != "" && o.json:
+		err = errors.New("--templates and --json do not go together")
 	default:
 		err = generate(o, stdout)
 	}
@@ -62,48 +64,36 @@ func run(args []string, stdout, stderr io.Writer) int {
 
 // generate works everything out before it writes anything.
 func generate(o options, stdout io.Writer) error {
-	spec, err := api.Load(o.spec)
+	m, err := load(o.spec)
 	if err != nil {
 		return err
 	}
 	lockPath := filepath.Join(o.spec, api.LockFile)
-	lock, err := spec.Lock(lockPath)
-	if err != nil {
-		return err
-	}
-	drivers, err := vendors.Load(o.spec, spec)
-	if err != nil {
-		return err
-	}
-	releases, err := abi.Load(o.spec)
+	lock, err := m.Lock(lockPath)
 	if err != nil {
 		return err
 	}
 	if o.json {
 		encoder := json.NewEncoder(stdout)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(struct {
-			*api.Spec
-			Drivers []*vendors.Driver `json:"drivers,omitempty"`
-		}{spec, drivers})
+		return encoder.Encode(m)
 	}
-	files, err := emit.Files(spec)
-	if err != nil {
-		return err
+	var files []gofile.File
+	var earlier []string
+	if o.templates != "" {
+		files, err = custom.Files(o.templates, m)
+	} else {
+		files, err = m.files()
+		earlier = bindingsIn(o.out)
 	}
-	bindings, err := vendors.Files(drivers, spec.Module)
-	if err != nil {
-		return err
-	}
-	library, err := releases.Files(spec.Module)
 	if err != nil {
 		return err
 	}
 	want := map[string][]byte{lockPath: lock}
-	for _, f := range slices.Concat(files, bindings, library) {
+	for _, f := range files {
 		want[filepath.Join(o.out, filepath.FromSlash(f.Path))] = f.Data
 	}
-	paths := stale(o.out, want)
+	paths := stale(want, earlier)
 	if o.check && len(paths) > 0 {
 		return fmt.Errorf("%w:\n  %s", errStale, strings.Join(paths, "\n  "))
 	}

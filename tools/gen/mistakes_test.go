@@ -5,10 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"gopkg.in/yaml.v3"
 
 	"github.com/urgo-project/urgo/tools/gen/internal/api"
 	"github.com/urgo-project/urgo/tools/gen/internal/emit"
@@ -110,4 +112,58 @@ func FuzzSpec(f *testing.F) {
 			t.Fatalf("the error names no file and line: %v", err)
 		}
 	})
+}
+
+// TestOneMistakeIsReportedOnce takes out each key of the sample spec in turn, and spoils each value.
+// Entries that refer to the broken one may complain too, but each on its own line.
+func TestOneMistakeIsReportedOnce(t *testing.T) {
+	p := newProject(t, sampleSpec)
+	for _, name := range []string{"spec/api.yml", "spec/calls.yml", "spec/drivers/acme.yml"} {
+		var file yaml.Node
+		p.Expect(yaml.Unmarshal([]byte(p.read(name)), &file)).To(Succeed())
+		try := func() {
+			text, err := yaml.Marshal(&file)
+			p.Expect(err).NotTo(HaveOccurred())
+			p.write(name, string(text))
+			if _, err := load(p.path("spec")); err != nil && repeats(err.Error()) {
+				t.Errorf("one mistake in %s gives\n%v", name, err)
+			}
+		}
+		for _, mapping := range mappings(&file) {
+			whole := mapping.Content
+			for i := 0; i < len(whole); i += 2 {
+				mapping.Content = slices.Concat(whole[:i], whole[i+2:])
+				try()
+				mapping.Content = slices.Concat(whole[:i+1], []*yaml.Node{{Kind: yaml.ScalarNode, Value: "wrong"}}, whole[i+2:])
+				try()
+			}
+			mapping.Content = whole
+		}
+		try()
+	}
+}
+
+// mappings lists the mappings under n, and gives each of their keys a line of its own.
+func mappings(n *yaml.Node) (all []*yaml.Node) {
+	if n.Kind == yaml.MappingNode {
+		all = append(all, n)
+	}
+	n.Style &^= yaml.FlowStyle
+	for _, child := range n.Content {
+		all = append(all, mappings(child)...)
+	}
+	return all
+}
+
+// repeats reports whether two errors name one line, or one complains of a value that is not there.
+func repeats(errors string) bool {
+	seen := map[string]bool{}
+	for line := range strings.Lines(errors) {
+		place, cause, _ := strings.Cut(line, ": ")
+		if seen[place] || strings.Contains(cause, `""`) {
+			return true
+		}
+		seen[place] = true
+	}
+	return false
 }

@@ -11,16 +11,16 @@ import (
 	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
 )
 
-var errStale = errors.New(`generated files are stale; run "go generate ./..."`)
+var errStale = errors.New(`generated files are stale; run this without --check, or "go generate ./..."`)
 
-// stale lists the paths whose contents are not as wanted, and the generated files under out that are not wanted at all.
-func stale(out string, want map[string][]byte) (paths []string) {
+// stale lists the paths whose contents are not as wanted, and those of the earlier output that are no longer wanted.
+func stale(want map[string][]byte, earlier []string) (paths []string) {
 	for path, data := range want {
 		if have, err := os.ReadFile(path); err != nil || !bytes.Equal(have, data) {
 			paths = append(paths, path)
 		}
 	}
-	for _, path := range bindingsIn(out) {
+	for _, path := range earlier {
 		if _, wanted := want[path]; !wanted {
 			paths = append(paths, path)
 		}

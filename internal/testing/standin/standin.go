@@ -12,10 +12,11 @@ package standin
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"testing"
+
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 // Build returns a fresh library that plays the configuration, and lasts as long
@@ -28,9 +29,7 @@ func Build(tb testing.TB, config Config) *Library {
 	if runtime.GOOS != "linux" {
 		tb.Skip("the stand-in drivers need Linux")
 	}
-	if _, err := exec.LookPath(compiler()[0]); err != nil && os.Getenv("CI") == "" {
-		tb.Skipf("the stand-in drivers need a C compiler: %v", err)
-	}
+	terse.Need(tb, compiler()[0])
 	lib, err := build(tb.TempDir(), config.withDefaults())
 	if err != nil {
 		tb.Fatalf("cannot build a stand-in driver: %v", err)

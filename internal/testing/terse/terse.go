@@ -3,6 +3,8 @@ package terse
 
 import (
 	"errors"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +36,19 @@ func WantError(tb testing.TB, err, result error, phrases ...string) {
 	for _, phrase := range phrases {
 		if !strings.Contains(err.Error(), phrase) {
 			tb.Errorf("%q does not say %q", err, phrase)
+		}
+	}
+}
+
+// Need skips the test if one of the programs is not installed. With CI set it fails instead,
+// so that a full run cannot pass by leaving tests out.
+func Need(tb testing.TB, programs ...string) {
+	tb.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "" {
+			tb.Skip(err)
+		} else if err != nil {
+			tb.Fatal(err)
 		}
 	}
 }

@@ -67,11 +67,10 @@ func (c *checker) header() {
 		}
 		c.unique(t.At("api"), "key", "api")
 		c.spec.Header = *t.Header
-		c.require(t.Header.Pos, "api", "format", "module")
-		if t.Header.Has("format") && t.Header.Format != Format {
+		if c.require(t.Header.Pos, "api", "format") && t.Header.Format != Format {
 			c.Add(t.Header.At("format"), "spec format %d is not supported; this generator reads format %d", t.Header.Format, Format)
 		}
-		if t.Header.Has("module") && !modulePath.MatchString(t.Header.Module) {
+		if c.require(t.Header.Pos, "api", "module") && !modulePath.MatchString(t.Header.Module) {
 			c.Add(t.Header.At("module"), "%q is not a module path", t.Header.Module)
 		}
 	}
@@ -80,15 +79,21 @@ func (c *checker) header() {
 	}
 }
 
-func (c *checker) require(pos yamlfile.Pos, owner string, keys ...string) {
-	for _, key := range keys {
-		if !pos.Has(key) {
-			c.Add(pos, "%s is missing the key %q", owner, key)
-		}
+// require reports whether a mapping has the key. If not, that is the mistake, and the caller
+// skips the checks that the missing value would fail.
+func (c *checker) require(pos yamlfile.Pos, owner, key string) bool {
+	if !pos.Has(key) {
+		c.Add(pos, "%s is missing the key %q", cmp.Or(owner, "the entry"), key)
 	}
+	return pos.Has(key)
 }
 
+// entry declares a name within a space, such as "result" or "Device.Dim parameter", and checks
+// its spelling and its description. Exported says which case its first letter must have.
 func (c *checker) entry(e *Entry, space string, exported bool) {
+	if !c.require(e.Pos, "the "+space, "name") {
+		return
+	}
 	c.unique(e.At("name"), space+" name", e.Name)
 	for part := range strings.SplitSeq(e.Name, ".") {
 		if !isIdentifier(part, exported) || part != e.Name && space != "call" {
@@ -107,7 +112,7 @@ func (c *checker) doc(pos yamlfile.Pos, space, name, doc string) {
 		c.Add(pos, "%s %s is missing its description (doc)", space, name)
 	}
 	for _, r := range doc {
-		if !unicode.IsGraphic(r) && !unicode.IsSpace(r) {
+		if !unicode.IsGraphic(r) && !unicode.IsSpace(r) && !unicode.Is(unicode.Join_Control, r) { // emoji and Persian need joiners
 			c.Add(pos.At("doc"), "the description of %s holds the character %U", name, r)
 			return
 		}
@@ -115,8 +120,7 @@ func (c *checker) doc(pos yamlfile.Pos, space, name, doc string) {
 }
 
 func (c *checker) id(e *Entry, space string, id, least int) {
-	c.require(e.Pos, e.Name, "id")
-	if !e.Has("id") {
+	if !c.require(e.Pos, e.Name, "id") {
 		return
 	}
 	c.unique(e.At("id"), space+" id", strconv.Itoa(id))
@@ -127,10 +131,13 @@ func (c *checker) id(e *Entry, space string, id, least int) {
 
 func (c *checker) enumerators(values []*Enumerator, space string, least int) {
 	for _, v := range values {
+		_, repeated := c.lookUp(space, v.Name)
 		c.entry(&v.Entry, space, true)
 		c.id(&v.Entry, space, v.ID, least)
 		v.Text = cmp.Or(v.Text, gofile.Words(v.Name, "-"))
-		c.unique(v.At("text"), space+" text", v.Text)
+		if v.Has("text") || v.Has("name") && !repeated { // else the name's mistake explains the text's
+			c.unique(v.At("text"), space+" text", v.Text)
+		}
 	}
 }
 
@@ -170,7 +177,7 @@ func (c *checker) declarations(t *Topic) {
 			c.Add(e.Pos, "enum %s has no values", e.Name)
 		}
 		for _, v := range e.Values {
-			if e.Flags && bits.OnesCount(uint(v.ID)) != 1 {
+			if e.Flags && v.ID >= 0 && v.Has("id") && bits.OnesCount(uint(v.ID)) != 1 {
 				c.Add(v.At("id"), "id %d of flag %s is not a single bit", v.ID, v.Name)
 			}
 		}
@@ -178,9 +185,10 @@ func (c *checker) declarations(t *Topic) {
 }
 
 func (c *checker) object(o *Object) {
-	c.require(o.Pos, o.Name, "receiver", "invalid")
-	c.known(o.At("invalid"), "result", &o.Invalid)
-	if !isIdentifier(o.Receiver, false) {
+	c.resultOrDefault(o.At("invalid"), &o.Invalid)
+	if o.Receiver == "" && o.Name != "" {
+		o.Receiver = strings.ToLower(o.Name[:1])
+	} else if o.Has("receiver") && !isIdentifier(o.Receiver, false) {
 		c.Add(o.At("receiver"), "receiver %q must be a Go identifier that starts with a lower-case letter", o.Receiver)
 	}
 	c.local(o.At("receiver"), o.Receiver)
@@ -201,7 +209,7 @@ const (
 )
 
 func (c *checker) resolve(v *Value, where side) {
-	if c.require(v.Pos, v.Name, "type"); !v.Has("type") {
+	if !c.require(v.Pos, v.Name, "type") {
 		return
 	}
 	t, pos := &v.Type, v.At("type")
@@ -247,10 +255,11 @@ func (c *checker) structure(s *Struct) {
 	c.values(s.Fields, s.Name+" field", where, true)
 	if s.Info != "" {
 		s.Info = c.typeName(s.Info)
-		c.unique(s.At("info"), "call name", s.Info+".Info")
 		if c.types[s.Info].Kind != KindObject {
 			c.Add(s.At("info"), "unknown object %q", s.Info)
+			return
 		}
+		c.unique(s.At("info"), "call name", s.Info+".Info")
 	}
 }
 

@@ -11,13 +11,15 @@ func (c *checker) call(call *Call) {
 	written, method, _ := strings.Cut(call.Name, ".")
 	object := c.spelling("type", written)
 	call.Name = object + call.Name[len(written):]
-	c.entry(&call.Entry, "call", true)
 	c.id(&call.Entry, "call", call.ID, 1)
 	call.Object, call.Method = c.types[object].Object, method
 	if call.Object == nil || method == "" || strings.Contains(method, ".") {
-		c.Add(call.At("name"), "unknown object in %q: a call is named Object.Method", call.Name)
+		if c.require(call.Pos, "the call", "name") {
+			c.Add(call.At("name"), "unknown object in %q: a call is named Object.Method", call.Name)
+		}
 		return
 	}
+	c.entry(&call.Entry, "call", true)
 	space := call.Name + " parameter"
 	for i, p := range call.Params {
 		c.entry(&p.Entry, space, false)
@@ -40,6 +42,7 @@ func (c *checker) call(call *Call) {
 			c.rule(call, p, check)
 		}
 	}
+	c.implyResultsOf(call)
 	for i := range call.Errors {
 		c.known(call.At("errors"), "result", &call.Errors[i])
 	}
@@ -67,7 +70,9 @@ func (c *checker) argument(call *Call, name string) string {
 
 func (c *checker) needs(call *Call) {
 	n := call.Needs
-	c.known(n.Pos, "capability", &n.Capability)
+	if c.require(n.Pos, "needs", "capability") {
+		c.known(n.At("capability"), "capability", &n.Capability)
+	}
 	n.Of = c.argument(call, n.Of)
 	if p := call.Param(n.Of); n.Of != "" && (p == nil || !p.Type.Is("Device")) {
 		c.Add(n.At("of"), "%q is not a Device parameter of %s", n.Of, call.Name)
@@ -75,8 +80,10 @@ func (c *checker) needs(call *Call) {
 }
 
 func (c *checker) rule(call *Call, p *Value, check *Check) {
-	check.Error = cmp.Or(check.Error, "InvalidValue")
-	c.known(check.At("error"), "result", &check.Error)
+	c.resultOrDefault(check.At("error"), &check.Error)
+	if !c.require(check.Pos, "the check", "rule") {
+		return
+	}
 	check.Rule, check.Other = strings.ToLower(check.Rule), c.argument(call, check.Other)
 	rule, ok := rules[check.Rule]
 	if !ok {
@@ -85,6 +92,7 @@ func (c *checker) rule(call *Call, p *Value, check *Check) {
 	}
 	if p.Type.Kind != "" && !rule.suits(p.Type) {
 		c.Add(check.At("rule"), "rule %s does not suit the type of %s", check.Rule, p.Name)
+		return
 	}
 	for _, operand := range []string{"value", "other", "kind"} {
 		if operand == rule.operand {
@@ -93,12 +101,26 @@ func (c *checker) rule(call *Call, p *Value, check *Check) {
 			c.Add(check.At(operand), "rule %s takes no %q", check.Rule, operand)
 		}
 	}
-	if check.Has("kind") {
+	switch {
+	case !check.Has(rule.operand):
+	case rule.operand == "value":
+		c.minimum(p, check)
+	case rule.operand == "kind":
 		c.known(check.At("kind"), "MemoryKind", &check.Kind)
+	case rule.operand == "other":
+		c.comparison(call, p, check, rule.suits)
 	}
-	if !check.Has("other") {
-		return
+}
+
+// minimum refuses a bound that every value of the parameter's type meets, or that none does.
+func (c *checker) minimum(p *Value, check *Check) {
+	if n, ok := numbers[p.Type.Name]; ok && (*check.Value <= n.least || *check.Value > n.most) {
+		c.Add(check.At("value"), "for the type %s, a minimum is from %d to %d", p.Type.Name, n.least+1, n.most)
 	}
+}
+
+// comparison checks the operand of a rule that compares p with another parameter or the receiver.
+func (c *checker) comparison(call *Call, p *Value, check *Check, suits func(Type) bool) {
 	other := Type{Name: call.Object.Name, Kind: KindObject}
 	if o := call.Param(check.Other); o != nil {
 		other = o.Type
@@ -106,7 +128,10 @@ func (c *checker) rule(call *Call, p *Value, check *Check) {
 		c.Add(check.At("other"), "unknown parameter %q", check.Other)
 		return
 	}
-	if check.Other == p.Name || !rule.suits(other) || check.Rule == RuleDiffers && other.Name != p.Type.Name {
+	if p.Type.Kind == "" || other.Kind == "" {
+		return // the unknown type has been reported
+	}
+	if check.Other == p.Name || !suits(other) || check.Rule == RuleDiffers && other.Name != p.Type.Name {
 		c.Add(check.At("other"), "rule %s cannot compare %s with %s", check.Rule, p.Name, check.Other)
 	}
 }
@@ -132,8 +157,10 @@ func (c *checker) forward(call *Call) {
 	if call.Needs == nil && target.Capability != "" {
 		call.Needs = &Needs{Capability: target.Capability}
 	}
-	method := &Method{Signature: call.Signature}
+	method := &Method{Signature: call.Signature, from: call.Name}
 	method.Name = call.Method
-	c.unique(call.At("name"), target.Name+" method name", method.Name)
+	if !slices.ContainsFunc(target.Methods, func(m *Method) bool { return m.from == call.Name }) { // a duplicate call is reported as that
+		c.unique(call.At("name"), target.Name+" method name", method.Name)
+	}
 	target.Methods = append(target.Methods, method)
 }

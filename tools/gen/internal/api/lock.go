@@ -33,7 +33,7 @@ func (s *Spec) ids() (all []numbered) {
 			add(space, v.Name, &v.Entry, v.ID)
 		}
 	}
-	enumerators("result", s.Results())
+	enumerators("result", s.declaredResults())
 	enumerators("capability", s.Capabilities())
 	for _, e := range s.Enums() {
 		enumerators(e.Name, e.Values)

@@ -15,6 +15,8 @@ const Format = 1
 type Spec struct {
 	Header
 	Topics []*Topic `json:"topics"`
+	// ImpliedResults are those that the spec's checks give by default, and that no topic declares.
+	ImpliedResults []*Enumerator `json:"implied_results,omitempty"`
 }
 
 // Header stands in exactly one file, under the key "api".
@@ -155,6 +157,8 @@ type Interface struct {
 type Method struct {
 	Signature  `yaml:",inline"`
 	Infallible bool `yaml:"infallible" json:"infallible,omitempty"`
+
+	from string // the name of the call that is forwarded to it, if any
 }
 
 func gather[T any](s *Spec, part func(*Topic) []T) (all []T) {
@@ -169,8 +173,10 @@ func (s *Spec) Capabilities() []*Enumerator {
 	return byID(gather(s, func(t *Topic) []*Enumerator { return t.Capabilities }))
 }
 
-// Results returns those of every topic.
-func (s *Spec) Results() []*Enumerator {
+// Results returns the results of every topic, and then the implied ones.
+func (s *Spec) Results() []*Enumerator { return append(s.declaredResults(), s.ImpliedResults...) }
+
+func (s *Spec) declaredResults() []*Enumerator {
 	return byID(gather(s, func(t *Topic) []*Enumerator { return t.Results }))
 }
 

@@ -50,6 +50,10 @@ func (c *checker) known(pos yamlfile.Pos, space string, name *string) {
 
 // typeName is spelling for types, of which some have no declaration.
 func (c *checker) typeName(name string) string {
+	// The first release had no other numbers than these two, so a spec may have its own Float32.
+	if own, declared := c.lookUp("type", name); declared && (Type{Name: name}).IsNumber() && name != "int" && name != "uint32" {
+		return own
+	}
 	for _, spelled := range []string{name, c.spelling("type", name), strings.ToLower(name)} {
 		if _, ok := c.types[spelled]; ok {
 			return spelled
@@ -86,9 +90,9 @@ var reservedGlobals = []string{"Call", "CallValues", "Capability", "CapabilityVa
 
 // goNames finds entries of different kinds that would get one Go name, in package ur or in package driver.
 func (c *checker) goNames() {
-	first := map[string]yamlfile.Pos{}
+	first, reserved := map[string]yamlfile.Pos{}, slices.Clone(reservedGlobals)
 	declare := func(e *Entry, name string, packages ...string) {
-		if slices.Contains(reservedGlobals, name) {
+		if slices.Contains(reserved, name) {
 			c.Add(e.At("name"), takenName, name)
 		}
 		for _, qualifier := range packages {
@@ -104,6 +108,9 @@ func (c *checker) goNames() {
 		for _, v := range values {
 			declare(&v.Entry, prefix+v.Name, inUR, inDriver)
 		}
+	}
+	for _, r := range c.spec.ImpliedResults {
+		reserved = append(reserved, "Err"+r.Name)
 	}
 	for _, t := range c.spec.Topics {
 		constants("Err", t.Results)

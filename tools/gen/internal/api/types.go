@@ -26,10 +26,20 @@ var Builtins = map[string]string{
 	"dims":     "[3]int",
 	"duration": "time.Duration",
 	"file":     "*os.File",
+	"float32":  "float32",
+	"float64":  "float64",
 	"int":      "int",
+	"int8":     "int8",
+	"int16":    "int16",
+	"int32":    "int32",
+	"int64":    "int64",
 	"native":   "uintptr",
 	"string":   "string",
+	"uint":     "uint",
+	"uint8":    "uint8",
+	"uint16":   "uint16",
 	"uint32":   "uint32",
+	"uint64":   "uint64",
 	"uuid":     "UUID",
 }
 
@@ -80,7 +90,7 @@ var rules = map[string]struct {
 	operand string
 	suits   func(Type) bool
 }{
-	RuleMin:      {"value", func(t Type) bool { return t.Is("int") }},
+	RuleMin:      {"value", Type.IsNumber},
 	RuleNotZero:  {"", func(t Type) bool { return t.Is("address") || t.Is("native") || t.Is("file") }},
 	RuleNotEmpty: {"", Type.Sized},
 	RuleSameSize: {"other", isData},

@@ -40,21 +40,21 @@ func invalidCalls(spec *api.Spec) (trials []trial) {
 			trials = append(trials, t)
 		}
 		handle := func(name string, o *api.Object, states ...string) {
-			add(name, "nil", "InvalidNullHandle", nilHandle(o))
+			add(name, "nil", api.InvalidNullHandle, nilHandle(o))
 			for _, state := range states {
 				add(name, state, o.Invalid, handleSample(o, state))
 			}
 		}
 		handle(m.Self(), call.Object, "closed")
 		if call.Waits {
-			add("ctx", "nil", "InvalidNullPointer", "nil")
+			add("ctx", "nil", api.InvalidNullPointer, "nil")
 		}
 		for _, p := range call.Params {
 			switch p.Type.Kind {
 			case api.KindObject:
 				handle(p.Name, p.Type.Object, "closed", "foreign")
 			case api.KindEnum:
-				add(p.Name, "out of range", "InvalidEnumeration", "-1")
+				add(p.Name, "out of range", api.InvalidEnumeration, "-1")
 			}
 			for _, check := range p.Checks {
 				problem, value := violation(m, p, check)
@@ -143,9 +143,10 @@ func findCheck(p *api.Value, rule string) *api.Check {
 	return nil
 }
 
+// builtinSamples has the built-in types for which the sample is not 1.
 var builtinSamples = map[string]string{
-	"address": "1", "bool": "false", "bytes": fmt.Sprintf("make([]byte, %d)", sampleSize), "dims": "[3]int{1, 1, 1}",
-	"duration": "1", "file": "s.file()", "int": strconv.Itoa(sampleSize), "native": "1", "string": `"sample"`, "uint32": "1", "uuid": "ur.UUID{}",
+	"bool": "false", "bytes": fmt.Sprintf("make([]byte, %d)", sampleSize), "dims": "[3]int{1, 1, 1}",
+	"file": "s.file()", "int": strconv.Itoa(sampleSize), "string": `"sample"`, "uuid": "ur.UUID{}",
 }
 
 // gatedSamples pass the hand-written checks too, which come before that of the capability. A key
@@ -173,7 +174,7 @@ func sample(p *api.Value) string {
 	case t.Kind == api.KindEnum:
 		return "ur." + t.Name + "Values()[0]"
 	case t.Kind == api.KindBuiltin:
-		return builtinSamples[t.Name]
+		return cmp.Or(builtinSamples[t.Name], "1")
 	}
 	return "ur." + t.Name + "{}"
 }

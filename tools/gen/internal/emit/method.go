@@ -101,7 +101,7 @@ type guard struct {
 // Guards is the checks that follow those of the handles, in order.
 func (m method) Guards() (guards []guard) {
 	if m.Waits {
-		guards = append(guards, guard{"ctx", "ctx == nil", "InvalidNullPointer", `"is nil"`, "is not nil"})
+		guards = append(guards, guard{"ctx", "ctx == nil", api.InvalidNullPointer, `"is nil"`, "is not nil"})
 	}
 	for _, p := range m.Params {
 		if p.Type.Kind == api.KindEnum {
@@ -113,7 +113,7 @@ func (m method) Guards() (guards []guard) {
 			if p.Type.List {
 				cause = strconv.Quote("holds a value that is not a valid " + p.Type.Name)
 			}
-			guards = append(guards, guard{p.Name, broken, "InvalidEnumeration", cause, "is a valid " + p.Type.Name})
+			guards = append(guards, guard{p.Name, broken, api.InvalidEnumeration, cause, "is a valid " + p.Type.Name})
 		}
 		for _, check := range p.Checks {
 			guards = append(guards, m.guard(p, check))
@@ -130,6 +130,10 @@ func (m method) guard(p *api.Value, check *api.Check) guard {
 		g.Rule = fmt.Sprintf("is at least %d", *check.Value)
 		g.Broken = fmt.Sprintf("%s < %d", name, *check.Value)
 		g.Cause = fmt.Sprintf(`"is %%d, but must be at least %d", %s`, *check.Value, name)
+		if p.Type.IsFloat() { // NaN must fail too
+			g.Broken = fmt.Sprintf("!(%s >= %d)", name, *check.Value)
+			g.Cause = strings.Replace(g.Cause, "%d", "%g", 1)
+		}
 	case api.RuleNotZero:
 		g.Rule, g.Broken, g.Cause = "is not zero", name+" == 0", `"is zero"`
 		if p.Type.Is("file") {

@@ -2,6 +2,7 @@ package vendors
 
 import (
 	"cmp"
+	"fmt"
 	"go/token"
 	"maps"
 	"math"
@@ -81,14 +82,22 @@ func checkDriver(problems *yamlfile.Problems, d *Driver, spec *api.Spec) {
 	checkEntries(problems, d, d.Structs)
 }
 
+// unknown says what is wrong with a key that must name something, and does not.
+func unknown(owner yamlfile.Pos, key, value string) string {
+	if !owner.Has(key) {
+		return fmt.Sprintf("the key %q is missing", key)
+	}
+	return fmt.Sprintf("unknown %s %q", key, value)
+}
+
 func checkTypes(problems *yamlfile.Problems, d *Driver) map[string]string {
 	abis := maps.Clone(builtins)
 	for _, t := range d.Types {
 		t.ABI = strings.ToLower(t.ABI)
 		abi := t.ABI
 		if abiSizes[abi] == 0 {
-			problems.Add(t.At("abi"), "unknown abi %q (known: %s)", abi, strings.Join(slices.Sorted(maps.Keys(abiSizes)), ", "))
-			abi = "uintptr"
+			problems.Add(t.At("abi"), "%s (known: %s)", unknown(t.Pos, "abi", abi), strings.Join(slices.Sorted(maps.Keys(abiSizes)), ", "))
+			abi = "int32" // which suits the status too, so that no other mistake follows from this one
 		}
 		for _, name := range t.Names {
 			if abis[name] != "" {
@@ -110,7 +119,7 @@ func checkCodes(problems *yamlfile.Problems, d *Driver, spec *api.Spec) {
 			problems.Add(c.Pos, "a code needs a C name and a positive value")
 		}
 		if !respell(&c.Result, spec.Results()) {
-			problems.Add(c.At("result"), "unknown result %q", c.Result)
+			problems.Add(c.At("result"), "%s", unknown(c.Pos, "result", c.Result))
 		}
 		for _, first := range d.Codes[:i] {
 			if first.Value == c.Value || first.Name == c.Name {

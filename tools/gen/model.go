@@ -1,0 +1,39 @@
+package main
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/urgo-project/urgo/tools/gen/internal/abi"
+	"github.com/urgo-project/urgo/tools/gen/internal/api"
+	"github.com/urgo-project/urgo/tools/gen/internal/emit"
+	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
+	"github.com/urgo-project/urgo/tools/gen/internal/vendors"
+)
+
+// A model is all that a spec folder holds, checked and resolved. It is what --json prints
+// and what a user's templates see, so its JSON names are promised.
+type model struct {
+	*api.Spec
+	Drivers []*vendors.Driver `json:"drivers,omitempty"`
+	ABI     *abi.ABI          `json:"-"`
+}
+
+func load(dir string) (m model, err error) {
+	if m.Spec, err = api.Load(dir); err != nil {
+		return m, err
+	}
+	if m.Drivers, err = vendors.Load(dir, m.Spec); err != nil {
+		return m, err
+	}
+	m.ABI, err = abi.Load(dir)
+	return m, err
+}
+
+// files renders urgo's own templates.
+func (m model) files() ([]gofile.File, error) {
+	public, publicErr := emit.Files(m.Spec)
+	bindings, bindingsErr := vendors.Files(m.Drivers, m.Module)
+	shim, shimErr := m.ABI.Files(m.Module)
+	return slices.Concat(public, bindings, shim), errors.Join(publicErr, bindingsErr, shimErr)
+}
