@@ -12,22 +12,9 @@ import (
 	"github.com/urgo-project/urgo/ur"
 )
 
-// A backend is what sets the two libraries apart.
-type backend struct {
-	adapter  string // its name in URGO_ADAPTER
-	target   string // of the images that it takes
-	vendorID int
-}
-
-var backends = map[abi.Backend]backend{
-	abi.BackendCUDA: {settings.CUDA, "nvptx64", 0x10de},
-	abi.BackendHIP:  {settings.HIP, "amdgcn", 0x1002},
-}
-
 // An adapter is one shim, from its first urAdapterGet to its last release.
 type adapter struct {
 	object
-	backend
 	link      *abi.Link
 	table     uintptr
 	runtime   *ur.Runtime // nil without devices
@@ -37,6 +24,7 @@ type adapter struct {
 
 type platform struct {
 	object
+	backend backend
 	info    ur.PlatformInfo
 	driver  ur.AdapterInfo
 	devices []*device
@@ -46,11 +34,11 @@ func open(link *abi.Link) error {
 	if link.Stamp != abi.Stamp {
 		return fail(abi.ErrUnsupportedVersion, "the libraries come from different builds; copy all three again")
 	}
-	a := &adapter{backend: backends[link.Backend], link: link, table: link.Table}
+	a := &adapter{link: link, table: link.Table}
 	link.Adapter = a.publish(a, abi.KindAdapter)
 	// An error would hide the devices of every other adapter too.
 	if err := a.findDevices(); err != nil {
-		fmt.Fprintf(os.Stderr, "urgo's %s adapter: %v\n", strings.ToUpper(a.backend.adapter), err)
+		fmt.Fprintf(os.Stderr, "%s: %v\n", a.title(), err)
 	}
 	return nil
 }
@@ -59,15 +47,17 @@ func open(link *abi.Link) error {
 func (a *adapter) findDevices() error {
 	tracer := settings.Tracer(os.Stderr)
 	a.link.Trace = tracer != nil
-	simulates := a.backend.adapter == settings.CUDA
+	own, single := backends[a.link.Backend]
 	selection, err := settings.Resolve(settings.Selection{})
 	asked := selection.Adapter != ""
 	switch {
-	case err != nil && simulates:
+	case err != nil && own.id == abi.BackendHIP:
+		return nil // the CUDA library beside it says the same
+	case err != nil:
 		return err
-	case err == nil && !asked:
-		selection.Adapter = a.backend.adapter
-	case selection.Adapter != a.backend.adapter && (selection.Adapter != settings.Null || !simulates):
+	case !asked:
+		selection.Adapter = own.name // empty for every vendor
+	case single && backendOf(selection.Adapter) != own:
 		return nil
 	}
 	if a.runtime, err = (ur.Config{Tracer: tracer}).Open(selection.Adapters()...); err != nil {
@@ -78,6 +68,7 @@ func (a *adapter) findDevices() error {
 	}
 	for _, found := range a.runtime.Platforms() {
 		p := &platform{info: found.Info(), driver: found.Adapter().Info()}
+		p.backend = backendOf(p.driver.Name)
 		a.publish(p, abi.KindPlatform)
 		for _, impl := range found.Devices() {
 			d := &device{impl: impl, platform: p, info: impl.Info()}
@@ -105,7 +96,7 @@ func (a *adapter) end() (err error) {
 
 func adapterGetInfo(a *adapter, property abi.AdapterInfo) (any, error) {
 	return choose(property, map[abi.AdapterInfo]any{
-		abi.AdapterInfoBackend:        a.link.Backend,
+		abi.AdapterInfoBackend:        a.backendID(),
 		abi.AdapterInfoReferenceCount: a.references(),
 		abi.AdapterInfoVersion:        1,
 	})
@@ -122,7 +113,7 @@ func platformGetInfo(p *platform, property abi.PlatformInfo) (any, error) {
 		abi.PlatformInfoVersion:    p.version(),
 		abi.PlatformInfoExtensions: "",
 		abi.PlatformInfoProfile:    profile,
-		abi.PlatformInfoBackend:    p.adapter.link.Backend,
+		abi.PlatformInfoBackend:    p.backend.id,
 		abi.PlatformInfoAdapter:    p.adapter.handle(),
 	})
 }

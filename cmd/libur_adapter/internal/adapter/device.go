@@ -39,9 +39,9 @@ func devicePartition(d *device, _ *abi.DevicePartitionProperties, _ []abi.Handle
 }
 
 func deviceSelectBinary(d *device, images []abi.DeviceBinary, out *uint32) error {
-	i := slices.IndexFunc(images, func(image abi.DeviceBinary) bool { return image.DeviceTargetSpec.String() == d.adapter.target })
+	i := slices.IndexFunc(images, func(image abi.DeviceBinary) bool { return image.DeviceTargetSpec.String() == d.platform.backend.target })
 	if i < 0 {
-		return fail(abi.ErrInvalidBinary, "no image has the target %s", d.adapter.target)
+		return fail(abi.ErrInvalidBinary, "no image has the target %s", d.platform.backend.target)
 	}
 	*out = uint32(i)
 	return nil
@@ -50,17 +50,25 @@ func deviceSelectBinary(d *device, images []abi.DeviceBinary, out *uint32) error
 func deviceGetNativeHandle(d *device, out *uintptr) error { return deliver(out)(d.impl.Native()) }
 
 func deviceCreateWithNativeHandle(native uintptr, a *adapter, _ *abi.DeviceNativeProperties, out *abi.Handle) error {
+	var found *device
 	for _, d := range a.devices {
 		own, err := d.impl.Native()
 		if err != nil {
 			return err
 		}
-		if own == native {
-			*out = d.handle()
-			return nil
+		switch {
+		case own != native:
+		case found == nil:
+			found = d
+		case found.platform.backend != d.platform.backend: // both vendors count their devices from 0
+			return fail(abi.ErrInvalidValue, "both %v and %v have the native handle %#x; choose a vendor with URGO_ADAPTER", found.impl, d.impl, native)
 		}
 	}
-	return fail(abi.ErrInvalidValue, "no device has the native handle %#x", native)
+	if found == nil {
+		return fail(abi.ErrInvalidValue, "no device has the native handle %#x", native)
+	}
+	*out = found.handle()
+	return nil
 }
 
 // deviceGetGlobalTimestamps gives one time twice, because events are dated by the host's clock.

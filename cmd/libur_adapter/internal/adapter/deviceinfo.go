@@ -104,7 +104,7 @@ func (d *device) describe() map[abi.DeviceInfo]any {
 	}
 	version, capability := d.version()
 	cacheLine := 128
-	if d.adapter.link.Backend == abi.BackendHIP {
+	if d.platform.backend.id == abi.BackendHIP {
 		cacheLine = 64
 	}
 	var uuid any
@@ -116,7 +116,7 @@ func (d *device) describe() map[abi.DeviceInfo]any {
 		abi.DeviceInfoReferenceCount:                     1,
 		abi.DeviceInfoName:                               i.Name,
 		abi.DeviceInfoVendor:                             i.Vendor,
-		abi.DeviceInfoVendorID:                           only(!i.Simulated, d.adapter.vendorID),
+		abi.DeviceInfoVendorID:                           only(!i.Simulated, d.platform.backend.vendorID),
 		abi.DeviceInfoDriverVersion:                      d.platform.version(),
 		abi.DeviceInfoVersion:                            version,
 		abi.DeviceInfoBackendRuntimeVersion:              version,
