@@ -304,6 +304,14 @@ func invalidCalls() []invalidCall {
 			run: func(s *samples) error { return s.queue(valid).Capture(s.commandBuffer(foreign), nil) },
 		},
 		{
+			topic: "native-commands", call: ur.CallCommandBufferAddNativeGraph, argument: "command buffer", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome((*ur.CommandBuffer)(nil).AddNativeGraph()) },
+		},
+		{
+			topic: "native-commands", call: ur.CallCommandBufferAddNativeGraph, argument: "command buffer", problem: "closed", want: ur.ErrInvalidCommandBuffer,
+			run: func(s *samples) error { return outcome(s.commandBuffer(closed).AddNativeGraph()) },
+		},
+		{
 			topic: "native", call: ur.CallDeviceNative, argument: "device", problem: "nil", want: ur.ErrInvalidNullHandle,
 			run: func(s *samples) error { return outcome((*ur.Device)(nil).Native()) },
 		},
@@ -1670,6 +1678,18 @@ func invalidCalls() []invalidCall {
 			run: func(s *samples) error { return outcome(s.context(valid).Reserve(0)) },
 		},
 		{
+			topic: "virtual", call: ur.CallContextReserveAt, argument: "context", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome((*ur.Context)(nil).ReserveAt(1, 64)) },
+		},
+		{
+			topic: "virtual", call: ur.CallContextReserveAt, argument: "context", problem: "closed", want: ur.ErrInvalidContext,
+			run: func(s *samples) error { return outcome(s.context(closed).ReserveAt(1, 64)) },
+		},
+		{
+			topic: "virtual", call: ur.CallContextReserveAt, argument: "size", problem: "too small", want: ur.ErrInvalidSize,
+			run: func(s *samples) error { return outcome(s.context(valid).ReserveAt(1, 0)) },
+		},
+		{
 			topic: "virtual", call: ur.CallContextNewPhysicalMemory, argument: "context", problem: "nil", want: ur.ErrInvalidNullHandle,
 			run: func(s *samples) error { return outcome((*ur.Context)(nil).NewPhysicalMemory(s.device(valid), 64)) },
 		},
@@ -1850,6 +1870,10 @@ func gatedCalls() []gatedCall {
 			run: func(s *samples) error { return s.queue(valid).Capture(s.commandBuffer(valid), s.nativeFunc()) },
 		},
 		{
+			topic: "native-commands", call: ur.CallCommandBufferAddNativeGraph, needs: ur.CapabilityNativeGraphs,
+			run: func(s *samples) error { return outcome(s.commandBuffer(valid).AddNativeGraph()) },
+		},
+		{
 			topic: "native", call: ur.CallDeviceNative, needs: ur.CapabilityNativeHandles,
 			run: func(s *samples) error { return outcome(s.device(valid).Native()) },
 		},
@@ -1988,6 +2012,10 @@ func gatedCalls() []gatedCall {
 		{
 			topic: "virtual", call: ur.CallContextReserve, needs: ur.CapabilityVirtualMemory,
 			run: func(s *samples) error { return outcome(s.context(valid).Reserve(64)) },
+		},
+		{
+			topic: "virtual", call: ur.CallContextReserveAt, needs: ur.CapabilityVirtualMemory,
+			run: func(s *samples) error { return outcome(s.context(valid).ReserveAt(1, 64)) },
 		},
 		{
 			topic: "virtual", call: ur.CallContextNewPhysicalMemory, needs: ur.CapabilityVirtualMemory,

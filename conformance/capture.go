@@ -232,6 +232,18 @@ func captureSpecs(t *topic) {
 		counter.expectCount(13)
 	})
 
+	t.it("has its like in a graph that other code fills, which may stay empty", func(r *rig) {
+		r.need(ur.CapabilityNativeGraphs)
+		commands, counter := r.counting()
+		first := must(commands.AddNativeGraph())
+		Expect(must(commands.AddNativeGraph())).NotTo(Or(BeZero(), Equal(first)))
+		must(commands.Launch(r.kernel("count"), ur.Range(10), ur.Ptr(counter.Memory)))
+		for range 2 {
+			Expect(r.q.Replay(commands)).To(Succeed())
+		}
+		counter.expectCount(26)
+	})
+
 	t.it("refuses the default stream", func(r *rig) {
 		r.need(ur.CapabilityGraphCapture, ur.CapabilityDefaultStream)
 		Expect(r.adopt(0).Capture(r.commands(r.d), func(uintptr) error { return nil })).To(MatchError(ur.ErrCaptureUnsupported))

@@ -100,6 +100,16 @@ func pointerKindSpecs(t *topic, kind ur.MemoryKind) {
 		Expect(r.q.Fill(b.Memory, []byte{0})).To(MatchError(ur.ErrInvalidMemObject))
 		r.expecting(r.keep(must(r.c.AdoptMemory(addr, 1024))), b.want).check()
 	})
+
+	t.it(fmt.Sprintf("into other code's %v memory are adopted several times over, each on its own", kind), func(r *rig) {
+		r.need(ur.CapabilityPointerQueries)
+		addr := r.foreignMemory(kind, r.d, foreignSize)
+		part, whole := r.keep(must(r.c.AdoptMemory(addr, 4))), r.keep(must(r.c.AdoptMemory(addr, foreignSize)))
+		Expect(must(r.c.MemoryAt(addr, 8)).Adopted()).To(BeTrue())
+		Expect(r.alloc(kind, r.d, 8).Adopted()).To(BeFalse())
+		Expect(part.Free()).To(Succeed())
+		r.exercise(r.q, r.scrambled(whole.Slice(0, 1024)))
+	})
 }
 
 func expectExtent(info ur.PointerInfo, kind ur.MemoryKind, base uintptr, size int) {

@@ -149,8 +149,63 @@ func virtualSpecs(t *topic) {
 		r.scrambled(tail(m)).check()
 	})
 
+	adjacencySpecs(t)
 	mappingErrorSpecs(t)
 	accessSpecs(t)
+}
+
+// neighbors returns two reservations of a unit each, the second asked for at the end of the first.
+// A driver may put it elsewhere.
+func (r *rig) neighbors() (low, high ur.Memory, adjacent bool) {
+	GinkgoHelper()
+	unit := r.unit()
+	room := must(r.c.Reserve(2 * unit))
+	Expect(room.Free()).To(Succeed())
+	Expect(r.c.TrimPools(r.ctx)).To(Succeed())
+	low = r.keep(must(r.c.ReserveAt(room.Addr(), unit)))
+	high = r.keep(must(r.c.ReserveAt(low.Addr()+uintptr(unit), unit)))
+	return low, high, high.Addr() == low.Addr()+uintptr(unit)
+}
+
+func adjacencySpecs(t *topic) {
+	t.it("is reserved elsewhere if the address that is asked for is taken or odd", func(r *rig) {
+		unit, taken := r.unit(), r.reserve(2)
+		for _, hint := range []uintptr{0, 1, taken.Addr(), taken.Addr() + uintptr(unit), taken.Addr() + uintptr(2*unit+1)} {
+			m := r.keep(must(r.c.ReserveAt(hint, unit)))
+			Expect(m.Addr() % uintptr(unit)).To(BeZero())
+			Expect(uint64(m.Addr()-taken.Addr())).To(BeNumerically(">=", taken.Size()), "with the hint %#x", hint)
+			attach(m, r.physical(r.d, 1))
+			r.scrambled(tail(m)).check()
+		}
+		Expect(errOf(r.c.ReserveAt(0, unit+1))).To(MatchError(ur.ErrInvalidSize))
+	})
+
+	t.it("has views that span two reservations exactly if those are adjacent", func(r *rig) {
+		unit := r.unit()
+		low, high, adjacent := r.neighbors()
+		both, err := r.c.MemoryAt(low.Addr(), 2*unit)
+		if !adjacent {
+			Expect(err).To(MatchError(ur.ErrInvalidSize))
+			return
+		}
+		Expect(err).NotTo(HaveOccurred())
+		Expect(both.Map(r.physical(r.d, 2))).To(MatchError(ur.ErrInvalidSize))
+		Expect(both.Free()).NotTo(Succeed())
+		seam := both.Slice(unit-window/2, unit+window/2)
+		attach(low, r.physical(r.d, 1))
+		Expect(r.q.Fill(seam, []byte{1})).To(MatchError(ur.ErrInvalidOperation))
+		Expect(both.Slice(unit, 2*unit).Map(r.physical(r.d, 1))).To(Succeed())
+		Expect(both.Slice(unit, unit+1).Device()).To(BeIdenticalTo(r.d))
+		Expect(seam.Access(r.d)).To(Equal(ur.AccessNone))
+		Expect(both.SetAccess(r.d, ur.AccessReadWrite)).To(Succeed())
+		b := r.scrambled(seam)
+		r.exercise(r.q, b)
+		r.expecting(high.Slice(0, window/2), b.want[window/2:]).check()
+
+		Expect(high.Free()).To(Succeed())
+		Expect(r.q.Fill(seam, []byte{1})).To(MatchError(ur.ErrInvalidMemObject))
+		Expect(errOf(r.c.MemoryAt(low.Addr(), unit+1))).To(MatchError(ur.ErrInvalidSize))
+	})
 }
 
 func mappingErrorSpecs(t *topic) {

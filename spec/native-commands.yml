@@ -7,6 +7,7 @@ capabilities:
   - {name: NativeCommands, id: 25, ur: UR_DEVICE_INFO_ENQUEUE_NATIVE_COMMAND_SUPPORT_EXP, doc: is running other code's work as a command of a queue}
   - {name: GraphCapture, id: 26, doc: is recording what is submitted to a queue in place of running it}
   - {name: DefaultStream, id: 27, doc: is adopting the device's default stream as stream 0}
+  - {name: NativeGraphs, id: 29, doc: is running a graph that other code has filled as a part of a command buffer}
 
 types:
   - {name: NativeFunc, doc: 'is a `func(stream uintptr) error` that submits work to a stream of the driver'}
@@ -45,6 +46,14 @@ calls:
       - {name: buffer, type: CommandBuffer, doc: a buffer of the queue's device}
       - *work
     errors: [InvalidNullPointer, CaptureUnsupported, CaptureInvalidated, CaptureUnmatched]
+  - name: CommandBuffer.AddNativeGraph
+    id: 347
+    ur: urCommandBufferGetNativeHandleExp
+    needs: {capability: NativeGraphs}
+    doc: >-
+      appends an empty graph of the driver's, for other code to add nodes to until the buffer's next
+      replay. The buffer owns the graph, and cannot know what its nodes use
+    returns: [&native {name: native, type: native, doc: a CUgraph or a hipGraph_t}]
 
 interfaces:
   - name: NativeQueue
@@ -71,6 +80,15 @@ interfaces:
         id: 345
         doc: ends the capture, even if it fails
         returns: [{name: graph, type: Graph, doc: 'what was captured, which cannot be updated, or nil if that is nothing'}]
+  - name: NativeGraphDevice
+    extends: Device
+    capability: NativeGraphs
+    doc: is a device that makes graphs for other code to fill. It also has GraphCapture
+    methods:
+      - name: NewNativeGraph
+        id: 348
+        doc: makes an empty graph, which the runtime uses as it does a captured one
+        returns: [{name: graph, type: Graph, doc: the graph}, *native]
   - name: DefaultStreamDevice
     extends: Device
     capability: DefaultStream

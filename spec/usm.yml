@@ -118,7 +118,9 @@ calls:
       only when all work submitted to the context's queues before this call has ended
   - name: Context.MemoryAt
     id: 34
-    doc: turns a raw address inside one of the context's allocations into a view
+    doc: >-
+      turns a raw address inside one of the context's allocations into a view. Only a view of a
+      reservation can go on past its end, into the reservations that follow it without a gap
     params:
       - {name: addr, type: address, doc: the first byte, checks: [{rule: not_zero, error: InvalidNullPointer}]}
       - {name: size, type: int, doc: the length in bytes, checks: [{rule: min, value: 0, error: InvalidSize}]}

@@ -2,7 +2,7 @@ topic: Virtual memory
 doc: >-
   Addresses and the memory behind them can be made apart and joined at will. A reservation is a
   Memory like any other: its views are mapped, opened to devices, copied and passed to kernels,
-  and a view can span several mappings. Peer access does not apply to it; SetAccess does.
+  and a view can span several mappings, or from MemoryAt several adjacent reservations. Peer access does not apply to it; SetAccess does.
 
 capabilities:
   - {name: VirtualMemory, id: 11, ur: UR_DEVICE_INFO_VIRTUAL_MEMORY_SUPPORT, doc: is reserving addresses and mapping physical memory there}
@@ -41,7 +41,16 @@ calls:
     doc: reserves addresses with nothing behind them. Free unmaps whatever is still mapped there
     params:
       - &size {name: size, type: int, doc: a multiple of the minimum granularity, checks: [{rule: min, value: 1, error: InvalidSize}]}
-    returns: [{name: reservation, type: Memory, doc: 'the addresses, which count as device memory'}]
+    returns: &reservation [{name: reservation, type: Memory, doc: 'the addresses, which count as device memory'}]
+  - name: Context.ReserveAt
+    id: 600
+    needs: {capability: VirtualMemory}
+    doc: >-
+      is Reserve with a wish for the first address, such as the end of a reservation that is to grow.
+      If the driver cannot grant it, the reservation lies elsewhere, so compare its Addr
+    params: [{name: hint, type: address, doc: 'a multiple of the minimum granularity; any other address, and 0, ask for nothing'}, *size]
+    returns: *reservation
+    errors: [InvalidSize]
   - name: Context.NewPhysicalMemory
     id: 142
     ur: urPhysicalMemCreate
@@ -130,6 +139,20 @@ interfaces:
         id: 154
         doc: says what this device may do to one whole mapping
         params: [{name: mapping, type: Memory, doc: the mapping}, {name: access, type: Access, doc: what it may do}]
+  - name: PlacingDevice
+    extends: Device
+    doc: >-
+      is a VirtualDevice that can be asked for an address. Its copies, fills and kernels can span
+      mappings in adjacent reservations
+    methods:
+      - name: ReserveAt
+        id: 601
+        doc: reserves addresses from hint on if they are free, and otherwise any others at that alignment
+        params:
+          - {name: hint, type: address, doc: a multiple of alignment}
+          - {name: size, type: int, doc: the length in bytes}
+          - {name: alignment, type: int, doc: a power of two}
+        returns: [{name: addr, type: address, doc: the first byte}]
   - name: PhysicalMemory
     doc: is memory of one device that has no address of its own
     methods:

@@ -344,6 +344,27 @@ func (q *Queue) Capture(buffer *CommandBuffer, work NativeFunc) (err error) {
 	return call.failed(q.capture(buffer, work))
 }
 
+// AddNativeGraph appends an empty graph of the driver's, for other code to add nodes to
+// until the buffer's next replay. The buffer owns the graph, and cannot know what its
+// nodes use.
+// It needs CapabilityNativeGraphs.
+func (b *CommandBuffer) AddNativeGraph() (native uintptr, err error) {
+	call := invocation{CallCommandBufferAddNativeGraph, b.where()}
+	if call.traced() {
+		trace := call.begin()
+		defer func() { trace.end(err, slog.Any("native", native)) }()
+	}
+	if flaw := b.hold(call.scope); flaw != flawless {
+		return native, call.badHandle("command buffer", flaw, ErrInvalidCommandBuffer)
+	}
+	defer b.leave()
+	if err := call.scope.require(CapabilityNativeGraphs); err != nil {
+		return native, call.failed(err)
+	}
+	native, err = b.addNativeGraph()
+	return native, call.failed(err)
+}
+
 // Native returns the driver's CUdevice or HIP ordinal.
 // It needs CapabilityNativeHandles.
 func (d *Device) Native() (handle uintptr, err error) {
@@ -1781,6 +1802,8 @@ func (m Memory) Free() (err error) {
 }
 
 // MemoryAt turns a raw address inside one of the context's allocations into a view.
+// Only a view of a reservation can go on past its end, into the reservations that
+// follow it without a gap.
 //
 //   - addr: the first byte
 //   - size: the length in bytes
@@ -2062,6 +2085,34 @@ func (c *Context) Reserve(size int) (reservation Memory, err error) {
 		return reservation, call.failed(err)
 	}
 	reservation, err = c.reserve(size)
+	return reservation, call.failed(err)
+}
+
+// ReserveAt is Reserve with a wish for the first address, such as the end of a
+// reservation that is to grow. If the driver cannot grant it, the reservation lies
+// elsewhere, so compare its Addr.
+// It needs CapabilityVirtualMemory.
+//
+//   - hint: a multiple of the minimum granularity; any other address, and 0, ask for
+//     nothing
+//   - size: a multiple of the minimum granularity
+func (c *Context) ReserveAt(hint uintptr, size int) (reservation Memory, err error) {
+	call := invocation{CallContextReserveAt, c.where()}
+	if call.traced() {
+		trace := call.begin(slog.Any("hint", hint), slog.Any("size", size))
+		defer func() { trace.end(err, slog.Any("reservation", reservation)) }()
+	}
+	if flaw := c.hold(call.scope); flaw != flawless {
+		return reservation, call.badHandle("context", flaw, ErrInvalidContext)
+	}
+	defer c.leave()
+	if size < 1 {
+		return reservation, call.badArgument("size", ErrInvalidSize, "is %d, but must be at least 1", size)
+	}
+	if err := call.scope.require(CapabilityVirtualMemory); err != nil {
+		return reservation, call.failed(err)
+	}
+	reservation, err = c.reserveAt(hint, size)
 	return reservation, call.failed(err)
 }
 

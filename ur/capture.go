@@ -89,6 +89,19 @@ func (q *Queue) capture(b *CommandBuffer, work NativeFunc) error {
 	return err
 }
 
+func (b *CommandBuffer) addNativeGraph() (uintptr, error) {
+	impl, err := extension[driver.NativeGraphDevice](b.scope.device.impl)
+	if err != nil {
+		return 0, err
+	}
+	graph, native, err := impl.NewNativeGraph()
+	if err != nil {
+		return 0, err
+	}
+	b.record(step{command: driver.Command{Kind: driver.CommandGraph, Graph: graph}, uses: &uses{}})
+	return native, nil
+}
+
 // capturing returns where the queue's commands must note what they use, which is nil outside Capture.
 func (q *Queue) capturing() *uses {
 	notes, _ := q.stream.CaptureNotes().(*uses)

@@ -40,11 +40,15 @@ func (m Memory) Kind() MemoryKind { return orZero(m.of).kind }
 // Device returns the device that the memory lives on or counts against. It is nil
 // for host memory. For a reservation, it owns what is mapped at the first byte.
 func (m Memory) Device() *Device {
-	if r := m.reservation(); r != nil {
-		return r.ownerAt(m.addr)
+	if m.reservation() != nil {
+		return m.mappedOwner()
 	}
 	return orZero(m.where()).device
 }
+
+// Adopted reports whether the view is of memory from [Context.AdoptMemory]. Such a view from
+// [Context.MemoryAt] dies with the Free of whoever adopted it, while the memory lives on.
+func (m Memory) Adopted() bool { return m.of != nil && m.of.foreign != nil && m.of.foreign.adopted }
 
 // Slice returns the view of bytes i up to j. If that is out of range, every call
 // refuses the view with [ErrInvalidSize].
@@ -171,6 +175,7 @@ type foreign struct {
 
 	backing     driver.Span  // the driver's allocation around it, if this process can export that
 	borrowed    bool         // it can overlap other allocations
+	adopted     bool         // it comes from AdoptMemory
 	permanent   bool         // it is a variable of a program, which Free refuses
 	host        []byte       // registered memory as the host sees it
 	reservation *reservation // what is mapped in it

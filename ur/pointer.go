@@ -30,10 +30,16 @@ func (c *Context) memoryAt(addr uintptr, size int) (Memory, error) {
 		return Memory{}, argumentf("addr", ErrInvalidMemObject, "%#x is in no allocation of the context", addr)
 	}
 	offset := int(addr - whole.addr)
-	if size > whole.size-offset {
-		return Memory{}, errPastEnd(size, whole.size-offset)
+	if size <= whole.size-offset {
+		return whole.Slice(offset, offset+size), nil
 	}
-	return whole.Slice(offset, offset+size), nil
+	left := whole.size - offset
+	for next := whole.nextReservation(); next.of != nil; next = next.nextReservation() {
+		if left += next.size; size <= left {
+			return Memory{whole.of, addr, size, claim{whole.life, true}}, nil
+		}
+	}
+	return Memory{}, errPastEnd(size, left)
 }
 
 func errPastEnd(size, left int) error {
@@ -126,6 +132,7 @@ func (c *Context) adoptMemory(addr uintptr, size int) (Memory, error) {
 		span:     driver.Span{Addr: addr, Size: size, Kind: info.Kind},
 		backing:  driver.Span{Addr: backing.Base, Size: backing.Size, Kind: info.Kind},
 		borrowed: true,
+		adopted:  true,
 		openedOn: openedOn,
 	}
 	if backing.HostAddr != 0 {

@@ -34,8 +34,8 @@ func (m Memory) exportDMABuf(flags ExportFlags) (*os.File, int, error) {
 	if err := m.checkExport(flags); err != nil {
 		return nil, 0, err
 	}
-	if r := m.reservation(); r != nil {
-		held, err := r.hold(m)
+	if m.reservation() != nil {
+		held, _, err := m.holdMappings(AccessNone)
 		if err != nil {
 			return nil, 0, err
 		}

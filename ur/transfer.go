@@ -210,8 +210,8 @@ type operand struct {
 
 // operandFor finds who can use m as a command of d needs to: d itself if possible.
 func operandFor(d *Device, m Memory, need Access) (operand, error) {
-	if r := m.reservation(); r != nil {
-		return r.operand(d, m, need)
+	if m.reservation() != nil {
+		return reservedOperand(d, m, need)
 	}
 	if opener := m.openedOn(); opener != nil {
 		d = opener

@@ -182,6 +182,9 @@ const (
 	CapabilityDefaultStream = driver.CapabilityDefaultStream
 	// CapabilityBlockCopies is copying a list of blocks in one command.
 	CapabilityBlockCopies = driver.CapabilityBlockCopies
+	// CapabilityNativeGraphs is running a graph that other code has filled as a part of a
+	// command buffer.
+	CapabilityNativeGraphs = driver.CapabilityNativeGraphs
 	// CapabilityCooperativeLaunch is launching a kernel whose groups all run at once.
 	CapabilityCooperativeLaunch = driver.CapabilityCooperativeLaunch
 	// CapabilityQueuePriorities is making queues whose kernels start before or after those
@@ -216,6 +219,7 @@ const (
 	CallContextOpenIPC              = driver.CallContextOpenIPC
 	CallQueueDo                     = driver.CallQueueDo
 	CallQueueCapture                = driver.CallQueueCapture
+	CallCommandBufferAddNativeGraph = driver.CallCommandBufferAddNativeGraph
 	CallDeviceNative                = driver.CallDeviceNative
 	CallQueueNative                 = driver.CallQueueNative
 	CallQueueIgnoreForeignWork      = driver.CallQueueIgnoreForeignWork
@@ -290,6 +294,7 @@ const (
 	CallQueueAdvise                 = driver.CallQueueAdvise
 	CallDeviceGranularity           = driver.CallDeviceGranularity
 	CallContextReserve              = driver.CallContextReserve
+	CallContextReserveAt            = driver.CallContextReserveAt
 	CallContextNewPhysicalMemory    = driver.CallContextNewPhysicalMemory
 	CallPhysicalMemoryClose         = driver.CallPhysicalMemoryClose
 	CallMemoryMap                   = driver.CallMemoryMap

@@ -3,6 +3,7 @@ package ur
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sort"
 	"sync"
@@ -13,8 +14,10 @@ import (
 	"github.com/urgo-project/urgo/ur/internal/reclaim"
 )
 
-func (c *Context) reserve(size int) (Memory, error) {
-	alignment := 1
+func (c *Context) reserve(size int) (Memory, error) { return c.reserveAt(0, size) }
+
+func (c *Context) reserveAt(hint uintptr, size int) (Memory, error) {
+	all := Granularity{Minimum: 1}
 	for _, d := range c.devices {
 		unit, err := d.granularity()
 		if err == nil {
@@ -23,10 +26,10 @@ func (c *Context) reserve(size int) (Memory, error) {
 		if err != nil {
 			return Memory{}, err
 		}
-		alignment = max(alignment, unit.Minimum, unit.Recommended)
+		all = Granularity{Minimum: max(all.Minimum, unit.Minimum), Recommended: max(all.Recommended, unit.Minimum, unit.Recommended)}
 	}
 	impl := c.devices[0].impl.(driver.VirtualDevice)
-	addr, err := impl.Reserve(size, alignment)
+	addr, err := placeReservation(impl, hint, size, all)
 	if err != nil {
 		return Memory{}, err
 	}
@@ -36,13 +39,66 @@ func (c *Context) reserve(size int) (Memory, error) {
 	return c.host.openForeign(&foreign{span: span, release: release, reservation: r})
 }
 
-var errNotReserved = argumentf("memory", ErrInvalidMemObject, "does not come from Reserve")
+// placeReservation passes a hint on if it is aligned and the adapter takes one.
+func placeReservation(impl driver.VirtualDevice, hint uintptr, size int, unit Granularity) (uintptr, error) {
+	if placing, ok := impl.(driver.PlacingDevice); ok && hint != 0 && hint%uintptr(unit.Minimum) == 0 {
+		if addr, err := placing.ReserveAt(hint, size, unit.Minimum); !errors.Is(err, ErrUnsupportedFeature) {
+			return addr, err
+		}
+	}
+	return impl.Reserve(size, unit.Recommended)
+}
 
-func (m Memory) doMap(p *PhysicalMemory) error {
+// nextReservation returns the reservation that starts where the one of m ends, or the zero Memory.
+func (m Memory) nextReservation() Memory {
+	if m.reservation() == nil {
+		return Memory{}
+	}
+	if next, _ := m.where().context.locate(m.of.reservedEnd()); next.reservation() != nil {
+		return next
+	}
+	return Memory{}
+}
+
+func (a *allocation) reservedEnd() uintptr { return a.foreign.span.Addr + uintptr(a.foreign.span.Size) }
+
+// byReservation calls use for the part of a view in each reservation, and holds that meanwhile.
+// Nearly every view has one part. The caller holds the first.
+func (m Memory) byReservation(use func(r *reservation, part Memory) error) error {
 	r := m.reservation()
 	if r == nil {
 		return errNotReserved
 	}
+	beyond := int(m.addr + uintptr(m.size) - m.of.reservedEnd())
+	if beyond <= 0 {
+		return use(r, m)
+	}
+	if beyond < m.size {
+		if err := use(r, m.Slice(0, m.size-beyond)); err != nil {
+			return err
+		}
+	}
+	next := m.nextReservation()
+	if next.hold(m.where()) != flawless {
+		return failf(ErrInvalidMemObject, "the view goes on into a reservation at %#x that has been freed", m.of.reservedEnd())
+	}
+	defer next.leave()
+	next.addr, next.size = max(m.addr, next.addr), min(m.size, beyond)
+	return next.byReservation(use)
+}
+
+var errNotReserved = argumentf("memory", ErrInvalidMemObject, "does not come from Reserve")
+
+func (m Memory) doMap(p *PhysicalMemory) error {
+	return m.byReservation(func(r *reservation, part Memory) error {
+		if part.size != m.size {
+			return argumentf("memory", ErrInvalidSize, "spans two reservations, which one mapping cannot")
+		}
+		return r.add(part, p)
+	})
+}
+
+func (r *reservation) add(m Memory, p *PhysicalMemory) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
 	if err := r.checkRoom(m, p); err != nil {
@@ -55,7 +111,7 @@ func (m Memory) doMap(p *PhysicalMemory) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	at, _ := r.touching(m.addr, m.size)
-	r.mappings = slices.Insert(r.mappings, at, &mapping{span: m.driver(), physical: p, access: map[*Device]Access{}})
+	r.mappings = slices.Insert(r.mappings, at, &mapping{in: m.of, span: m.driver(), physical: p, access: map[*Device]Access{}})
 	return nil
 }
 
@@ -74,10 +130,10 @@ func (r *reservation) checkRoom(view Memory, p *PhysicalMemory) error {
 }
 
 func (m Memory) unmap(ctx context.Context) error {
-	r := m.reservation()
-	if r == nil {
-		return errNotReserved
-	}
+	return m.byReservation(func(r *reservation, part Memory) error { return r.unmap(ctx, part) })
+}
+
+func (r *reservation) unmap(ctx context.Context, m Memory) error {
 	// New commands are turned away first, so that the wait for work covers all that got in.
 	list, err := r.exactly(m, func(mapped *mapping) { mapped.unmapping = true })
 	if err != nil {
@@ -100,10 +156,10 @@ func (m Memory) unmap(ctx context.Context) error {
 }
 
 func (m Memory) setAccess(d *Device, access Access) error {
-	r := m.reservation()
-	if r == nil {
-		return errNotReserved
-	}
+	return m.byReservation(func(r *reservation, part Memory) error { return r.setAccess(part, d, access) })
+}
+
+func (r *reservation) setAccess(m Memory, d *Device, access Access) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
 	list, err := r.exactly(m, (*mapping).hold)
@@ -133,16 +189,21 @@ func (m Memory) setAccess(d *Device, access Access) error {
 }
 
 func (m Memory) access(d *Device) (Access, error) {
-	r := m.reservation()
-	if r == nil {
-		return AccessNone, errNotReserved
+	least := AccessReadWrite
+	err := m.byReservation(func(r *reservation, part Memory) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if list, hole := r.covering(part); hole == nil && len(list) > 0 {
+			least = min(least, list.least(d))
+		} else {
+			least = AccessNone
+		}
+		return nil
+	})
+	if err != nil {
+		return AccessNone, err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if list, hole := r.covering(m); hole == nil && len(list) > 0 {
-		return list.least(d), nil
-	}
-	return AccessNone, nil
+	return least, nil
 }
 
 // A reservation knows what is mapped in a range of addresses.
@@ -156,6 +217,7 @@ type reservation struct {
 }
 
 type mapping struct {
+	in        *allocation // the reservation
 	span      driver.Span
 	physical  *PhysicalMemory
 	access    map[*Device]Access
@@ -163,7 +225,12 @@ type mapping struct {
 	users     atomic.Int32 // the calls that hold it, such as one that is submitting a copy
 }
 
-func (m *mapping) hold()        { m.users.Add(1) }
+// hold also keeps the reservation from ending, since a view holds only the first that it spans.
+func (m *mapping) hold() {
+	m.users.Add(1)
+	m.in.life.Pin()
+}
+
 func (m *mapping) end() uintptr { return m.span.Addr + uintptr(m.span.Size) }
 
 type mappings []*mapping
@@ -171,6 +238,7 @@ type mappings []*mapping
 func (list mappings) leave() {
 	for _, m := range list {
 		m.users.Add(-1)
+		m.in.leave()
 	}
 }
 
@@ -264,7 +332,16 @@ func (r *reservation) errUnmapped(addr uintptr) error {
 	return failf(ErrInvalidOperation, "nothing is mapped at byte %d of the reservation", r.offset(addr))
 }
 
-func (r *reservation) ownerAt(addr uintptr) *Device {
+// mappedOwner returns the owner of what is mapped at the first byte of a view of a reservation.
+func (m Memory) mappedOwner() *Device {
+	addr := m.addr
+	for m.of != nil && addr >= m.of.reservedEnd() {
+		m = m.nextReservation()
+	}
+	r := m.reservation()
+	if r == nil {
+		return nil
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if from, to := r.touching(addr, 1); from < to {
@@ -273,33 +350,39 @@ func (r *reservation) ownerAt(addr uintptr) *Device {
 	return nil
 }
 
-// hold keeps Unmap from passing the mappings of a view until they are left.
-func (r *reservation) hold(view Memory) (mappings, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	list, err := r.covering(view)
-	for _, m := range list {
-		m.hold()
+// holdMappings keeps Unmap from passing the mappings of a view until they are left. It also returns
+// which of the context's devices have the needed access to them all.
+func (m Memory) holdMappings(need Access) (held mappings, able []*Device, err error) {
+	able = slices.Clone(m.where().context.devices)
+	err = m.byReservation(func(r *reservation, part Memory) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		list, err := r.covering(part)
+		for _, mapped := range list {
+			mapped.hold()
+		}
+		held = append(held, list...)
+		able = slices.DeleteFunc(able, func(d *Device) bool { return list.least(d) < need })
+		return err
+	})
+	if err != nil {
+		held.leave()
+		return nil, nil, err
 	}
-	return list, err
+	return held, able, nil
 }
 
-// operand is operandFor in a reservation.
-func (r *reservation) operand(d *Device, view Memory, need Access) (operand, error) {
-	list, err := r.hold(view)
-	if err != nil {
+// reservedOperand is operandFor in a reservation.
+func reservedOperand(d *Device, view Memory, need Access) (operand, error) {
+	held, able, err := view.holdMappings(need)
+	switch {
+	case err != nil:
 		return operand{}, err
+	case len(able) == 0:
+		held.leave()
+		return operand{}, failf(ErrInvalidOperation, "no device has %v access to all of the %v; see SetAccess", need, view)
+	case !slices.Contains(able, d):
+		d = able[0]
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if list.least(d) < need {
-		devices := view.where().context.devices
-		i := slices.IndexFunc(devices, func(d *Device) bool { return list.least(d) >= need })
-		if i < 0 {
-			list.leave()
-			return operand{}, failf(ErrInvalidOperation, "no device has %v access to all of the %v; see SetAccess", need, view)
-		}
-		d = devices[i]
-	}
-	return operand{view.driver(), d, list}, nil
+	return operand{view.driver(), d, held}, nil
 }

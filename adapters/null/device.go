@@ -50,6 +50,14 @@ func newDevice(m *machine, index int, description topology.Device) *device {
 		ChecksAccess:    true,
 		RDMA:            description.RDMAInfo(),
 		Unsupported:     map[driver.Capability]string{},
+
+		// Programs size their work by these, and divide by them. They are an H100's, and limit nothing here.
+		ConstantMemorySize: 64 << 10,
+		CacheSize:          50 << 20,
+		RegistersPerGroup:  64 << 10,
+		ClockMHz:           1980,
+		MemoryClockMHz:     2619,
+		MemoryBusWidth:     5120,
 	}}
 	for _, c := range driver.CapabilityValues() {
 		if reason := description.Lacks(c); reason != "" {

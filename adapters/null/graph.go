@@ -8,6 +8,7 @@ import (
 
 var (
 	_ driver.GraphDevice       = (*device)(nil)
+	_ driver.NativeGraphDevice = (*device)(nil)
 	_ driver.GraphQueue        = (*queue)(nil)
 	_ driver.GraphCaptureQueue = (*queue)(nil)
 )
@@ -31,6 +32,16 @@ func (d *device) NewGraph(commands []driver.Command) (driver.Graph, error) {
 	}
 	g.open(d, &d.machine.graphs)
 	return g, nil
+}
+
+// NewNativeGraph makes a graph that stays empty, since its handle means nothing to a vendor's library.
+func (d *device) NewNativeGraph() (driver.Graph, uintptr, error) {
+	if err := d.enterWorking(driver.OpNativeGraphDeviceNewNativeGraph); err != nil {
+		return nil, 0, err
+	}
+	g := &graph{}
+	g.open(d, &d.machine.graphs)
+	return g, g.handle, nil
 }
 
 func (g *graph) Update(index int, c driver.Command) error {

@@ -96,6 +96,8 @@ func (w *workload) share(d fullDevice, x driver.Span) {
 	w.do(err, func() error { return imported.Close() })
 	w.do(imported.Map(at), func() error { return imported.Unmap(at) })
 	w.do(d.SetAccess(at, driver.AccessRead))
+	next, err := d.(driver.PlacingDevice).ReserveAt(at.Addr+granule, granule, granule)
+	w.do(err, func() error { return d.Unreserve(driver.Span{Addr: next, Size: granule}) })
 }
 
 func (w *workload) enqueue(r *rig, d fullDevice, x driver.Span) {
@@ -154,6 +156,8 @@ func (w *workload) lend(r *rig, d driver.Device, q driver.Queue, x driver.Span) 
 	w.do(q.Fill(x, 0, 1))
 	g, err := captured.EndCapture()
 	w.do(err, func() error { return g.Close() })
+	empty, _, err := d.(driver.NativeGraphDevice).NewNativeGraph()
+	w.do(err, func() error { return empty.Close() })
 }
 
 func TestEveryCallCanFailAndLeaksNothing(t *testing.T) {

@@ -14,6 +14,7 @@ const physicalLabel = "physical"
 
 var (
 	_ driver.VirtualDevice = (*device)(nil)
+	_ driver.PlacingDevice = (*device)(nil)
 	_ driver.SharingDevice = (*device)(nil)
 )
 
@@ -36,10 +37,18 @@ func (d *device) enterGranular(op driver.Op, size int) error {
 }
 
 func (d *device) Reserve(size, alignment int) (uintptr, error) {
-	if err := d.enterGranular(driver.OpVirtualDeviceReserve, size); err != nil {
+	return d.reserve(driver.OpVirtualDeviceReserve, 0, size, alignment)
+}
+
+func (d *device) ReserveAt(hint uintptr, size, alignment int) (uintptr, error) {
+	return d.reserve(driver.OpPlacingDeviceReserveAt, hint, size, alignment)
+}
+
+func (d *device) reserve(op driver.Op, hint uintptr, size, alignment int) (uintptr, error) {
+	if err := d.enterGranular(op, size); err != nil {
 		return 0, err
 	}
-	a, err := d.machine.space.Reserve(size, alignment, d.index)
+	a, err := d.machine.space.Reserve(hint, size, alignment, d.index)
 	if err != nil {
 		return 0, driver.Errorf(driver.ErrOutOfDeviceMemory, "there are not enough addresses: %v", err)
 	}

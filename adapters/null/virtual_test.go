@@ -124,3 +124,23 @@ func TestOnlyPhysicalMemoryOfTheRightSizeImports(t *testing.T) {
 	r.fails(failure(d.ImportPhysicalMemory(int(exported.Fd()), 2*granule)), driver.ErrInvalidValue, "has 2097152 bytes")
 	r.Expect(exported.Truncate(0)).NotTo(Succeed(), "no holder can pull the memory from under another")
 }
+
+func TestReservationsLieSideBySideOnlyOnRequest(t *testing.T) {
+	r := newRig(t)
+	low := r.reserve(1)
+	end, d := low.Addr+granule, r.devices[0].(driver.PlacingDevice)
+	apart := r.reserve(1)
+	r.Expect(apart.Addr).NotTo(Equal(end))
+	high := driver.Span{Addr: got(d.ReserveAt(end, granule, granule)), Size: granule, Kind: low.Kind}
+	r.Expect(high.Addr).To(Equal(end))
+	r.ok(r.devices[0].Unreserve(high))
+	r.Expect(d.ReserveAt(end, granule, granule)).To(Equal(end), "once it is free again")
+	t.Cleanup(func() { r.ok(r.devices[0].Unreserve(high)) })
+
+	r.mapNew(low, 0, 0)
+	seam := driver.Span{Addr: end - 2, Size: 4, Kind: low.Kind}
+	r.fails(r.queues[0].Fill(seam, 1, 1), driver.ErrInvalidMemObject, "out of bounds")
+	r.mapNew(high, 0, 0)
+	r.ok(r.queues[0].Fill(seam, 1, 1))
+	r.Expect(r.read(0, seam)).To(Equal([]byte{1, 1, 1, 1}))
+}

@@ -102,6 +102,7 @@ var (
 	_ driver.IPCDevice           = Device{}
 	_ driver.LogicalDevice       = Device{}
 	_ driver.DivisibleDevice     = Device{}
+	_ driver.NativeGraphDevice   = Device{}
 	_ driver.DefaultStreamDevice = Device{}
 	_ driver.NativeHandle        = Device{}
 	_ driver.NativeDevice        = Device{}
@@ -114,6 +115,7 @@ var (
 	_ driver.PriorityDevice      = Device{}
 	_ driver.PeerDevice          = Device{}
 	_ driver.VirtualDevice       = Device{}
+	_ driver.PlacingDevice       = Device{}
 	_ driver.SharingDevice       = Device{}
 )
 
@@ -224,6 +226,18 @@ func (wrapper Device) Divide(count int) (parts []driver.Device, err error) {
 		return parts, err
 	}
 	return each(parts, wrapper.wrapDevice), err
+}
+
+// NewNativeGraph passes on a call of [driver.NativeGraphDevice].
+func (wrapper Device) NewNativeGraph() (graph driver.Graph, native uintptr, err error) {
+	inner, implemented := wrapper.Inner.(driver.NativeGraphDevice)
+	if !implemented {
+		return graph, native, lacks(wrapper.Inner, "NativeGraphDevice")
+	}
+	if graph, native, err = inner.NewNativeGraph(); err != nil {
+		return graph, native, err
+	}
+	return wrapper.wrapGraph(graph), native, err
 }
 
 // DefaultQueue passes on a call of [driver.DefaultStreamDevice].
@@ -449,6 +463,15 @@ func (wrapper Device) SetAccess(mapping driver.Span, access driver.Access) (err 
 		return lacks(wrapper.Inner, "VirtualDevice")
 	}
 	return inner.SetAccess(mapping, access)
+}
+
+// ReserveAt passes on a call of [driver.PlacingDevice].
+func (wrapper Device) ReserveAt(hint uintptr, size int, alignment int) (addr uintptr, err error) {
+	inner, implemented := wrapper.Inner.(driver.PlacingDevice)
+	if !implemented {
+		return addr, lacks(wrapper.Inner, "PlacingDevice")
+	}
+	return inner.ReserveAt(hint, size, alignment)
 }
 
 // ExportPhysicalMemory passes on a call of [driver.SharingDevice].

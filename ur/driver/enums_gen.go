@@ -243,6 +243,9 @@ const (
 	CapabilityDefaultStream Capability = 27
 	// CapabilityBlockCopies is copying a list of blocks in one command.
 	CapabilityBlockCopies Capability = 28
+	// CapabilityNativeGraphs is running a graph that other code has filled as a part of a
+	// command buffer.
+	CapabilityNativeGraphs Capability = 29
 	// CapabilityCooperativeLaunch is launching a kernel whose groups all run at once.
 	CapabilityCooperativeLaunch Capability = 30
 	// CapabilityQueuePriorities is making queues whose kernels start before or after those
@@ -277,6 +280,7 @@ var capabilityNames = []enumerator[Capability]{
 	{CapabilityGraphCapture, "graph-capture"},
 	{CapabilityDefaultStream, "default-stream"},
 	{CapabilityBlockCopies, "block-copies"},
+	{CapabilityNativeGraphs, "native-graphs"},
 	{CapabilityCooperativeLaunch, "cooperative-launch"},
 	{CapabilityQueuePriorities, "queue-priorities"},
 	{CapabilityOccupancy, "occupancy"},
@@ -318,6 +322,7 @@ const (
 	CallContextOpenIPC              Call = 131
 	CallQueueDo                     Call = 340
 	CallQueueCapture                Call = 341
+	CallCommandBufferAddNativeGraph Call = 347
 	CallDeviceNative                Call = 110
 	CallQueueNative                 Call = 111
 	CallQueueIgnoreForeignWork      Call = 107
@@ -392,6 +397,7 @@ const (
 	CallQueueAdvise                 Call = 41
 	CallDeviceGranularity           Call = 140
 	CallContextReserve              Call = 141
+	CallContextReserveAt            Call = 600
 	CallContextNewPhysicalMemory    Call = 142
 	CallPhysicalMemoryClose         Call = 143
 	CallMemoryMap                   Call = 144
@@ -418,6 +424,7 @@ var callNames = []enumerator[Call]{
 	{CallContextOpenIPC, "Context.OpenIPC"},
 	{CallQueueDo, "Queue.Do"},
 	{CallQueueCapture, "Queue.Capture"},
+	{CallCommandBufferAddNativeGraph, "CommandBuffer.AddNativeGraph"},
 	{CallDeviceNative, "Device.Native"},
 	{CallQueueNative, "Queue.Native"},
 	{CallQueueIgnoreForeignWork, "Queue.IgnoreForeignWork"},
@@ -492,6 +499,7 @@ var callNames = []enumerator[Call]{
 	{CallQueueAdvise, "Queue.Advise"},
 	{CallDeviceGranularity, "Device.Granularity"},
 	{CallContextReserve, "Context.Reserve"},
+	{CallContextReserveAt, "Context.ReserveAt"},
 	{CallContextNewPhysicalMemory, "Context.NewPhysicalMemory"},
 	{CallPhysicalMemoryClose, "PhysicalMemory.Close"},
 	{CallMemoryMap, "Memory.Map"},
@@ -542,6 +550,7 @@ const (
 	OpNativeQueueLeave                   Op = 343
 	OpGraphCaptureQueueBeginCapture      Op = 344
 	OpGraphCaptureQueueEndCapture        Op = 345
+	OpNativeGraphDeviceNewNativeGraph    Op = 348
 	OpDefaultStreamDeviceDefaultQueue    Op = 346
 	OpCaptureQueueCapturing              Op = 108
 	OpNativeDeviceNativeContext          Op = 116
@@ -589,6 +598,7 @@ const (
 	OpVirtualDeviceUnreserve             Op = 152
 	OpVirtualDeviceNewPhysicalMemory     Op = 153
 	OpVirtualDeviceSetAccess             Op = 154
+	OpPlacingDeviceReserveAt             Op = 601
 	OpPhysicalMemoryMap                  Op = 155
 	OpPhysicalMemoryUnmap                Op = 156
 	OpPhysicalMemoryClose                Op = 157
@@ -617,6 +627,7 @@ var opNames = []enumerator[Op]{
 	{OpNativeQueueLeave, "NativeQueue.Leave"},
 	{OpGraphCaptureQueueBeginCapture, "GraphCaptureQueue.BeginCapture"},
 	{OpGraphCaptureQueueEndCapture, "GraphCaptureQueue.EndCapture"},
+	{OpNativeGraphDeviceNewNativeGraph, "NativeGraphDevice.NewNativeGraph"},
 	{OpDefaultStreamDeviceDefaultQueue, "DefaultStreamDevice.DefaultQueue"},
 	{OpCaptureQueueCapturing, "CaptureQueue.Capturing"},
 	{OpNativeDeviceNativeContext, "NativeDevice.NativeContext"},
@@ -664,6 +675,7 @@ var opNames = []enumerator[Op]{
 	{OpVirtualDeviceUnreserve, "VirtualDevice.Unreserve"},
 	{OpVirtualDeviceNewPhysicalMemory, "VirtualDevice.NewPhysicalMemory"},
 	{OpVirtualDeviceSetAccess, "VirtualDevice.SetAccess"},
+	{OpPlacingDeviceReserveAt, "PlacingDevice.ReserveAt"},
 	{OpPhysicalMemoryMap, "PhysicalMemory.Map"},
 	{OpPhysicalMemoryUnmap, "PhysicalMemory.Unmap"},
 	{OpPhysicalMemoryClose, "PhysicalMemory.Close"},

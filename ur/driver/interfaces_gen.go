@@ -140,6 +140,18 @@ type GraphCaptureQueue interface {
 	EndCapture() (graph Graph, err error)
 }
 
+// NativeGraphDevice is a device that makes graphs for other code to fill. It also has
+// GraphCapture.
+//
+// It is required only with CapabilityNativeGraphs.
+type NativeGraphDevice interface {
+	Device
+
+	// NewNativeGraph makes an empty graph, which the runtime uses as it does a captured
+	// one.
+	NewNativeGraph() (graph Graph, native uintptr, err error)
+}
+
 // DefaultStreamDevice is a device with a stream that all code in the process shares.
 //
 // It is required only with CapabilityDefaultStream.
@@ -480,6 +492,16 @@ type VirtualDevice interface {
 	NewPhysicalMemory(size int) (physical PhysicalMemory, err error)
 	// SetAccess says what this device may do to one whole mapping.
 	SetAccess(mapping Span, access Access) error
+}
+
+// PlacingDevice is a VirtualDevice that can be asked for an address. Its copies, fills
+// and kernels can span mappings in adjacent reservations.
+type PlacingDevice interface {
+	Device
+
+	// ReserveAt reserves addresses from hint on if they are free, and otherwise any others
+	// at that alignment.
+	ReserveAt(hint uintptr, size int, alignment int) (addr uintptr, err error)
 }
 
 // PhysicalMemory is memory of one device that has no address of its own.

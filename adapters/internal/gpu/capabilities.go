@@ -14,6 +14,7 @@ var foundations = map[driver.Capability]driver.Capability{
 	driver.CapabilityOccupancy:         driver.CapabilityKernels,
 	driver.CapabilityCooperativeLaunch: driver.CapabilityOccupancy,
 	driver.CapabilityGraphCapture:      driver.CapabilityGraphs,
+	driver.CapabilityNativeGraphs:      driver.CapabilityGraphCapture,
 	driver.CapabilityBlockCopies:       driver.CapabilityKernels,
 	driver.CapabilityDefaultStream:     driver.CapabilityNativeHandles,
 	driver.CapabilityHostFunctions:     driver.CapabilityCounters,

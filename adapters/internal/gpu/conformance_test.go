@@ -33,7 +33,7 @@ func lacks(v standin.Version) []ur.Capability {
 			ur.CapabilityGraphs: {5, 6}, ur.CapabilityIPC: {5, 7}, ur.CapabilityVirtualMemory: {6, 2}, ur.CapabilityPhysicalSharing: {6, 2},
 			ur.CapabilityDMABuf: {7, 0}, ur.CapabilityRDMAFlush: {7, 15},
 			ur.CapabilityOccupancy: {6, 0}, ur.CapabilityCooperativeLaunch: {6, 0},
-			ur.CapabilityGraphCapture: {5, 6},
+			ur.CapabilityGraphCapture: {5, 6}, ur.CapabilityNativeGraphs: {5, 6},
 		},
 	) {
 		if !v.AtLeast(since[0], since[1]) {

@@ -25,8 +25,9 @@ type graph struct {
 }
 
 var (
-	_ driver.GraphDevice = (*device)(nil)
-	_ driver.GraphQueue  = (*queue)(nil)
+	_ driver.GraphDevice       = (*device)(nil)
+	_ driver.NativeGraphDevice = (*device)(nil)
+	_ driver.GraphQueue        = (*queue)(nil)
 )
 
 func (d *device) NewGraph(commands []driver.Command) (driver.Graph, error) {
@@ -40,6 +41,14 @@ func (d *device) NewGraph(commands []driver.Command) (driver.Graph, error) {
 		return nil, err
 	}
 	return g, nil
+}
+
+func (d *device) NewNativeGraph() (driver.Graph, uintptr, error) {
+	handle, status := d.lib.GraphCreate(d.entered, 0)
+	if !status.OK() {
+		return nil, 0, d.lib.Fail(status)
+	}
+	return &graph{device: d, handle: handle}, handle, nil
 }
 
 func (g *graph) build(commands []driver.Command) (err error) {

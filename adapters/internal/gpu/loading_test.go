@@ -119,7 +119,7 @@ func TestAMissingSymbolCostsOnlyItsFeature(t *testing.T) {
 			{"cuMemImportFromShareableHandle", "hipMemImportFromShareableHandle", []ur.Capability{ur.CapabilityPhysicalSharing}},
 			{"cuFlushGPUDirectRDMAWrites", "hipDeviceFlushGPUDirectRDMAWrites", []ur.Capability{ur.CapabilityRDMAFlush}},
 			{"cuMemGetHandleForAddressRange", "hipMemGetHandleForAddressRange", []ur.Capability{ur.CapabilityDMABuf}},
-			{"cuGraphLaunch", "hipGraphLaunch", []ur.Capability{ur.CapabilityGraphs, ur.CapabilityGraphCapture}},
+			{"cuGraphLaunch", "hipGraphLaunch", []ur.Capability{ur.CapabilityGraphs, ur.CapabilityGraphCapture, ur.CapabilityNativeGraphs}},
 			{"cuDeviceGetUuid_v2", "hipDeviceGetUuid", nil},
 		} {
 			symbol := pick(v, c.cuda, c.hip)

@@ -18,7 +18,10 @@ type physical struct {
 	lower atomic.Uintptr
 }
 
-var _ driver.VirtualDevice = (*device)(nil)
+var (
+	_ driver.VirtualDevice = (*device)(nil)
+	_ driver.PlacingDevice = (*device)(nil)
+)
 
 func (d *device) Granularity() (driver.Granularity, error) {
 	l, properties := d.lib, unsafe.Pointer(&d.physical)
@@ -31,7 +34,11 @@ func (d *device) Granularity() (driver.Granularity, error) {
 }
 
 func (d *device) Reserve(size, alignment int) (uintptr, error) {
-	addr, status := d.lib.Reserve(d.entered, uintptr(size), uintptr(alignment), 0, 0)
+	return d.ReserveAt(0, size, alignment)
+}
+
+func (d *device) ReserveAt(hint uintptr, size, alignment int) (uintptr, error) {
+	addr, status := d.lib.Reserve(d.entered, uintptr(size), uintptr(alignment), hint, 0)
 	if status.OK() {
 		d.lib.reservations.add(addr, size)
 	}

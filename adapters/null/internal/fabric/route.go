@@ -59,7 +59,7 @@ func (r *Route) Bytes(addr uintptr, size int) []byte {
 // Check returns an error unless the device may make this access now.
 func (r *Route) Check(access Access, addr uintptr, size int) error {
 	switch {
-	case r.memory == nil || r.memory.Freed() || !r.memory.Holds(addr, size):
+	case r.memory == nil || r.memory.Freed() || !r.memory.Holds(addr, size) && !r.memory.Adjoins(addr, size):
 		return r.Refuse(access, addr, size, driver.ErrInvalidMemObject, "")
 	case r.memory.Origin == space.Reserved:
 		return r.checkMappings(access, addr, size)

@@ -21,11 +21,13 @@ var pageSize = uintptr(os.Getpagesize())
 func roundDown(n, unit uintptr) uintptr { return n &^ (unit - 1) }
 func roundUp(n, unit uintptr) uintptr   { return roundDown(n+unit-1, unit) }
 
-// An arena is one mapping. It hands out each of its addresses once, in order.
+// An arena is one mapping. It hands out each of its addresses once, in order, unless a
+// reservation asks for one.
 type arena struct {
 	set             *arenas
 	base, next, end uintptr
 	live            int
+	mappings        *mappings // of all its reservations, since an access can span adjacent ones
 
 	heap   *shm.Heap // nil if no other process can map the arena
 	offset int64     // of base in the heap

@@ -130,7 +130,10 @@ func (a *Allocation) Bytes(addr uintptr, size int) []byte {
 }
 
 func (a *Allocation) fill(addr, end uintptr) {
-	for addr < min(end, a.End()) {
+	if a.mappings == nil { // a range can go on into the next reservation
+		end = min(end, a.End())
+	}
+	for addr < end {
 		b, offset := a.Backing(addr)
 		if b == nil {
 			return

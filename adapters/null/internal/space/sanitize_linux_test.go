@@ -160,7 +160,7 @@ func TestMappingsOfOnePhysicalMemoryAreTheSameBytes(t *testing.T) {
 	g, s := sanitizing(t)
 	file := got(shm.Create("test", Granularity))
 	defer file.Close()
-	p, r := s.NewPhysical(file, Granularity, 0), got(s.Reserve(4*Granularity, 0, 0))
+	p, r := s.NewPhysical(file, Granularity, 0), got(s.Reserve(0, 4*Granularity, 0, 0))
 	defer s.Remove(Reserved, r.Base, r.Size)
 	g.Expect(s.Map(p, r.Base)).To(Succeed())
 	g.Expect(s.Map(p, r.Base+Granularity)).To(Succeed())

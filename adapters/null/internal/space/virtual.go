@@ -102,21 +102,46 @@ func (ms *mappings) touching(addr uintptr, size int) (m *Mapping) {
 	return m
 }
 
-// Reserve returns addresses with nothing behind them. The alignment is a power of two.
-func (s *Space) Reserve(size, alignment, owner int) (*Allocation, error) {
+// Reserve returns addresses with nothing behind them, from hint on if those are free. Otherwise a
+// gap follows them, as it does any allocation. The alignment is a power of two.
+func (s *Space) Reserve(hint uintptr, size, alignment, owner int) (*Allocation, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a := &Allocation{Size: size, Kind: driver.MemoryDevice, Owner: owner, Origin: Reserved, mappings: &mappings{
-		tree: btree.NewG(32, func(a, b mappingEntry) bool { return a.base < b.base }),
-	}}
-	if err := s.borrowed.place(a, uintptr(max(alignment, Granularity)), 0); err != nil {
-		return nil, err
+	a := &Allocation{Size: size, Kind: driver.MemoryDevice, Owner: owner, Origin: Reserved}
+	if !s.placeAt(a, hint) {
+		if err := s.borrowed.place(a, uintptr(max(alignment, Granularity)), 0); err != nil {
+			return nil, err
+		}
 	}
+	if a.arena.mappings == nil {
+		a.arena.mappings = &mappings{tree: btree.NewG(32, func(a, b mappingEntry) bool { return a.base < b.base })}
+	}
+	a.mappings = a.arena.mappings
 	s.insert(a)
 	return a, nil
 }
 
-// Mapping returns the mapping that holds addr, or nil. Only a reservation has any.
+// placeAt gives a reservation the addresses from base on, if they are free and lie in the
+// arena of the reservation before them, or else in the current one.
+func (s *Space) placeAt(a *Allocation, base uintptr) bool {
+	in := s.borrowed.current
+	if before := s.below(base); before != nil && before.Origin == Reserved && base < before.arena.end {
+		in = before.arena
+	}
+	if in == nil || base%Granularity != 0 || base < in.base || base >= in.end || uintptr(a.Size) > in.end-base {
+		return false
+	}
+	if last := s.below(base + uintptr(a.Size) - 1); last != nil && last.End() > base {
+		return false
+	}
+	a.arena, a.Base, a.shift = in, base, in.shift
+	in.next = max(in.next, min(a.limit(), in.end))
+	in.live++
+	return true
+}
+
+// Mapping returns the mapping that holds addr, or nil. Only a reservation has any, and it also
+// finds those of its neighbours.
 func (a *Allocation) Mapping(addr uintptr) *Mapping {
 	if a.mappings == nil {
 		return nil
@@ -136,6 +161,12 @@ func (a *Allocation) Unmapped(addr uintptr, size int) uintptr {
 		addr = m.End()
 	}
 	return 0
+}
+
+// Adjoins reports whether a range that passes the end of a reservation is joined to it by mappings.
+func (a *Allocation) Adjoins(addr uintptr, size int) bool {
+	end := addr + uintptr(size)
+	return a.mappings != nil && addr >= a.Base && end > a.End() && a.Unmapped(a.End(), int(end-a.End())) == 0
 }
 
 // Map puts p at addr, in a reservation.

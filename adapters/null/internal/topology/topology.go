@@ -184,6 +184,8 @@ func (d Device) ruledOut(c driver.Capability) string {
 		return "the device cannot tell how many groups of a kernel run at once"
 	case c == driver.CapabilityGraphCapture && (!d.Has(driver.CapabilityGraphs) || !d.Has(driver.CapabilityNativeCommands)):
 		return "the device lacks the graphs or the native commands that a capture needs"
+	case c == driver.CapabilityNativeGraphs && !d.Has(driver.CapabilityGraphCapture):
+		return "the device runs no graph of other code's"
 	case c == driver.CapabilityDefaultStream && !d.Has(driver.CapabilityNativeHandles):
 		return "the device adopts no streams"
 	case c == driver.CapabilityRDMAFlush && !d.RDMA.Supported:

@@ -29,7 +29,9 @@ const struct range *reservation_at(uintptr_t address) { return range_find(&reser
 
 int virtual_reserve(void *out, size_t size, size_t alignment, uintptr_t hint, uint64_t flags) {
 	REQUIRE(out && size && is_granular(size) && is_granular(hint) && !(alignment & (alignment - 1)) && !flags, INVALID_VALUE);
-	uintptr_t address = address_space(size, alignment > granularity() ? alignment : granularity());
+	const int exactly = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+	void *granted = hint ? mmap((void *)hint, size, PROT_NONE, exactly, -1, 0) : MAP_FAILED;
+	uintptr_t address = granted != MAP_FAILED ? (uintptr_t)granted : address_space(size, alignment > granularity() ? alignment : granularity());
 	REQUIRE(address, OUT_OF_MEMORY);
 	struct range *r = zeroed(sizeof *r);
 	*r = (struct range){address, size};
