@@ -9,13 +9,22 @@ build: ## build the command line as build/urgo
 SYCL_DIR := build
 # The Go half interrupts no thread with a signal, and keeps room on its stacks for a program's handlers.
 SYCL_LDFLAGS := -s -w -extldflags=-Wl,-soname,libur_adapter_urgo.so.0 -X runtime.godebugDefault=asyncpreemptoff=1,gcshrinkstackoff=1
-SHIM = $(CC) -std=gnu11 -O2 -Wall $(CFLAGS) -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete cmd/libur_adapter/shim/*.c -pthread -ldl
+# With DPCPP=PREFIX, entry points that are fitted to that installation take the place of the committed ones.
+ENTRIES := cmd/libur_adapter/shim/entries_gen.c
+FITTED := $(if $(filter command line,$(origin DPCPP)),$(DPCPP))
+SYCL_ENTRIES = $(if $(FITTED),$(SYCL_DIR)/entries_fitted.c,$(ENTRIES))
+SHIM = $(CC) -std=gnu11 -O2 -Wall $(CFLAGS) -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete -Icmd/libur_adapter/shim \
+	$(filter-out $(ENTRIES),$(wildcard cmd/libur_adapter/shim/*.c))
 
-sycl: ## build the adapter libraries for DPC++ into build/
+sycl: ## build the adapter libraries for DPC++ 2025.3 into build/, or with DPCPP=PREFIX for the one installed there
+ifneq ($(FITTED),)
+	@mkdir -p '$(SYCL_DIR)'
+	go run ./tools/gen/internal/fit -cc '$(CC)' -prefix '$(patsubst ~/%,$(HOME)/%,$(FITTED))' -out '$(SYCL_ENTRIES)'
+endif
 	CGO_ENABLED=1 go build -buildmode=c-shared -trimpath -ldflags='$(SYCL_LDFLAGS)' -o '$(SYCL_DIR)/libur_adapter_urgo.so.0' ./cmd/libur_adapter
 	@rm -f '$(SYCL_DIR)/libur_adapter_urgo.so.h'
-	$(SHIM) -DURGO_BACKEND=UR_BACKEND_CUDA -o '$(SYCL_DIR)/libur_adapter_cuda.so.0'
-	$(SHIM) -DURGO_BACKEND=UR_BACKEND_HIP -o '$(SYCL_DIR)/libur_adapter_hip.so.0'
+	$(SHIM) '$(SYCL_ENTRIES)' -DURGO_BACKEND=UR_BACKEND_CUDA -o '$(SYCL_DIR)/libur_adapter_cuda.so.0' -pthread -ldl
+	$(SHIM) '$(SYCL_ENTRIES)' -DURGO_BACKEND=UR_BACKEND_HIP -o '$(SYCL_DIR)/libur_adapter_hip.so.0' -pthread -ldl
 
 test: ## run the tests
 	go test ./...

@@ -60,9 +60,15 @@ func functions(t *testing.T) (all []function) {
 
 // One program prints every number of the generated header, once with that and once with the real one.
 func TestInteropNumbers(t *testing.T) {
-	ours := read(t, "shim/abi_gen.h")
+	ours, _, _ := strings.Cut(read(t, "shim/abi_gen.h"), "(*urgo_slot)") // what follows is urgo's own
+	theirs, later := read(t, dpcpp(t, "include/ur_api.h")), read(t, "../../spec/abi/later.yml")
 	var prints strings.Builder
 	show := func(expression string) {
+		if name := matches(`UR_\w+|ur_\w+_t`, expression)[0][0]; !strings.Contains(theirs, name+" ") && !strings.Contains(theirs, name+";") {
+			isLater := slices.ContainsFunc(matches(`(?:name|flags): (\w+)`, later), func(m []string) bool { return strings.HasSuffix(name, m[1]) })
+			NewWithT(t).Expect(isLater).To(BeTrue(), name)
+			return
+		}
 		fmt.Fprintf(&prints, "printf(\"%%s %%zu\\n\", %q, (size_t)(%s));\n", expression, expression)
 	}
 	for _, m := range matches(`(?m)^\t(UR_\w+) =`, ours) {
@@ -99,7 +105,7 @@ func TestInteropPrototypesAndChecks(t *testing.T) {
 		if outOfScope.MatchString(f.name) {
 			continue
 		}
-		entry := matches(`(?s)static (ur_result_t `+f.name+`\(.*?\)) \{(.*?)\n\}`, entries)
+		entry := matches(`(?s)URGO_ENTRY (ur_result_t `+f.name+`\(.*?\)) \{(.*?)\n\}`, entries)
 		g.Expect(entry).To(HaveLen(1), f.name)
 		redeclared += entry[0][1] + ";\n"
 		for _, c := range f.conditions {

@@ -1,4 +1,4 @@
-# The C interface between the Unified Runtime loader of DPC++ 2025.3 and an adapter. docs/sycl.md explains the keys.
+# The C interface between the Unified Runtime loader of DPC++ 2025.3 and an adapter. docs/sycl-releases.md explains the keys.
 release: "2025.3"
 version: 0xc
 loader_lacks: [urGetGlobalProcAddrTable]
@@ -128,11 +128,11 @@ aliases:
   - {name: ur_bool_t, type: uint8_t}
   - {name: ur_native_handle_t, type: uintptr_t}
   - {name: ur_exp_command_buffer_sync_point_t, type: uint32_t}
-  - {name: ur_logger_callback_t, type: uintptr_t, callback: true}
-  - {name: ur_context_extended_deleter_t, type: uintptr_t, callback: true}
-  - {name: ur_event_callback_t, type: uintptr_t, callback: true}
-  - {name: ur_exp_command_buffer_native_command_function_t, type: uintptr_t, callback: true}
-  - {name: ur_exp_enqueue_native_command_function_t, type: uintptr_t, callback: true}
+  - {name: ur_logger_callback_t, type: uintptr_t, callback: true, takes: [ur_logger_level_t, const char *, void *]}
+  - {name: ur_context_extended_deleter_t, type: uintptr_t, callback: true, takes: [void *]}
+  - {name: ur_event_callback_t, type: uintptr_t, callback: true, takes: [ur_event_handle_t, ur_execution_info_t, void *]}
+  - {name: ur_exp_command_buffer_native_command_function_t, type: uintptr_t, callback: true, takes: [void *]}
+  - {name: ur_exp_enqueue_native_command_function_t, type: uintptr_t, callback: true, takes: [ur_queue_handle_t, void *]}
 
 enums:
   - name: ur_structure_type_t
@@ -349,7 +349,7 @@ enums:
       - {name: SUPPORTED_PARTITIONS, value: 76, type: uint32_t}
       - {name: PARTITION_MAX_SUB_DEVICES, value: 77, type: uint32_t}
       - {name: PARTITION_AFFINITY_DOMAIN, value: 78, type: uint32_t}
-      - {name: PARTITION_TYPE, value: 79, type: uint64_t}
+      - {name: PARTITION_TYPE, value: 79, type: uint64_t, documented: ur_device_partition_property_t}
       - {name: MAX_NUM_SUB_GROUPS, value: 80, type: uint32_t}
       - {name: SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, value: 81, type: ur_bool_t}
       - {name: SUB_GROUP_SIZES_INTEL, value: 82, type: uint32_t}
@@ -636,7 +636,7 @@ enums:
       - {name: DEVICES, value: 3, type: ur_device_handle_t}
       - {name: IL, value: 4, type: char}
       - {name: BINARY_SIZES, value: 5, type: size_t}
-      - {name: BINARIES, value: 6, type: uintptr_t}
+      - {name: BINARIES, value: 6, type: uintptr_t, documented: unsigned char}
       - {name: NUM_KERNELS, value: 7, type: size_t}
       - {name: KERNEL_NAMES, value: 8, type: char}
   - name: ur_program_build_status_t
@@ -884,7 +884,7 @@ structs:
     fields: [ur_structure_type_t stype, const void *pNext, size_t maxPoolableSize, size_t minDriverAllocSize]
   - name: ur_physical_mem_properties_t
     fields: [ur_structure_type_t stype, void *pNext, ur_physical_mem_flags_t flags]
-  - {name: ur_program_metadata_value_t, union_words: 1}
+  - {name: ur_program_metadata_value_t, union_words: 1, members: [uint32_t data32, uint64_t data64, char *pString, void *pData]}
   - name: ur_program_metadata_t
     fields: [const char *pName, ur_program_metadata_type_t type, size_t size, ur_program_metadata_value_t value]
   - name: ur_program_properties_t
@@ -913,7 +913,7 @@ structs:
     fields: [ur_structure_type_t stype, void *pNext, bool isNativeHandleOwned]
   - name: ur_event_native_properties_t
     fields: [ur_structure_type_t stype, void *pNext, bool isNativeHandleOwned]
-  - {name: ur_kernel_launch_property_value_t, union_words: 2}
+  - {name: ur_kernel_launch_property_value_t, union_words: 2, members: [int cooperative, size_t workgroup_mem_size, int opportunistic_queue_serialize]}
   - name: ur_kernel_launch_property_t
     fields: [ur_kernel_launch_property_id_t id, ur_kernel_launch_property_value_t value]
   - name: ur_exp_async_usm_alloc_properties_t
@@ -1864,7 +1864,7 @@ functions:
       - ur_exp_command_buffer_handle_t hCommandBuffer
       - ur_kernel_handle_t hKernel
       - uint32_t workDim
-      - const size_t *pGlobalWorkOffset
+      - {c: const size_t *pGlobalWorkOffset, optional_later: true}
       - const size_t *pGlobalWorkSize
       - {c: const size_t *pLocalWorkSize, optional: true}
       - uint32_t numKernelAlternatives

@@ -2,11 +2,12 @@
 
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define URGO_STAMP 0xb5c9dc5du
+#define URGO_STAMP 0x25a87731u
 
 enum urgo_kind {
 	URGO_NO_KIND,
@@ -55,6 +56,8 @@ enum {
 	UR_STRUCTURE_TYPE_USM_POOL_BUFFER_DESC = 36,
 	UR_STRUCTURE_TYPE_PHYSICAL_MEM_PROPERTIES = 37,
 	UR_STRUCTURE_TYPE_EXP_COMMAND_BUFFER_DESC = 4096,
+	UR_STRUCTURE_TYPE_KERNEL_LAUNCH_EXT_PROPERTIES = 38,
+	UR_STRUCTURE_TYPE_KERNEL_LAUNCH_WORKGROUP_PROPERTY = 41,
 };
 
 typedef uint32_t ur_result_t;
@@ -188,6 +191,7 @@ enum {
 	UR_DEVICE_TYPE_FPGA = 5,
 	UR_DEVICE_TYPE_MCA = 6,
 	UR_DEVICE_TYPE_VPU = 7,
+	UR_DEVICE_TYPE_CUSTOM = 8,
 };
 
 typedef uint32_t ur_device_info_t;
@@ -362,6 +366,23 @@ enum {
 	UR_DEVICE_INFO_MULTI_DEVICE_COMPILE_SUPPORT_EXP = 24576,
 	UR_DEVICE_INFO_USM_CONTEXT_MEMCPY_SUPPORT_EXP = 28672,
 	UR_DEVICE_INFO_MEMORY_EXPORT_EXPORTABLE_DEVICE_MEM_EXP = 32768,
+	UR_DEVICE_INFO_PREFERRED_VECTOR_WIDTH_LONG_LONG = 131,
+	UR_DEVICE_INFO_NATIVE_VECTOR_WIDTH_LONG_LONG = 132,
+	UR_DEVICE_INFO_MAX_WORK_GROUPS = 133,
+	UR_DEVICE_INFO_IPC_MEMORY_SUPPORT_EXP = 8227,
+	UR_DEVICE_INFO_IPC_PHYSICAL_MEMORY_SUPPORT_EXP = 8228,
+	UR_DEVICE_INFO_REUSABLE_EVENTS_SUPPORT_EXP = 8229,
+	UR_DEVICE_INFO_IPC_EVENT_SUPPORT_EXP = 8230,
+	UR_DEVICE_INFO_CLOCK_SUB_GROUP_SUPPORT_EXP = 8288,
+	UR_DEVICE_INFO_CLOCK_WORK_GROUP_SUPPORT_EXP = 8289,
+	UR_DEVICE_INFO_CLOCK_DEVICE_SUPPORT_EXP = 8290,
+	UR_DEVICE_INFO_IS_INTEGRATED_GPU = 8304,
+	UR_DEVICE_INFO_GRAPH_RECORD_AND_REPLAY_SUPPORT_EXP = 8320,
+	UR_DEVICE_INFO_USM_HOST_ALLOC_REGISTER_SUPPORT_EXP = 8336,
+	UR_DEVICE_INFO_PER_EVENT_PROFILING_SUPPORT_EXP = 8352,
+	UR_DEVICE_INFO_DEVICE_WAIT_SUPPORT_EXP = 24578,
+	UR_DEVICE_INFO_DYNAMIC_LINK_SUPPORT_EXP = 24579,
+	UR_DEVICE_INFO_ENQUEUE_HOST_TASK_SUPPORT_EXP = 36864,
 };
 
 typedef uint32_t ur_device_fp_capability_flag_t, ur_device_fp_capability_flags_t;
@@ -544,6 +565,7 @@ enum {
 typedef uint32_t ur_physical_mem_flag_t, ur_physical_mem_flags_t;
 enum {
 	UR_PHYSICAL_MEM_FLAG_TBD = 1,
+	UR_PHYSICAL_MEM_FLAG_ENABLE_IPC = 2,
 };
 
 typedef uint32_t ur_physical_mem_info_t;
@@ -765,6 +787,8 @@ enum {
 typedef uint32_t ur_usm_migration_flag_t, ur_usm_migration_flags_t;
 enum {
 	UR_USM_MIGRATION_FLAG_DEFAULT = 1,
+	UR_USM_MIGRATION_FLAG_HOST_TO_DEVICE = 1,
+	UR_USM_MIGRATION_FLAG_DEVICE_TO_HOST = 2,
 };
 
 typedef uint32_t ur_exp_async_usm_alloc_flag_t, ur_exp_async_usm_alloc_flags_t;
@@ -802,6 +826,32 @@ enum {
 typedef uint32_t ur_exp_enqueue_native_command_flag_t, ur_exp_enqueue_native_command_flags_t;
 enum {
 	UR_EXP_ENQUEUE_NATIVE_COMMAND_FLAG_TBD = 1,
+};
+
+typedef uint32_t ur_exp_program_flag_t, ur_exp_program_flags_t;
+enum {
+	UR_EXP_PROGRAM_FLAG_ALLOW_UNRESOLVED_SYMBOLS = 1,
+};
+
+typedef uint32_t ur_kernel_launch_flag_t, ur_kernel_launch_flags_t;
+enum {
+	UR_KERNEL_LAUNCH_FLAG_COOPERATIVE = 1,
+	UR_KERNEL_LAUNCH_FLAG_OPPORTUNISTIC_QUEUE_SERIALIZE = 2,
+};
+
+typedef uint32_t ur_exp_kernel_arg_type_t;
+enum {
+	UR_EXP_KERNEL_ARG_TYPE_VALUE = 0,
+	UR_EXP_KERNEL_ARG_TYPE_POINTER = 1,
+	UR_EXP_KERNEL_ARG_TYPE_MEM_OBJ = 2,
+	UR_EXP_KERNEL_ARG_TYPE_LOCAL = 3,
+	UR_EXP_KERNEL_ARG_TYPE_SAMPLER = 4,
+};
+
+typedef uint32_t ur_exp_event_flag_t, ur_exp_event_flags_t;
+enum {
+	UR_EXP_EVENT_FLAG_ENABLE_PROFILING = 1,
+	UR_EXP_EVENT_FLAG_IPC_EXP = 2,
 };
 
 typedef struct {
@@ -1065,6 +1115,355 @@ typedef struct {
 	void *pNext;
 	ur_exp_enqueue_native_command_flags_t flags;
 } ur_exp_enqueue_native_command_properties_t;
+
+typedef struct {
+	ur_structure_type_t stype;
+	void *pNext;
+	ur_kernel_launch_flags_t flags;
+} ur_kernel_launch_ext_properties_t;
+
+typedef struct {
+	ur_structure_type_t stype;
+	void *pNext;
+	size_t workgroup_mem_size;
+} ur_kernel_launch_workgroup_property_t;
+
+typedef struct {
+	ur_mem_handle_t hMem;
+	ur_mem_flags_t flags;
+} ur_exp_kernel_arg_mem_obj_tuple_t;
+
+typedef struct {
+	uint64_t words[2];
+} ur_exp_kernel_arg_value_t;
+
+typedef struct {
+	ur_structure_type_t stype;
+	void *pNext;
+	ur_exp_kernel_arg_type_t type;
+	uint32_t index;
+	size_t size;
+	ur_exp_kernel_arg_value_t value;
+} ur_exp_kernel_arg_properties_t;
+
+typedef struct {
+	ur_structure_type_t stype;
+	const void *pNext;
+	ur_exp_event_flags_t flags;
+} ur_exp_event_desc_t;
+
+typedef struct {
+	ur_structure_type_t stype;
+	const void *pNext;
+	ur_device_handle_t hDevice;
+	ur_exp_event_flags_t flags;
+} ur_exp_event_desc_t_WithDevice;
+
+typedef void (*urgo_slot)(void);
+
+// urgo_call numbers the calls from the shim that are not entry points.
+enum urgo_call {
+	URGO_PREPARE_THREAD = -1,
+	URGO_OPEN = -2,
+	URGO_DESTROY = -3,
+};
+
+// urgo_argument_kind says what the program has given for a kernel's parameter.
+enum urgo_argument_kind {
+	URGO_UNSET = 0,
+	URGO_VALUE = 1,
+	URGO_LOCAL = 2,
+	URGO_BUFFER = 3,
+};
+
+// urgo_object is what a handle points to. It is never unmapped, so a stale handle can
+// be recognized.
+struct urgo_object {
+	const urgo_slot *table; // the loader dispatches through this
+	_Atomic uint32_t references;
+	uint32_t kind;
+	union { struct urgo_signature *signature; struct urgo_object *next; }; // a kernel's signature, or the next of the released events
+};
+
+// urgo_argument is one parameter of a kernel, and what the program has set it to.
+struct urgo_argument {
+	uint32_t kind;
+	ur_mem_flags_t access; // of a buffer
+	size_t size; // of the parameter
+	uint8_t *value; // as many bytes as the parameter has
+	size_t local_size;
+	ur_mem_handle_t buffer;
+};
+
+// urgo_signature is what the shim needs to set a kernel's arguments without a call to
+// Go.
+struct urgo_signature {
+	size_t required_group[3];
+	struct urgo_argument *arguments;
+	size_t count;
+	size_t capacity;
+};
+
+// urgo_link is what one shim shares with Go.
+struct urgo_link {
+	uint32_t stamp; // stays first so that libraries of different builds can compare it
+	ur_backend_t backend;
+	const urgo_slot *table;
+	ur_adapter_handle_t adapter;
+	_Atomic ur_event_handle_t released; // events that Go has yet to destroy
+	const char *no_text;
+	ur_api_version_t version; // what the loader has asked for
+	bool trace;
+};
+
+// urgo_failure is the last failure of a thread.
+struct urgo_failure {
+	int32_t code;
+	char message[2044];
+};
+
+// The Go half makes the same assertions.
+#define URGO_SIZE(type, size) _Static_assert(sizeof(type) == size, #type " differs from Go's")
+#define URGO_FIELD(type, field, offset, size) \
+	_Static_assert(offsetof(type, field) == offset && sizeof(((type *)0)->field) == size, #field " of " #type " differs from Go's")
+URGO_SIZE(ur_base_desc_t, 16);
+URGO_FIELD(ur_base_desc_t, stype, 0, 4);
+URGO_FIELD(ur_base_desc_t, pNext, 8, 8);
+URGO_SIZE(ur_rect_offset_t, 24);
+URGO_FIELD(ur_rect_offset_t, x, 0, 8);
+URGO_FIELD(ur_rect_offset_t, y, 8, 8);
+URGO_FIELD(ur_rect_offset_t, z, 16, 8);
+URGO_SIZE(ur_rect_region_t, 24);
+URGO_FIELD(ur_rect_region_t, width, 0, 8);
+URGO_FIELD(ur_rect_region_t, height, 8, 8);
+URGO_FIELD(ur_rect_region_t, depth, 16, 8);
+URGO_SIZE(ur_platform_native_properties_t, 24);
+URGO_FIELD(ur_platform_native_properties_t, stype, 0, 4);
+URGO_FIELD(ur_platform_native_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_platform_native_properties_t, isNativeHandleOwned, 16, 1);
+URGO_SIZE(ur_device_binary_t, 24);
+URGO_FIELD(ur_device_binary_t, stype, 0, 4);
+URGO_FIELD(ur_device_binary_t, pNext, 8, 8);
+URGO_FIELD(ur_device_binary_t, pDeviceTargetSpec, 16, 8);
+URGO_SIZE(ur_device_partition_properties_t, 32);
+URGO_FIELD(ur_device_partition_properties_t, stype, 0, 4);
+URGO_FIELD(ur_device_partition_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_device_partition_properties_t, pProperties, 16, 8);
+URGO_FIELD(ur_device_partition_properties_t, PropCount, 24, 8);
+URGO_SIZE(ur_device_native_properties_t, 24);
+URGO_FIELD(ur_device_native_properties_t, stype, 0, 4);
+URGO_FIELD(ur_device_native_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_device_native_properties_t, isNativeHandleOwned, 16, 1);
+URGO_SIZE(ur_context_properties_t, 24);
+URGO_FIELD(ur_context_properties_t, stype, 0, 4);
+URGO_FIELD(ur_context_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_context_properties_t, flags, 16, 4);
+URGO_SIZE(ur_context_native_properties_t, 24);
+URGO_FIELD(ur_context_native_properties_t, stype, 0, 4);
+URGO_FIELD(ur_context_native_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_context_native_properties_t, isNativeHandleOwned, 16, 1);
+URGO_SIZE(ur_buffer_properties_t, 24);
+URGO_FIELD(ur_buffer_properties_t, stype, 0, 4);
+URGO_FIELD(ur_buffer_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_buffer_properties_t, pHost, 16, 8);
+URGO_SIZE(ur_buffer_region_t, 32);
+URGO_FIELD(ur_buffer_region_t, stype, 0, 4);
+URGO_FIELD(ur_buffer_region_t, pNext, 8, 8);
+URGO_FIELD(ur_buffer_region_t, origin, 16, 8);
+URGO_FIELD(ur_buffer_region_t, size, 24, 8);
+URGO_SIZE(ur_mem_native_properties_t, 24);
+URGO_FIELD(ur_mem_native_properties_t, stype, 0, 4);
+URGO_FIELD(ur_mem_native_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_mem_native_properties_t, isNativeHandleOwned, 16, 1);
+URGO_SIZE(ur_usm_desc_t, 24);
+URGO_FIELD(ur_usm_desc_t, stype, 0, 4);
+URGO_FIELD(ur_usm_desc_t, pNext, 8, 8);
+URGO_FIELD(ur_usm_desc_t, hints, 16, 4);
+URGO_FIELD(ur_usm_desc_t, align, 20, 4);
+URGO_SIZE(ur_usm_pool_desc_t, 24);
+URGO_FIELD(ur_usm_pool_desc_t, stype, 0, 4);
+URGO_FIELD(ur_usm_pool_desc_t, pNext, 8, 8);
+URGO_FIELD(ur_usm_pool_desc_t, flags, 16, 4);
+URGO_SIZE(ur_usm_pool_limits_desc_t, 32);
+URGO_FIELD(ur_usm_pool_limits_desc_t, stype, 0, 4);
+URGO_FIELD(ur_usm_pool_limits_desc_t, pNext, 8, 8);
+URGO_FIELD(ur_usm_pool_limits_desc_t, maxPoolableSize, 16, 8);
+URGO_FIELD(ur_usm_pool_limits_desc_t, minDriverAllocSize, 24, 8);
+URGO_SIZE(ur_physical_mem_properties_t, 24);
+URGO_FIELD(ur_physical_mem_properties_t, stype, 0, 4);
+URGO_FIELD(ur_physical_mem_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_physical_mem_properties_t, flags, 16, 4);
+URGO_SIZE(ur_program_metadata_value_t, 8);
+URGO_FIELD(ur_program_metadata_value_t, words, 0, 8);
+URGO_SIZE(ur_program_metadata_t, 32);
+URGO_FIELD(ur_program_metadata_t, pName, 0, 8);
+URGO_FIELD(ur_program_metadata_t, type, 8, 4);
+URGO_FIELD(ur_program_metadata_t, size, 16, 8);
+URGO_FIELD(ur_program_metadata_t, value, 24, 8);
+URGO_SIZE(ur_program_properties_t, 32);
+URGO_FIELD(ur_program_properties_t, stype, 0, 4);
+URGO_FIELD(ur_program_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_program_properties_t, count, 16, 4);
+URGO_FIELD(ur_program_properties_t, pMetadatas, 24, 8);
+URGO_SIZE(ur_specialization_constant_info_t, 24);
+URGO_FIELD(ur_specialization_constant_info_t, id, 0, 4);
+URGO_FIELD(ur_specialization_constant_info_t, size, 8, 8);
+URGO_FIELD(ur_specialization_constant_info_t, pValue, 16, 8);
+URGO_SIZE(ur_program_native_properties_t, 24);
+URGO_FIELD(ur_program_native_properties_t, stype, 0, 4);
+URGO_FIELD(ur_program_native_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_program_native_properties_t, isNativeHandleOwned, 16, 1);
+URGO_SIZE(ur_kernel_arg_value_properties_t, 16);
+URGO_FIELD(ur_kernel_arg_value_properties_t, stype, 0, 4);
+URGO_FIELD(ur_kernel_arg_value_properties_t, pNext, 8, 8);
+URGO_SIZE(ur_kernel_arg_local_properties_t, 16);
+URGO_FIELD(ur_kernel_arg_local_properties_t, stype, 0, 4);
+URGO_FIELD(ur_kernel_arg_local_properties_t, pNext, 8, 8);
+URGO_SIZE(ur_kernel_arg_pointer_properties_t, 16);
+URGO_FIELD(ur_kernel_arg_pointer_properties_t, stype, 0, 4);
+URGO_FIELD(ur_kernel_arg_pointer_properties_t, pNext, 8, 8);
+URGO_SIZE(ur_kernel_exec_info_properties_t, 16);
+URGO_FIELD(ur_kernel_exec_info_properties_t, stype, 0, 4);
+URGO_FIELD(ur_kernel_exec_info_properties_t, pNext, 8, 8);
+URGO_SIZE(ur_kernel_arg_mem_obj_properties_t, 24);
+URGO_FIELD(ur_kernel_arg_mem_obj_properties_t, stype, 0, 4);
+URGO_FIELD(ur_kernel_arg_mem_obj_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_kernel_arg_mem_obj_properties_t, memoryAccess, 16, 4);
+URGO_SIZE(ur_kernel_native_properties_t, 24);
+URGO_FIELD(ur_kernel_native_properties_t, stype, 0, 4);
+URGO_FIELD(ur_kernel_native_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_kernel_native_properties_t, isNativeHandleOwned, 16, 1);
+URGO_SIZE(ur_queue_properties_t, 24);
+URGO_FIELD(ur_queue_properties_t, stype, 0, 4);
+URGO_FIELD(ur_queue_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_queue_properties_t, flags, 16, 4);
+URGO_SIZE(ur_queue_native_desc_t, 24);
+URGO_FIELD(ur_queue_native_desc_t, stype, 0, 4);
+URGO_FIELD(ur_queue_native_desc_t, pNext, 8, 8);
+URGO_FIELD(ur_queue_native_desc_t, pNativeData, 16, 8);
+URGO_SIZE(ur_queue_native_properties_t, 24);
+URGO_FIELD(ur_queue_native_properties_t, stype, 0, 4);
+URGO_FIELD(ur_queue_native_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_queue_native_properties_t, isNativeHandleOwned, 16, 1);
+URGO_SIZE(ur_event_native_properties_t, 24);
+URGO_FIELD(ur_event_native_properties_t, stype, 0, 4);
+URGO_FIELD(ur_event_native_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_event_native_properties_t, isNativeHandleOwned, 16, 1);
+URGO_SIZE(ur_kernel_launch_property_value_t, 16);
+URGO_FIELD(ur_kernel_launch_property_value_t, words, 0, 16);
+URGO_SIZE(ur_kernel_launch_property_t, 24);
+URGO_FIELD(ur_kernel_launch_property_t, id, 0, 4);
+URGO_FIELD(ur_kernel_launch_property_t, value, 8, 16);
+URGO_SIZE(ur_exp_async_usm_alloc_properties_t, 24);
+URGO_FIELD(ur_exp_async_usm_alloc_properties_t, stype, 0, 4);
+URGO_FIELD(ur_exp_async_usm_alloc_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_exp_async_usm_alloc_properties_t, flags, 16, 4);
+URGO_SIZE(ur_exp_command_buffer_desc_t, 24);
+URGO_FIELD(ur_exp_command_buffer_desc_t, stype, 0, 4);
+URGO_FIELD(ur_exp_command_buffer_desc_t, pNext, 8, 8);
+URGO_FIELD(ur_exp_command_buffer_desc_t, isUpdatable, 16, 1);
+URGO_FIELD(ur_exp_command_buffer_desc_t, isInOrder, 17, 1);
+URGO_FIELD(ur_exp_command_buffer_desc_t, enableProfiling, 18, 1);
+URGO_SIZE(ur_exp_command_buffer_update_memobj_arg_desc_t, 40);
+URGO_FIELD(ur_exp_command_buffer_update_memobj_arg_desc_t, stype, 0, 4);
+URGO_FIELD(ur_exp_command_buffer_update_memobj_arg_desc_t, pNext, 8, 8);
+URGO_FIELD(ur_exp_command_buffer_update_memobj_arg_desc_t, argIndex, 16, 4);
+URGO_FIELD(ur_exp_command_buffer_update_memobj_arg_desc_t, pProperties, 24, 8);
+URGO_FIELD(ur_exp_command_buffer_update_memobj_arg_desc_t, hNewMemObjArg, 32, 8);
+URGO_SIZE(ur_exp_command_buffer_update_pointer_arg_desc_t, 40);
+URGO_FIELD(ur_exp_command_buffer_update_pointer_arg_desc_t, stype, 0, 4);
+URGO_FIELD(ur_exp_command_buffer_update_pointer_arg_desc_t, pNext, 8, 8);
+URGO_FIELD(ur_exp_command_buffer_update_pointer_arg_desc_t, argIndex, 16, 4);
+URGO_FIELD(ur_exp_command_buffer_update_pointer_arg_desc_t, pProperties, 24, 8);
+URGO_FIELD(ur_exp_command_buffer_update_pointer_arg_desc_t, pNewPointerArg, 32, 8);
+URGO_SIZE(ur_exp_command_buffer_update_value_arg_desc_t, 48);
+URGO_FIELD(ur_exp_command_buffer_update_value_arg_desc_t, stype, 0, 4);
+URGO_FIELD(ur_exp_command_buffer_update_value_arg_desc_t, pNext, 8, 8);
+URGO_FIELD(ur_exp_command_buffer_update_value_arg_desc_t, argIndex, 16, 4);
+URGO_FIELD(ur_exp_command_buffer_update_value_arg_desc_t, argSize, 24, 8);
+URGO_FIELD(ur_exp_command_buffer_update_value_arg_desc_t, pProperties, 32, 8);
+URGO_FIELD(ur_exp_command_buffer_update_value_arg_desc_t, pNewValueArg, 40, 8);
+URGO_SIZE(ur_exp_command_buffer_update_kernel_launch_desc_t, 96);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, stype, 0, 4);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, pNext, 8, 8);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, hCommand, 16, 8);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, hNewKernel, 24, 8);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, numNewMemObjArgs, 32, 4);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, numNewPointerArgs, 36, 4);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, numNewValueArgs, 40, 4);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, newWorkDim, 44, 4);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, pNewMemObjArgList, 48, 8);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, pNewPointerArgList, 56, 8);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, pNewValueArgList, 64, 8);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, pNewGlobalWorkOffset, 72, 8);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, pNewGlobalWorkSize, 80, 8);
+URGO_FIELD(ur_exp_command_buffer_update_kernel_launch_desc_t, pNewLocalWorkSize, 88, 8);
+URGO_SIZE(ur_exp_enqueue_ext_properties_t, 24);
+URGO_FIELD(ur_exp_enqueue_ext_properties_t, stype, 0, 4);
+URGO_FIELD(ur_exp_enqueue_ext_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_exp_enqueue_ext_properties_t, flags, 16, 4);
+URGO_SIZE(ur_exp_enqueue_native_command_properties_t, 24);
+URGO_FIELD(ur_exp_enqueue_native_command_properties_t, stype, 0, 4);
+URGO_FIELD(ur_exp_enqueue_native_command_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_exp_enqueue_native_command_properties_t, flags, 16, 4);
+URGO_SIZE(ur_kernel_launch_ext_properties_t, 24);
+URGO_FIELD(ur_kernel_launch_ext_properties_t, stype, 0, 4);
+URGO_FIELD(ur_kernel_launch_ext_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_kernel_launch_ext_properties_t, flags, 16, 4);
+URGO_SIZE(ur_kernel_launch_workgroup_property_t, 24);
+URGO_FIELD(ur_kernel_launch_workgroup_property_t, stype, 0, 4);
+URGO_FIELD(ur_kernel_launch_workgroup_property_t, pNext, 8, 8);
+URGO_FIELD(ur_kernel_launch_workgroup_property_t, workgroup_mem_size, 16, 8);
+URGO_SIZE(ur_exp_kernel_arg_mem_obj_tuple_t, 16);
+URGO_FIELD(ur_exp_kernel_arg_mem_obj_tuple_t, hMem, 0, 8);
+URGO_FIELD(ur_exp_kernel_arg_mem_obj_tuple_t, flags, 8, 4);
+URGO_SIZE(ur_exp_kernel_arg_value_t, 16);
+URGO_FIELD(ur_exp_kernel_arg_value_t, words, 0, 16);
+URGO_SIZE(ur_exp_kernel_arg_properties_t, 48);
+URGO_FIELD(ur_exp_kernel_arg_properties_t, stype, 0, 4);
+URGO_FIELD(ur_exp_kernel_arg_properties_t, pNext, 8, 8);
+URGO_FIELD(ur_exp_kernel_arg_properties_t, type, 16, 4);
+URGO_FIELD(ur_exp_kernel_arg_properties_t, index, 20, 4);
+URGO_FIELD(ur_exp_kernel_arg_properties_t, size, 24, 8);
+URGO_FIELD(ur_exp_kernel_arg_properties_t, value, 32, 16);
+URGO_SIZE(ur_exp_event_desc_t, 24);
+URGO_FIELD(ur_exp_event_desc_t, stype, 0, 4);
+URGO_FIELD(ur_exp_event_desc_t, pNext, 8, 8);
+URGO_FIELD(ur_exp_event_desc_t, flags, 16, 4);
+URGO_SIZE(ur_exp_event_desc_t_WithDevice, 32);
+URGO_FIELD(ur_exp_event_desc_t_WithDevice, stype, 0, 4);
+URGO_FIELD(ur_exp_event_desc_t_WithDevice, pNext, 8, 8);
+URGO_FIELD(ur_exp_event_desc_t_WithDevice, hDevice, 16, 8);
+URGO_FIELD(ur_exp_event_desc_t_WithDevice, flags, 24, 4);
+URGO_SIZE(struct urgo_object, 24);
+URGO_FIELD(struct urgo_object, table, 0, 8);
+URGO_FIELD(struct urgo_object, references, 8, 4);
+URGO_FIELD(struct urgo_object, kind, 12, 4);
+URGO_FIELD(struct urgo_object, signature, 16, 8);
+URGO_SIZE(struct urgo_argument, 40);
+URGO_FIELD(struct urgo_argument, kind, 0, 4);
+URGO_FIELD(struct urgo_argument, access, 4, 4);
+URGO_FIELD(struct urgo_argument, size, 8, 8);
+URGO_FIELD(struct urgo_argument, value, 16, 8);
+URGO_FIELD(struct urgo_argument, local_size, 24, 8);
+URGO_FIELD(struct urgo_argument, buffer, 32, 8);
+URGO_SIZE(struct urgo_signature, 48);
+URGO_FIELD(struct urgo_signature, required_group, 0, 24);
+URGO_FIELD(struct urgo_signature, arguments, 24, 8);
+URGO_FIELD(struct urgo_signature, count, 32, 8);
+URGO_FIELD(struct urgo_signature, capacity, 40, 8);
+URGO_SIZE(struct urgo_link, 48);
+URGO_FIELD(struct urgo_link, stamp, 0, 4);
+URGO_FIELD(struct urgo_link, backend, 4, 4);
+URGO_FIELD(struct urgo_link, table, 8, 8);
+URGO_FIELD(struct urgo_link, adapter, 16, 8);
+URGO_FIELD(struct urgo_link, released, 24, 8);
+URGO_FIELD(struct urgo_link, no_text, 32, 8);
+URGO_FIELD(struct urgo_link, version, 40, 4);
+URGO_FIELD(struct urgo_link, trace, 44, 1);
+URGO_SIZE(struct urgo_failure, 2048);
+URGO_FIELD(struct urgo_failure, code, 0, 4);
+URGO_FIELD(struct urgo_failure, message, 4, 2044);
 
 // Written by hand. Those that return bool say whether they have answered in Go's place.
 ur_result_t shim_urAdapterGet(uint32_t NumEntries, ur_adapter_handle_t *phAdapters, uint32_t *pNumAdapters);

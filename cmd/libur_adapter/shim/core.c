@@ -11,7 +11,7 @@
 
 #define CORE "libur_adapter_urgo.so.0"
 
-struct urgo_link urgo_link = {.stamp = URGO_STAMP, .backend = URGO_BACKEND, .no_text = ""};
+struct urgo_link urgo_link = {.stamp = URGO_STAMP, .backend = URGO_BACKEND, .no_text = "", .version = UR_API_VERSION_0_12};
 bool urgo_forked;
 
 static uint32_t (*core)(int32_t id, uintptr_t words, uintptr_t failure);

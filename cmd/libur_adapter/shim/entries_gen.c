@@ -2,13 +2,40 @@
 
 #include "shim.h"
 
-static ur_result_t urAdapterGet(uint32_t NumEntries, ur_adapter_handle_t *phAdapters, uint32_t *pNumAdapters) {
+#ifndef URGO_ENTRY
+#define URGO_ENTRY static
+#endif
+
+// The number by which Go knows an enumerator of this release, or -1.
+static int64_t known_ur_device_info_t(uint32_t value) {
+	switch (value) {
+	case 131: return -1;
+	case 132: return -1;
+	case 133: return -1;
+	case 8227: return -1;
+	case 8228: return -1;
+	case 8229: return -1;
+	case 8230: return -1;
+	case 8288: return -1;
+	case 8289: return -1;
+	case 8290: return -1;
+	case 8304: return -1;
+	case 8320: return -1;
+	case 8336: return -1;
+	case 8352: return -1;
+	case 24578: return -1;
+	case 24579: return -1;
+	}
+	return value;
+}
+
+URGO_ENTRY ur_result_t urAdapterGet(uint32_t NumEntries, ur_adapter_handle_t *phAdapters, uint32_t *pNumAdapters) {
 	if (NumEntries == 0 && phAdapters != NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_SIZE, __func__, "refused because NumEntries == 0 && phAdapters != NULL");
 	return shim_urAdapterGet(NumEntries, phAdapters, pNumAdapters);
 }
 
-static ur_result_t urAdapterRelease(ur_adapter_handle_t hAdapter) {
+URGO_ENTRY ur_result_t urAdapterRelease(ur_adapter_handle_t hAdapter) {
 	if (hAdapter == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hAdapter is null");
 	if (!urgo_alive(hAdapter, URGO_ADAPTER))
@@ -16,7 +43,7 @@ static ur_result_t urAdapterRelease(ur_adapter_handle_t hAdapter) {
 	return shim_urAdapterRelease(hAdapter);
 }
 
-static ur_result_t urAdapterRetain(ur_adapter_handle_t hAdapter) {
+URGO_ENTRY ur_result_t urAdapterRetain(ur_adapter_handle_t hAdapter) {
 	if (hAdapter == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hAdapter is null");
 	if (!urgo_alive(hAdapter, URGO_ADAPTER))
@@ -24,7 +51,7 @@ static ur_result_t urAdapterRetain(ur_adapter_handle_t hAdapter) {
 	return urgo_retain(hAdapter);
 }
 
-static ur_result_t urAdapterGetLastError(ur_adapter_handle_t hAdapter, const char **ppMessage, int32_t *pError) {
+URGO_ENTRY ur_result_t urAdapterGetLastError(ur_adapter_handle_t hAdapter, const char **ppMessage, int32_t *pError) {
 	if (hAdapter == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hAdapter is null");
 	if (ppMessage == NULL)
@@ -36,7 +63,7 @@ static ur_result_t urAdapterGetLastError(ur_adapter_handle_t hAdapter, const cha
 	return shim_urAdapterGetLastError(hAdapter, ppMessage, pError);
 }
 
-static ur_result_t urAdapterGetInfo(ur_adapter_handle_t hAdapter, ur_adapter_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urAdapterGetInfo(ur_adapter_handle_t hAdapter, ur_adapter_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hAdapter == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hAdapter is null");
 	if (propName > 2u)
@@ -52,7 +79,7 @@ static ur_result_t urAdapterGetInfo(ur_adapter_handle_t hAdapter, ur_adapter_inf
 	return urgo_call(4, __func__, (uintptr_t[]){(uintptr_t)hAdapter, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urAdapterSetLoggerCallback(ur_adapter_handle_t hAdapter, ur_logger_callback_t pfnLoggerCallback, void *pUserData, ur_logger_level_t level) {
+URGO_ENTRY ur_result_t urAdapterSetLoggerCallback(ur_adapter_handle_t hAdapter, ur_logger_callback_t pfnLoggerCallback, void *pUserData, ur_logger_level_t level) {
 	if (hAdapter == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hAdapter is null");
 	if (pfnLoggerCallback == 0)
@@ -64,7 +91,7 @@ static ur_result_t urAdapterSetLoggerCallback(ur_adapter_handle_t hAdapter, ur_l
 	return shim_urAdapterSetLoggerCallback(hAdapter, pfnLoggerCallback, pUserData, level);
 }
 
-static ur_result_t urAdapterSetLoggerCallbackLevel(ur_adapter_handle_t hAdapter, ur_logger_level_t level) {
+URGO_ENTRY ur_result_t urAdapterSetLoggerCallbackLevel(ur_adapter_handle_t hAdapter, ur_logger_level_t level) {
 	if (hAdapter == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hAdapter is null");
 	if (level > 4u)
@@ -74,7 +101,7 @@ static ur_result_t urAdapterSetLoggerCallbackLevel(ur_adapter_handle_t hAdapter,
 	return shim_urAdapterSetLoggerCallbackLevel(hAdapter, level);
 }
 
-static ur_result_t urPlatformGet(ur_adapter_handle_t hAdapter, uint32_t NumEntries, ur_platform_handle_t *phPlatforms, uint32_t *pNumPlatforms) {
+URGO_ENTRY ur_result_t urPlatformGet(ur_adapter_handle_t hAdapter, uint32_t NumEntries, ur_platform_handle_t *phPlatforms, uint32_t *pNumPlatforms) {
 	if (hAdapter == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hAdapter is null");
 	if (NumEntries == 0 && phPlatforms != NULL)
@@ -86,7 +113,7 @@ static ur_result_t urPlatformGet(ur_adapter_handle_t hAdapter, uint32_t NumEntri
 	return urgo_call(7, __func__, (uintptr_t[]){(uintptr_t)hAdapter, (uintptr_t)NumEntries, (uintptr_t)phPlatforms, (uintptr_t)pNumPlatforms});
 }
 
-static ur_result_t urPlatformGetInfo(ur_platform_handle_t hPlatform, ur_platform_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urPlatformGetInfo(ur_platform_handle_t hPlatform, ur_platform_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hPlatform == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPlatform is null");
 	if (propName > 7u)
@@ -102,7 +129,7 @@ static ur_result_t urPlatformGetInfo(ur_platform_handle_t hPlatform, ur_platform
 	return urgo_call(8, __func__, (uintptr_t[]){(uintptr_t)hPlatform, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urPlatformGetNativeHandle(ur_platform_handle_t hPlatform, ur_native_handle_t *phNativePlatform) {
+URGO_ENTRY ur_result_t urPlatformGetNativeHandle(ur_platform_handle_t hPlatform, ur_native_handle_t *phNativePlatform) {
 	if (hPlatform == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPlatform is null");
 	if (phNativePlatform == NULL)
@@ -112,7 +139,7 @@ static ur_result_t urPlatformGetNativeHandle(ur_platform_handle_t hPlatform, ur_
 	return urgo_unsupported(__func__);
 }
 
-static ur_result_t urPlatformCreateWithNativeHandle(ur_native_handle_t hNativePlatform, ur_adapter_handle_t hAdapter, const ur_platform_native_properties_t *pProperties, ur_platform_handle_t *phPlatform) {
+URGO_ENTRY ur_result_t urPlatformCreateWithNativeHandle(ur_native_handle_t hNativePlatform, ur_adapter_handle_t hAdapter, const ur_platform_native_properties_t *pProperties, ur_platform_handle_t *phPlatform) {
 	if (hAdapter == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hAdapter is null");
 	if (phPlatform == NULL)
@@ -122,7 +149,7 @@ static ur_result_t urPlatformCreateWithNativeHandle(ur_native_handle_t hNativePl
 	return urgo_unsupported(__func__);
 }
 
-static ur_result_t urPlatformGetApiVersion(ur_platform_handle_t hPlatform, ur_api_version_t *pVersion) {
+URGO_ENTRY ur_result_t urPlatformGetApiVersion(ur_platform_handle_t hPlatform, ur_api_version_t *pVersion) {
 	if (hPlatform == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPlatform is null");
 	if (pVersion == NULL)
@@ -132,7 +159,7 @@ static ur_result_t urPlatformGetApiVersion(ur_platform_handle_t hPlatform, ur_ap
 	return urgo_call(11, __func__, (uintptr_t[]){(uintptr_t)hPlatform, (uintptr_t)pVersion});
 }
 
-static ur_result_t urPlatformGetBackendOption(ur_platform_handle_t hPlatform, const char *pFrontendOption, const char **ppPlatformOption) {
+URGO_ENTRY ur_result_t urPlatformGetBackendOption(ur_platform_handle_t hPlatform, const char *pFrontendOption, const char **ppPlatformOption) {
 	if (hPlatform == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPlatform is null");
 	if (pFrontendOption == NULL)
@@ -144,7 +171,7 @@ static ur_result_t urPlatformGetBackendOption(ur_platform_handle_t hPlatform, co
 	return urgo_call(12, __func__, (uintptr_t[]){(uintptr_t)hPlatform, (uintptr_t)pFrontendOption, (uintptr_t)ppPlatformOption});
 }
 
-static ur_result_t urContextCreate(uint32_t DeviceCount, const ur_device_handle_t *phDevices, const ur_context_properties_t *pProperties, ur_context_handle_t *phContext) {
+URGO_ENTRY ur_result_t urContextCreate(uint32_t DeviceCount, const ur_device_handle_t *phDevices, const ur_context_properties_t *pProperties, ur_context_handle_t *phContext) {
 	if (phDevices == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, __func__, "phDevices is null");
 	if (phContext == NULL)
@@ -158,7 +185,7 @@ static ur_result_t urContextCreate(uint32_t DeviceCount, const ur_device_handle_
 	return urgo_call(13, __func__, (uintptr_t[]){(uintptr_t)DeviceCount, (uintptr_t)phDevices, (uintptr_t)pProperties, (uintptr_t)phContext});
 }
 
-static ur_result_t urContextRetain(ur_context_handle_t hContext) {
+URGO_ENTRY ur_result_t urContextRetain(ur_context_handle_t hContext) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (!urgo_alive(hContext, URGO_CONTEXT))
@@ -166,7 +193,7 @@ static ur_result_t urContextRetain(ur_context_handle_t hContext) {
 	return urgo_retain(hContext);
 }
 
-static ur_result_t urContextRelease(ur_context_handle_t hContext) {
+URGO_ENTRY ur_result_t urContextRelease(ur_context_handle_t hContext) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (!urgo_alive(hContext, URGO_CONTEXT))
@@ -174,7 +201,7 @@ static ur_result_t urContextRelease(ur_context_handle_t hContext) {
 	return urgo_release(hContext, __func__);
 }
 
-static ur_result_t urContextGetInfo(ur_context_handle_t hContext, ur_context_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urContextGetInfo(ur_context_handle_t hContext, ur_context_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (propName > 4u)
@@ -190,7 +217,7 @@ static ur_result_t urContextGetInfo(ur_context_handle_t hContext, ur_context_inf
 	return urgo_call(16, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urContextGetNativeHandle(ur_context_handle_t hContext, ur_native_handle_t *phNativeContext) {
+URGO_ENTRY ur_result_t urContextGetNativeHandle(ur_context_handle_t hContext, ur_native_handle_t *phNativeContext) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (phNativeContext == NULL)
@@ -200,7 +227,7 @@ static ur_result_t urContextGetNativeHandle(ur_context_handle_t hContext, ur_nat
 	return urgo_call(17, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)phNativeContext});
 }
 
-static ur_result_t urContextCreateWithNativeHandle(ur_native_handle_t hNativeContext, ur_adapter_handle_t hAdapter, uint32_t numDevices, const ur_device_handle_t *phDevices, const ur_context_native_properties_t *pProperties, ur_context_handle_t *phContext) {
+URGO_ENTRY ur_result_t urContextCreateWithNativeHandle(ur_native_handle_t hNativeContext, ur_adapter_handle_t hAdapter, uint32_t numDevices, const ur_device_handle_t *phDevices, const ur_context_native_properties_t *pProperties, ur_context_handle_t *phContext) {
 	if (hAdapter == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hAdapter is null");
 	if (phContext == NULL)
@@ -214,7 +241,7 @@ static ur_result_t urContextCreateWithNativeHandle(ur_native_handle_t hNativeCon
 	return urgo_call(18, __func__, (uintptr_t[]){(uintptr_t)hNativeContext, (uintptr_t)hAdapter, (uintptr_t)numDevices, (uintptr_t)phDevices, (uintptr_t)pProperties, (uintptr_t)phContext});
 }
 
-static ur_result_t urContextSetExtendedDeleter(ur_context_handle_t hContext, ur_context_extended_deleter_t pfnDeleter, void *pUserData) {
+URGO_ENTRY ur_result_t urContextSetExtendedDeleter(ur_context_handle_t hContext, ur_context_extended_deleter_t pfnDeleter, void *pUserData) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pfnDeleter == 0)
@@ -224,7 +251,7 @@ static ur_result_t urContextSetExtendedDeleter(ur_context_handle_t hContext, ur_
 	return urgo_call(19, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pfnDeleter, (uintptr_t)pUserData});
 }
 
-static ur_result_t urEventGetInfo(ur_event_handle_t hEvent, ur_event_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urEventGetInfo(ur_event_handle_t hEvent, ur_event_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hEvent == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hEvent is null");
 	if (propName > 4u)
@@ -240,7 +267,7 @@ static ur_result_t urEventGetInfo(ur_event_handle_t hEvent, ur_event_info_t prop
 	return urgo_call(20, __func__, (uintptr_t[]){(uintptr_t)hEvent, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urEventGetProfilingInfo(ur_event_handle_t hEvent, ur_profiling_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urEventGetProfilingInfo(ur_event_handle_t hEvent, ur_profiling_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hEvent == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hEvent is null");
 	if (propName > 4u)
@@ -258,7 +285,7 @@ static ur_result_t urEventGetProfilingInfo(ur_event_handle_t hEvent, ur_profilin
 	return urgo_call(21, __func__, (uintptr_t[]){(uintptr_t)hEvent, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urEventWait(uint32_t numEvents, const ur_event_handle_t *phEventWaitList) {
+URGO_ENTRY ur_result_t urEventWait(uint32_t numEvents, const ur_event_handle_t *phEventWaitList) {
 	if (phEventWaitList == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, __func__, "phEventWaitList is null");
 	if (numEvents == 0)
@@ -270,7 +297,7 @@ static ur_result_t urEventWait(uint32_t numEvents, const ur_event_handle_t *phEv
 	return urgo_call(22, __func__, (uintptr_t[]){(uintptr_t)numEvents, (uintptr_t)phEventWaitList});
 }
 
-static ur_result_t urEventRetain(ur_event_handle_t hEvent) {
+URGO_ENTRY ur_result_t urEventRetain(ur_event_handle_t hEvent) {
 	if (hEvent == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hEvent is null");
 	if (!urgo_alive(hEvent, URGO_EVENT))
@@ -278,7 +305,7 @@ static ur_result_t urEventRetain(ur_event_handle_t hEvent) {
 	return urgo_retain(hEvent);
 }
 
-static ur_result_t urEventRelease(ur_event_handle_t hEvent) {
+URGO_ENTRY ur_result_t urEventRelease(ur_event_handle_t hEvent) {
 	if (hEvent == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hEvent is null");
 	if (!urgo_alive(hEvent, URGO_EVENT))
@@ -286,7 +313,7 @@ static ur_result_t urEventRelease(ur_event_handle_t hEvent) {
 	return shim_urEventRelease(hEvent);
 }
 
-static ur_result_t urEventGetNativeHandle(ur_event_handle_t hEvent, ur_native_handle_t *phNativeEvent) {
+URGO_ENTRY ur_result_t urEventGetNativeHandle(ur_event_handle_t hEvent, ur_native_handle_t *phNativeEvent) {
 	if (hEvent == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hEvent is null");
 	if (phNativeEvent == NULL)
@@ -296,7 +323,7 @@ static ur_result_t urEventGetNativeHandle(ur_event_handle_t hEvent, ur_native_ha
 	return urgo_call(25, __func__, (uintptr_t[]){(uintptr_t)hEvent, (uintptr_t)phNativeEvent});
 }
 
-static ur_result_t urEventCreateWithNativeHandle(ur_native_handle_t hNativeEvent, ur_context_handle_t hContext, const ur_event_native_properties_t *pProperties, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEventCreateWithNativeHandle(ur_native_handle_t hNativeEvent, ur_context_handle_t hContext, const ur_event_native_properties_t *pProperties, ur_event_handle_t *phEvent) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (phEvent == NULL)
@@ -306,7 +333,7 @@ static ur_result_t urEventCreateWithNativeHandle(ur_native_handle_t hNativeEvent
 	return urgo_call(26, __func__, (uintptr_t[]){(uintptr_t)hNativeEvent, (uintptr_t)hContext, (uintptr_t)pProperties, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEventSetCallback(ur_event_handle_t hEvent, ur_execution_info_t execStatus, ur_event_callback_t pfnNotify, void *pUserData) {
+URGO_ENTRY ur_result_t urEventSetCallback(ur_event_handle_t hEvent, ur_execution_info_t execStatus, ur_event_callback_t pfnNotify, void *pUserData) {
 	if (hEvent == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hEvent is null");
 	if (pfnNotify == 0)
@@ -320,7 +347,7 @@ static ur_result_t urEventSetCallback(ur_event_handle_t hEvent, ur_execution_inf
 	return urgo_call(27, __func__, (uintptr_t[]){(uintptr_t)hEvent, (uintptr_t)execStatus, (uintptr_t)pfnNotify, (uintptr_t)pUserData});
 }
 
-static ur_result_t urProgramCreateWithIL(ur_context_handle_t hContext, const void *pIL, size_t length, const ur_program_properties_t *pProperties, ur_program_handle_t *phProgram) {
+URGO_ENTRY ur_result_t urProgramCreateWithIL(ur_context_handle_t hContext, const void *pIL, size_t length, const ur_program_properties_t *pProperties, ur_program_handle_t *phProgram) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pIL == NULL)
@@ -338,7 +365,7 @@ static ur_result_t urProgramCreateWithIL(ur_context_handle_t hContext, const voi
 	return urgo_call(28, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pIL, (uintptr_t)length, (uintptr_t)pProperties, (uintptr_t)phProgram});
 }
 
-static ur_result_t urProgramCreateWithBinary(ur_context_handle_t hContext, uint32_t numDevices, ur_device_handle_t *phDevices, size_t *pLengths, const uint8_t **ppBinaries, const ur_program_properties_t *pProperties, ur_program_handle_t *phProgram) {
+URGO_ENTRY ur_result_t urProgramCreateWithBinary(ur_context_handle_t hContext, uint32_t numDevices, ur_device_handle_t *phDevices, size_t *pLengths, const uint8_t **ppBinaries, const ur_program_properties_t *pProperties, ur_program_handle_t *phProgram) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (phDevices == NULL)
@@ -364,7 +391,7 @@ static ur_result_t urProgramCreateWithBinary(ur_context_handle_t hContext, uint3
 	return urgo_call(29, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)numDevices, (uintptr_t)phDevices, (uintptr_t)pLengths, (uintptr_t)ppBinaries, (uintptr_t)pProperties, (uintptr_t)phProgram});
 }
 
-static ur_result_t urProgramBuild(ur_context_handle_t hContext, ur_program_handle_t hProgram, const char *pOptions) {
+URGO_ENTRY ur_result_t urProgramBuild(ur_context_handle_t hContext, ur_program_handle_t hProgram, const char *pOptions) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hProgram == NULL)
@@ -376,7 +403,7 @@ static ur_result_t urProgramBuild(ur_context_handle_t hContext, ur_program_handl
 	return urgo_call(30, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hProgram, (uintptr_t)pOptions});
 }
 
-static ur_result_t urProgramCompile(ur_context_handle_t hContext, ur_program_handle_t hProgram, const char *pOptions) {
+URGO_ENTRY ur_result_t urProgramCompile(ur_context_handle_t hContext, ur_program_handle_t hProgram, const char *pOptions) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hProgram == NULL)
@@ -388,7 +415,7 @@ static ur_result_t urProgramCompile(ur_context_handle_t hContext, ur_program_han
 	return urgo_call(31, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hProgram, (uintptr_t)pOptions});
 }
 
-static ur_result_t urProgramLink(ur_context_handle_t hContext, uint32_t count, const ur_program_handle_t *phPrograms, const char *pOptions, ur_program_handle_t *phProgram) {
+URGO_ENTRY ur_result_t urProgramLink(ur_context_handle_t hContext, uint32_t count, const ur_program_handle_t *phPrograms, const char *pOptions, ur_program_handle_t *phProgram) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (phPrograms == NULL)
@@ -406,7 +433,7 @@ static ur_result_t urProgramLink(ur_context_handle_t hContext, uint32_t count, c
 	return urgo_call(32, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)count, (uintptr_t)phPrograms, (uintptr_t)pOptions, (uintptr_t)phProgram});
 }
 
-static ur_result_t urProgramRetain(ur_program_handle_t hProgram) {
+URGO_ENTRY ur_result_t urProgramRetain(ur_program_handle_t hProgram) {
 	if (hProgram == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hProgram is null");
 	if (!urgo_alive(hProgram, URGO_PROGRAM))
@@ -414,7 +441,7 @@ static ur_result_t urProgramRetain(ur_program_handle_t hProgram) {
 	return urgo_retain(hProgram);
 }
 
-static ur_result_t urProgramRelease(ur_program_handle_t hProgram) {
+URGO_ENTRY ur_result_t urProgramRelease(ur_program_handle_t hProgram) {
 	if (hProgram == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hProgram is null");
 	if (!urgo_alive(hProgram, URGO_PROGRAM))
@@ -422,7 +449,7 @@ static ur_result_t urProgramRelease(ur_program_handle_t hProgram) {
 	return urgo_release(hProgram, __func__);
 }
 
-static ur_result_t urProgramGetFunctionPointer(ur_device_handle_t hDevice, ur_program_handle_t hProgram, const char *pFunctionName, void **ppFunctionPointer) {
+URGO_ENTRY ur_result_t urProgramGetFunctionPointer(ur_device_handle_t hDevice, ur_program_handle_t hProgram, const char *pFunctionName, void **ppFunctionPointer) {
 	if (hDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hDevice is null");
 	if (hProgram == NULL)
@@ -438,7 +465,7 @@ static ur_result_t urProgramGetFunctionPointer(ur_device_handle_t hDevice, ur_pr
 	return urgo_call(35, __func__, (uintptr_t[]){(uintptr_t)hDevice, (uintptr_t)hProgram, (uintptr_t)pFunctionName, (uintptr_t)ppFunctionPointer});
 }
 
-static ur_result_t urProgramGetGlobalVariablePointer(ur_device_handle_t hDevice, ur_program_handle_t hProgram, const char *pGlobalVariableName, size_t *pGlobalVariableSizeRet, void **ppGlobalVariablePointerRet) {
+URGO_ENTRY ur_result_t urProgramGetGlobalVariablePointer(ur_device_handle_t hDevice, ur_program_handle_t hProgram, const char *pGlobalVariableName, size_t *pGlobalVariableSizeRet, void **ppGlobalVariablePointerRet) {
 	if (hDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hDevice is null");
 	if (hProgram == NULL)
@@ -454,7 +481,7 @@ static ur_result_t urProgramGetGlobalVariablePointer(ur_device_handle_t hDevice,
 	return urgo_call(36, __func__, (uintptr_t[]){(uintptr_t)hDevice, (uintptr_t)hProgram, (uintptr_t)pGlobalVariableName, (uintptr_t)pGlobalVariableSizeRet, (uintptr_t)ppGlobalVariablePointerRet});
 }
 
-static ur_result_t urProgramGetInfo(ur_program_handle_t hProgram, ur_program_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urProgramGetInfo(ur_program_handle_t hProgram, ur_program_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hProgram == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hProgram is null");
 	if (propName > 8u)
@@ -470,7 +497,7 @@ static ur_result_t urProgramGetInfo(ur_program_handle_t hProgram, ur_program_inf
 	return urgo_call(37, __func__, (uintptr_t[]){(uintptr_t)hProgram, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urProgramGetBuildInfo(ur_program_handle_t hProgram, ur_device_handle_t hDevice, ur_program_build_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urProgramGetBuildInfo(ur_program_handle_t hProgram, ur_device_handle_t hDevice, ur_program_build_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hProgram == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hProgram is null");
 	if (hDevice == NULL)
@@ -490,7 +517,7 @@ static ur_result_t urProgramGetBuildInfo(ur_program_handle_t hProgram, ur_device
 	return urgo_call(38, __func__, (uintptr_t[]){(uintptr_t)hProgram, (uintptr_t)hDevice, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urProgramSetSpecializationConstants(ur_program_handle_t hProgram, uint32_t count, const ur_specialization_constant_info_t *pSpecConstants) {
+URGO_ENTRY ur_result_t urProgramSetSpecializationConstants(ur_program_handle_t hProgram, uint32_t count, const ur_specialization_constant_info_t *pSpecConstants) {
 	if (hProgram == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hProgram is null");
 	if (pSpecConstants == NULL)
@@ -502,7 +529,7 @@ static ur_result_t urProgramSetSpecializationConstants(ur_program_handle_t hProg
 	return urgo_unsupported(__func__);
 }
 
-static ur_result_t urProgramGetNativeHandle(ur_program_handle_t hProgram, ur_native_handle_t *phNativeProgram) {
+URGO_ENTRY ur_result_t urProgramGetNativeHandle(ur_program_handle_t hProgram, ur_native_handle_t *phNativeProgram) {
 	if (hProgram == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hProgram is null");
 	if (phNativeProgram == NULL)
@@ -512,7 +539,7 @@ static ur_result_t urProgramGetNativeHandle(ur_program_handle_t hProgram, ur_nat
 	return urgo_call(40, __func__, (uintptr_t[]){(uintptr_t)hProgram, (uintptr_t)phNativeProgram});
 }
 
-static ur_result_t urProgramCreateWithNativeHandle(ur_native_handle_t hNativeProgram, ur_context_handle_t hContext, const ur_program_native_properties_t *pProperties, ur_program_handle_t *phProgram) {
+URGO_ENTRY ur_result_t urProgramCreateWithNativeHandle(ur_native_handle_t hNativeProgram, ur_context_handle_t hContext, const ur_program_native_properties_t *pProperties, ur_program_handle_t *phProgram) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (phProgram == NULL)
@@ -522,7 +549,7 @@ static ur_result_t urProgramCreateWithNativeHandle(ur_native_handle_t hNativePro
 	return urgo_unsupported(__func__);
 }
 
-static ur_result_t urProgramBuildExp(ur_program_handle_t hProgram, uint32_t numDevices, ur_device_handle_t *phDevices, const char *pOptions) {
+URGO_ENTRY ur_result_t urProgramBuildExp(ur_program_handle_t hProgram, uint32_t numDevices, ur_device_handle_t *phDevices, const char *pOptions) {
 	if (hProgram == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hProgram is null");
 	if (phDevices == NULL)
@@ -536,7 +563,7 @@ static ur_result_t urProgramBuildExp(ur_program_handle_t hProgram, uint32_t numD
 	return urgo_call(42, __func__, (uintptr_t[]){(uintptr_t)hProgram, (uintptr_t)numDevices, (uintptr_t)phDevices, (uintptr_t)pOptions});
 }
 
-static ur_result_t urProgramCompileExp(ur_program_handle_t hProgram, uint32_t numDevices, ur_device_handle_t *phDevices, const char *pOptions) {
+URGO_ENTRY ur_result_t urProgramCompileExp(ur_program_handle_t hProgram, uint32_t numDevices, ur_device_handle_t *phDevices, const char *pOptions) {
 	if (hProgram == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hProgram is null");
 	if (phDevices == NULL)
@@ -550,7 +577,7 @@ static ur_result_t urProgramCompileExp(ur_program_handle_t hProgram, uint32_t nu
 	return urgo_call(43, __func__, (uintptr_t[]){(uintptr_t)hProgram, (uintptr_t)numDevices, (uintptr_t)phDevices, (uintptr_t)pOptions});
 }
 
-static ur_result_t urProgramLinkExp(ur_context_handle_t hContext, uint32_t numDevices, ur_device_handle_t *phDevices, uint32_t count, const ur_program_handle_t *phPrograms, const char *pOptions, ur_program_handle_t *phProgram) {
+URGO_ENTRY ur_result_t urProgramLinkExp(ur_context_handle_t hContext, uint32_t numDevices, ur_device_handle_t *phDevices, uint32_t count, const ur_program_handle_t *phPrograms, const char *pOptions, ur_program_handle_t *phProgram) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (phDevices == NULL)
@@ -574,7 +601,7 @@ static ur_result_t urProgramLinkExp(ur_context_handle_t hContext, uint32_t numDe
 	return urgo_call(44, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)numDevices, (uintptr_t)phDevices, (uintptr_t)count, (uintptr_t)phPrograms, (uintptr_t)pOptions, (uintptr_t)phProgram});
 }
 
-static ur_result_t urKernelCreate(ur_program_handle_t hProgram, const char *pKernelName, ur_kernel_handle_t *phKernel) {
+URGO_ENTRY ur_result_t urKernelCreate(ur_program_handle_t hProgram, const char *pKernelName, ur_kernel_handle_t *phKernel) {
 	if (hProgram == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hProgram is null");
 	if (pKernelName == NULL)
@@ -586,7 +613,7 @@ static ur_result_t urKernelCreate(ur_program_handle_t hProgram, const char *pKer
 	return urgo_call(45, __func__, (uintptr_t[]){(uintptr_t)hProgram, (uintptr_t)pKernelName, (uintptr_t)phKernel});
 }
 
-static ur_result_t urKernelGetInfo(ur_kernel_handle_t hKernel, ur_kernel_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urKernelGetInfo(ur_kernel_handle_t hKernel, ur_kernel_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (propName > 7u)
@@ -602,7 +629,7 @@ static ur_result_t urKernelGetInfo(ur_kernel_handle_t hKernel, ur_kernel_info_t 
 	return urgo_call(46, __func__, (uintptr_t[]){(uintptr_t)hKernel, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urKernelGetGroupInfo(ur_kernel_handle_t hKernel, ur_device_handle_t hDevice, ur_kernel_group_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urKernelGetGroupInfo(ur_kernel_handle_t hKernel, ur_device_handle_t hDevice, ur_kernel_group_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (hDevice == NULL)
@@ -624,7 +651,7 @@ static ur_result_t urKernelGetGroupInfo(ur_kernel_handle_t hKernel, ur_device_ha
 	return urgo_call(47, __func__, (uintptr_t[]){(uintptr_t)hKernel, (uintptr_t)hDevice, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urKernelGetSubGroupInfo(ur_kernel_handle_t hKernel, ur_device_handle_t hDevice, ur_kernel_sub_group_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urKernelGetSubGroupInfo(ur_kernel_handle_t hKernel, ur_device_handle_t hDevice, ur_kernel_sub_group_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (hDevice == NULL)
@@ -644,7 +671,7 @@ static ur_result_t urKernelGetSubGroupInfo(ur_kernel_handle_t hKernel, ur_device
 	return urgo_call(48, __func__, (uintptr_t[]){(uintptr_t)hKernel, (uintptr_t)hDevice, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urKernelRetain(ur_kernel_handle_t hKernel) {
+URGO_ENTRY ur_result_t urKernelRetain(ur_kernel_handle_t hKernel) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (!urgo_alive(hKernel, URGO_KERNEL))
@@ -652,7 +679,7 @@ static ur_result_t urKernelRetain(ur_kernel_handle_t hKernel) {
 	return urgo_retain(hKernel);
 }
 
-static ur_result_t urKernelRelease(ur_kernel_handle_t hKernel) {
+URGO_ENTRY ur_result_t urKernelRelease(ur_kernel_handle_t hKernel) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (!urgo_alive(hKernel, URGO_KERNEL))
@@ -660,7 +687,7 @@ static ur_result_t urKernelRelease(ur_kernel_handle_t hKernel) {
 	return urgo_release(hKernel, __func__);
 }
 
-static ur_result_t urKernelGetNativeHandle(ur_kernel_handle_t hKernel, ur_native_handle_t *phNativeKernel) {
+URGO_ENTRY ur_result_t urKernelGetNativeHandle(ur_kernel_handle_t hKernel, ur_native_handle_t *phNativeKernel) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (phNativeKernel == NULL)
@@ -670,7 +697,7 @@ static ur_result_t urKernelGetNativeHandle(ur_kernel_handle_t hKernel, ur_native
 	return urgo_call(51, __func__, (uintptr_t[]){(uintptr_t)hKernel, (uintptr_t)phNativeKernel});
 }
 
-static ur_result_t urKernelCreateWithNativeHandle(ur_native_handle_t hNativeKernel, ur_context_handle_t hContext, ur_program_handle_t hProgram, const ur_kernel_native_properties_t *pProperties, ur_kernel_handle_t *phKernel) {
+URGO_ENTRY ur_result_t urKernelCreateWithNativeHandle(ur_native_handle_t hNativeKernel, ur_context_handle_t hContext, ur_program_handle_t hProgram, const ur_kernel_native_properties_t *pProperties, ur_kernel_handle_t *phKernel) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (phKernel == NULL)
@@ -682,7 +709,7 @@ static ur_result_t urKernelCreateWithNativeHandle(ur_native_handle_t hNativeKern
 	return urgo_unsupported(__func__);
 }
 
-static ur_result_t urKernelGetSuggestedLocalWorkSize(ur_kernel_handle_t hKernel, ur_queue_handle_t hQueue, uint32_t numWorkDim, const size_t *pGlobalWorkOffset, const size_t *pGlobalWorkSize, size_t *pSuggestedLocalWorkSize) {
+URGO_ENTRY ur_result_t urKernelGetSuggestedLocalWorkSize(ur_kernel_handle_t hKernel, ur_queue_handle_t hQueue, uint32_t numWorkDim, const size_t *pGlobalWorkOffset, const size_t *pGlobalWorkSize, size_t *pSuggestedLocalWorkSize) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (hQueue == NULL)
@@ -700,7 +727,7 @@ static ur_result_t urKernelGetSuggestedLocalWorkSize(ur_kernel_handle_t hKernel,
 	return urgo_call(53, __func__, (uintptr_t[]){(uintptr_t)hKernel, (uintptr_t)hQueue, (uintptr_t)numWorkDim, (uintptr_t)pGlobalWorkOffset, (uintptr_t)pGlobalWorkSize, (uintptr_t)pSuggestedLocalWorkSize});
 }
 
-static ur_result_t urKernelSetArgValue(ur_kernel_handle_t hKernel, uint32_t argIndex, size_t argSize, const ur_kernel_arg_value_properties_t *pProperties, const void *pArgValue) {
+URGO_ENTRY ur_result_t urKernelSetArgValue(ur_kernel_handle_t hKernel, uint32_t argIndex, size_t argSize, const ur_kernel_arg_value_properties_t *pProperties, const void *pArgValue) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (pArgValue == NULL)
@@ -710,7 +737,7 @@ static ur_result_t urKernelSetArgValue(ur_kernel_handle_t hKernel, uint32_t argI
 	return shim_urKernelSetArgValue(hKernel, argIndex, argSize, pProperties, pArgValue);
 }
 
-static ur_result_t urKernelSetArgLocal(ur_kernel_handle_t hKernel, uint32_t argIndex, size_t argSize, const ur_kernel_arg_local_properties_t *pProperties) {
+URGO_ENTRY ur_result_t urKernelSetArgLocal(ur_kernel_handle_t hKernel, uint32_t argIndex, size_t argSize, const ur_kernel_arg_local_properties_t *pProperties) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (!urgo_alive(hKernel, URGO_KERNEL))
@@ -718,7 +745,7 @@ static ur_result_t urKernelSetArgLocal(ur_kernel_handle_t hKernel, uint32_t argI
 	return shim_urKernelSetArgLocal(hKernel, argIndex, argSize, pProperties);
 }
 
-static ur_result_t urKernelSetArgPointer(ur_kernel_handle_t hKernel, uint32_t argIndex, const ur_kernel_arg_pointer_properties_t *pProperties, const void *pArgValue) {
+URGO_ENTRY ur_result_t urKernelSetArgPointer(ur_kernel_handle_t hKernel, uint32_t argIndex, const ur_kernel_arg_pointer_properties_t *pProperties, const void *pArgValue) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (!urgo_alive(hKernel, URGO_KERNEL))
@@ -726,7 +753,7 @@ static ur_result_t urKernelSetArgPointer(ur_kernel_handle_t hKernel, uint32_t ar
 	return shim_urKernelSetArgPointer(hKernel, argIndex, pProperties, pArgValue);
 }
 
-static ur_result_t urKernelSetExecInfo(ur_kernel_handle_t hKernel, ur_kernel_exec_info_t propName, size_t propSize, const ur_kernel_exec_info_properties_t *pProperties, const void *pPropValue) {
+URGO_ENTRY ur_result_t urKernelSetExecInfo(ur_kernel_handle_t hKernel, ur_kernel_exec_info_t propName, size_t propSize, const ur_kernel_exec_info_properties_t *pProperties, const void *pPropValue) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (pPropValue == NULL)
@@ -738,7 +765,7 @@ static ur_result_t urKernelSetExecInfo(ur_kernel_handle_t hKernel, ur_kernel_exe
 	return urgo_call(57, __func__, (uintptr_t[]){(uintptr_t)hKernel, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pProperties, (uintptr_t)pPropValue});
 }
 
-static ur_result_t urKernelSetArgMemObj(ur_kernel_handle_t hKernel, uint32_t argIndex, const ur_kernel_arg_mem_obj_properties_t *pProperties, ur_mem_handle_t hArgValue) {
+URGO_ENTRY ur_result_t urKernelSetArgMemObj(ur_kernel_handle_t hKernel, uint32_t argIndex, const ur_kernel_arg_mem_obj_properties_t *pProperties, ur_mem_handle_t hArgValue) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (pProperties != NULL && (pProperties->memoryAccess & ~0x3fu))
@@ -750,7 +777,7 @@ static ur_result_t urKernelSetArgMemObj(ur_kernel_handle_t hKernel, uint32_t arg
 	return shim_urKernelSetArgMemObj(hKernel, argIndex, pProperties, hArgValue);
 }
 
-static ur_result_t urKernelSetSpecializationConstants(ur_kernel_handle_t hKernel, uint32_t count, const ur_specialization_constant_info_t *pSpecConstants) {
+URGO_ENTRY ur_result_t urKernelSetSpecializationConstants(ur_kernel_handle_t hKernel, uint32_t count, const ur_specialization_constant_info_t *pSpecConstants) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (pSpecConstants == NULL)
@@ -762,7 +789,7 @@ static ur_result_t urKernelSetSpecializationConstants(ur_kernel_handle_t hKernel
 	return urgo_unsupported(__func__);
 }
 
-static ur_result_t urKernelSuggestMaxCooperativeGroupCount(ur_kernel_handle_t hKernel, ur_device_handle_t hDevice, uint32_t workDim, const size_t *pLocalWorkSize, size_t dynamicSharedMemorySize, uint32_t *pGroupCountRet) {
+URGO_ENTRY ur_result_t urKernelSuggestMaxCooperativeGroupCount(ur_kernel_handle_t hKernel, ur_device_handle_t hDevice, uint32_t workDim, const size_t *pLocalWorkSize, size_t dynamicSharedMemorySize, uint32_t *pGroupCountRet) {
 	if (hKernel == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hKernel is null");
 	if (hDevice == NULL)
@@ -780,7 +807,7 @@ static ur_result_t urKernelSuggestMaxCooperativeGroupCount(ur_kernel_handle_t hK
 	return urgo_call(60, __func__, (uintptr_t[]){(uintptr_t)hKernel, (uintptr_t)hDevice, (uintptr_t)workDim, (uintptr_t)pLocalWorkSize, (uintptr_t)dynamicSharedMemorySize, (uintptr_t)pGroupCountRet});
 }
 
-static ur_result_t urQueueGetInfo(ur_queue_handle_t hQueue, ur_queue_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urQueueGetInfo(ur_queue_handle_t hQueue, ur_queue_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (propName > 6u)
@@ -796,7 +823,7 @@ static ur_result_t urQueueGetInfo(ur_queue_handle_t hQueue, ur_queue_info_t prop
 	return urgo_call(61, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urQueueCreate(ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_queue_properties_t *pProperties, ur_queue_handle_t *phQueue) {
+URGO_ENTRY ur_result_t urQueueCreate(ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_queue_properties_t *pProperties, ur_queue_handle_t *phQueue) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -816,7 +843,7 @@ static ur_result_t urQueueCreate(ur_context_handle_t hContext, ur_device_handle_
 	return urgo_call(62, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)pProperties, (uintptr_t)phQueue});
 }
 
-static ur_result_t urQueueRetain(ur_queue_handle_t hQueue) {
+URGO_ENTRY ur_result_t urQueueRetain(ur_queue_handle_t hQueue) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (!urgo_alive(hQueue, URGO_QUEUE))
@@ -824,7 +851,7 @@ static ur_result_t urQueueRetain(ur_queue_handle_t hQueue) {
 	return urgo_retain(hQueue);
 }
 
-static ur_result_t urQueueRelease(ur_queue_handle_t hQueue) {
+URGO_ENTRY ur_result_t urQueueRelease(ur_queue_handle_t hQueue) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (!urgo_alive(hQueue, URGO_QUEUE))
@@ -832,7 +859,7 @@ static ur_result_t urQueueRelease(ur_queue_handle_t hQueue) {
 	return urgo_release(hQueue, __func__);
 }
 
-static ur_result_t urQueueGetNativeHandle(ur_queue_handle_t hQueue, ur_queue_native_desc_t *pDesc, ur_native_handle_t *phNativeQueue) {
+URGO_ENTRY ur_result_t urQueueGetNativeHandle(ur_queue_handle_t hQueue, ur_queue_native_desc_t *pDesc, ur_native_handle_t *phNativeQueue) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (phNativeQueue == NULL)
@@ -842,7 +869,7 @@ static ur_result_t urQueueGetNativeHandle(ur_queue_handle_t hQueue, ur_queue_nat
 	return urgo_call(65, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pDesc, (uintptr_t)phNativeQueue});
 }
 
-static ur_result_t urQueueCreateWithNativeHandle(ur_native_handle_t hNativeQueue, ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_queue_native_properties_t *pProperties, ur_queue_handle_t *phQueue) {
+URGO_ENTRY ur_result_t urQueueCreateWithNativeHandle(ur_native_handle_t hNativeQueue, ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_queue_native_properties_t *pProperties, ur_queue_handle_t *phQueue) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (phQueue == NULL)
@@ -854,7 +881,7 @@ static ur_result_t urQueueCreateWithNativeHandle(ur_native_handle_t hNativeQueue
 	return urgo_call(66, __func__, (uintptr_t[]){(uintptr_t)hNativeQueue, (uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)pProperties, (uintptr_t)phQueue});
 }
 
-static ur_result_t urQueueFinish(ur_queue_handle_t hQueue) {
+URGO_ENTRY ur_result_t urQueueFinish(ur_queue_handle_t hQueue) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (!urgo_alive(hQueue, URGO_QUEUE))
@@ -862,7 +889,7 @@ static ur_result_t urQueueFinish(ur_queue_handle_t hQueue) {
 	return urgo_call(67, __func__, (uintptr_t[]){(uintptr_t)hQueue});
 }
 
-static ur_result_t urQueueFlush(ur_queue_handle_t hQueue) {
+URGO_ENTRY ur_result_t urQueueFlush(ur_queue_handle_t hQueue) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (!urgo_alive(hQueue, URGO_QUEUE))
@@ -870,7 +897,7 @@ static ur_result_t urQueueFlush(ur_queue_handle_t hQueue) {
 	return urgo_call(68, __func__, (uintptr_t[]){(uintptr_t)hQueue});
 }
 
-static ur_result_t urMemBufferCreate(ur_context_handle_t hContext, ur_mem_flags_t flags, size_t size, const ur_buffer_properties_t *pProperties, ur_mem_handle_t *phBuffer) {
+URGO_ENTRY ur_result_t urMemBufferCreate(ur_context_handle_t hContext, ur_mem_flags_t flags, size_t size, const ur_buffer_properties_t *pProperties, ur_mem_handle_t *phBuffer) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (phBuffer == NULL)
@@ -890,7 +917,7 @@ static ur_result_t urMemBufferCreate(ur_context_handle_t hContext, ur_mem_flags_
 	return urgo_call(69, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)flags, (uintptr_t)size, (uintptr_t)pProperties, (uintptr_t)phBuffer});
 }
 
-static ur_result_t urMemRetain(ur_mem_handle_t hMem) {
+URGO_ENTRY ur_result_t urMemRetain(ur_mem_handle_t hMem) {
 	if (hMem == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hMem is null");
 	if (!urgo_alive(hMem, URGO_MEM))
@@ -898,7 +925,7 @@ static ur_result_t urMemRetain(ur_mem_handle_t hMem) {
 	return urgo_retain(hMem);
 }
 
-static ur_result_t urMemRelease(ur_mem_handle_t hMem) {
+URGO_ENTRY ur_result_t urMemRelease(ur_mem_handle_t hMem) {
 	if (hMem == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hMem is null");
 	if (!urgo_alive(hMem, URGO_MEM))
@@ -906,7 +933,7 @@ static ur_result_t urMemRelease(ur_mem_handle_t hMem) {
 	return urgo_release(hMem, __func__);
 }
 
-static ur_result_t urMemBufferPartition(ur_mem_handle_t hBuffer, ur_mem_flags_t flags, ur_buffer_create_type_t bufferCreateType, const ur_buffer_region_t *pRegion, ur_mem_handle_t *phMem) {
+URGO_ENTRY ur_result_t urMemBufferPartition(ur_mem_handle_t hBuffer, ur_mem_flags_t flags, ur_buffer_create_type_t bufferCreateType, const ur_buffer_region_t *pRegion, ur_mem_handle_t *phMem) {
 	if (hBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hBuffer is null");
 	if (pRegion == NULL)
@@ -924,7 +951,7 @@ static ur_result_t urMemBufferPartition(ur_mem_handle_t hBuffer, ur_mem_flags_t 
 	return urgo_call(72, __func__, (uintptr_t[]){(uintptr_t)hBuffer, (uintptr_t)flags, (uintptr_t)bufferCreateType, (uintptr_t)pRegion, (uintptr_t)phMem});
 }
 
-static ur_result_t urMemGetNativeHandle(ur_mem_handle_t hMem, ur_device_handle_t hDevice, ur_native_handle_t *phNativeMem) {
+URGO_ENTRY ur_result_t urMemGetNativeHandle(ur_mem_handle_t hMem, ur_device_handle_t hDevice, ur_native_handle_t *phNativeMem) {
 	if (hMem == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hMem is null");
 	if (phNativeMem == NULL)
@@ -936,7 +963,7 @@ static ur_result_t urMemGetNativeHandle(ur_mem_handle_t hMem, ur_device_handle_t
 	return urgo_call(73, __func__, (uintptr_t[]){(uintptr_t)hMem, (uintptr_t)hDevice, (uintptr_t)phNativeMem});
 }
 
-static ur_result_t urMemBufferCreateWithNativeHandle(ur_native_handle_t hNativeMem, ur_context_handle_t hContext, const ur_mem_native_properties_t *pProperties, ur_mem_handle_t *phMem) {
+URGO_ENTRY ur_result_t urMemBufferCreateWithNativeHandle(ur_native_handle_t hNativeMem, ur_context_handle_t hContext, const ur_mem_native_properties_t *pProperties, ur_mem_handle_t *phMem) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (phMem == NULL)
@@ -946,7 +973,7 @@ static ur_result_t urMemBufferCreateWithNativeHandle(ur_native_handle_t hNativeM
 	return urgo_call(74, __func__, (uintptr_t[]){(uintptr_t)hNativeMem, (uintptr_t)hContext, (uintptr_t)pProperties, (uintptr_t)phMem});
 }
 
-static ur_result_t urMemGetInfo(ur_mem_handle_t hMemory, ur_mem_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urMemGetInfo(ur_mem_handle_t hMemory, ur_mem_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hMemory == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hMemory is null");
 	if (propName > 2u)
@@ -962,7 +989,7 @@ static ur_result_t urMemGetInfo(ur_mem_handle_t hMemory, ur_mem_info_t propName,
 	return urgo_call(75, __func__, (uintptr_t[]){(uintptr_t)hMemory, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urPhysicalMemCreate(ur_context_handle_t hContext, ur_device_handle_t hDevice, size_t size, const ur_physical_mem_properties_t *pProperties, ur_physical_mem_handle_t *phPhysicalMem) {
+URGO_ENTRY ur_result_t urPhysicalMemCreate(ur_context_handle_t hContext, ur_device_handle_t hDevice, size_t size, const ur_physical_mem_properties_t *pProperties, ur_physical_mem_handle_t *phPhysicalMem) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -978,7 +1005,7 @@ static ur_result_t urPhysicalMemCreate(ur_context_handle_t hContext, ur_device_h
 	return urgo_call(76, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)size, (uintptr_t)pProperties, (uintptr_t)phPhysicalMem});
 }
 
-static ur_result_t urPhysicalMemRetain(ur_physical_mem_handle_t hPhysicalMem) {
+URGO_ENTRY ur_result_t urPhysicalMemRetain(ur_physical_mem_handle_t hPhysicalMem) {
 	if (hPhysicalMem == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPhysicalMem is null");
 	if (!urgo_alive(hPhysicalMem, URGO_PHYSICAL_MEM))
@@ -986,7 +1013,7 @@ static ur_result_t urPhysicalMemRetain(ur_physical_mem_handle_t hPhysicalMem) {
 	return urgo_retain(hPhysicalMem);
 }
 
-static ur_result_t urPhysicalMemRelease(ur_physical_mem_handle_t hPhysicalMem) {
+URGO_ENTRY ur_result_t urPhysicalMemRelease(ur_physical_mem_handle_t hPhysicalMem) {
 	if (hPhysicalMem == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPhysicalMem is null");
 	if (!urgo_alive(hPhysicalMem, URGO_PHYSICAL_MEM))
@@ -994,7 +1021,7 @@ static ur_result_t urPhysicalMemRelease(ur_physical_mem_handle_t hPhysicalMem) {
 	return urgo_release(hPhysicalMem, __func__);
 }
 
-static ur_result_t urPhysicalMemGetInfo(ur_physical_mem_handle_t hPhysicalMem, ur_physical_mem_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urPhysicalMemGetInfo(ur_physical_mem_handle_t hPhysicalMem, ur_physical_mem_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hPhysicalMem == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPhysicalMem is null");
 	if (propName > 4u)
@@ -1010,7 +1037,7 @@ static ur_result_t urPhysicalMemGetInfo(ur_physical_mem_handle_t hPhysicalMem, u
 	return urgo_call(79, __func__, (uintptr_t[]){(uintptr_t)hPhysicalMem, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urEnqueueKernelLaunch(ur_queue_handle_t hQueue, ur_kernel_handle_t hKernel, uint32_t workDim, const size_t *pGlobalWorkOffset, const size_t *pGlobalWorkSize, const size_t *pLocalWorkSize, uint32_t numPropsInLaunchPropList, const ur_kernel_launch_property_t *launchPropList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueKernelLaunch(ur_queue_handle_t hQueue, ur_kernel_handle_t hKernel, uint32_t workDim, const size_t *pGlobalWorkOffset, const size_t *pGlobalWorkSize, const size_t *pLocalWorkSize, uint32_t numPropsInLaunchPropList, const ur_kernel_launch_property_t *launchPropList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hKernel == NULL)
@@ -1034,7 +1061,7 @@ static ur_result_t urEnqueueKernelLaunch(ur_queue_handle_t hQueue, ur_kernel_han
 	return urgo_call(80, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hKernel, (uintptr_t)workDim, (uintptr_t)pGlobalWorkOffset, (uintptr_t)pGlobalWorkSize, (uintptr_t)pLocalWorkSize, (uintptr_t)numPropsInLaunchPropList, (uintptr_t)launchPropList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueEventsWait(ur_queue_handle_t hQueue, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueEventsWait(ur_queue_handle_t hQueue, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (phEventWaitList == NULL && numEventsInWaitList > 0)
@@ -1050,7 +1077,7 @@ static ur_result_t urEnqueueEventsWait(ur_queue_handle_t hQueue, uint32_t numEve
 	return urgo_call(81, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueEventsWaitWithBarrier(ur_queue_handle_t hQueue, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueEventsWaitWithBarrier(ur_queue_handle_t hQueue, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (phEventWaitList == NULL && numEventsInWaitList > 0)
@@ -1066,7 +1093,7 @@ static ur_result_t urEnqueueEventsWaitWithBarrier(ur_queue_handle_t hQueue, uint
 	return urgo_call(82, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueMemBufferRead(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingRead, size_t offset, size_t size, void *pDst, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueMemBufferRead(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingRead, size_t offset, size_t size, void *pDst, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hBuffer == NULL)
@@ -1088,7 +1115,7 @@ static ur_result_t urEnqueueMemBufferRead(ur_queue_handle_t hQueue, ur_mem_handl
 	return urgo_call(83, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hBuffer, (uintptr_t)blockingRead, (uintptr_t)offset, (uintptr_t)size, (uintptr_t)pDst, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueMemBufferWrite(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingWrite, size_t offset, size_t size, const void *pSrc, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueMemBufferWrite(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingWrite, size_t offset, size_t size, const void *pSrc, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hBuffer == NULL)
@@ -1110,7 +1137,7 @@ static ur_result_t urEnqueueMemBufferWrite(ur_queue_handle_t hQueue, ur_mem_hand
 	return urgo_call(84, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hBuffer, (uintptr_t)blockingWrite, (uintptr_t)offset, (uintptr_t)size, (uintptr_t)pSrc, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueMemBufferReadRect(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingRead, ur_rect_offset_t bufferOrigin, ur_rect_offset_t hostOrigin, ur_rect_region_t region, size_t bufferRowPitch, size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch, void *pDst, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueMemBufferReadRect(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingRead, ur_rect_offset_t bufferOrigin, ur_rect_offset_t hostOrigin, ur_rect_region_t region, size_t bufferRowPitch, size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch, void *pDst, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hBuffer == NULL)
@@ -1146,7 +1173,7 @@ static ur_result_t urEnqueueMemBufferReadRect(ur_queue_handle_t hQueue, ur_mem_h
 	return urgo_call(85, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hBuffer, (uintptr_t)blockingRead, (uintptr_t)&bufferOrigin, (uintptr_t)&hostOrigin, (uintptr_t)&region, (uintptr_t)bufferRowPitch, (uintptr_t)bufferSlicePitch, (uintptr_t)hostRowPitch, (uintptr_t)hostSlicePitch, (uintptr_t)pDst, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueMemBufferWriteRect(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingWrite, ur_rect_offset_t bufferOrigin, ur_rect_offset_t hostOrigin, ur_rect_region_t region, size_t bufferRowPitch, size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch, void *pSrc, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueMemBufferWriteRect(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingWrite, ur_rect_offset_t bufferOrigin, ur_rect_offset_t hostOrigin, ur_rect_region_t region, size_t bufferRowPitch, size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch, void *pSrc, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hBuffer == NULL)
@@ -1182,7 +1209,7 @@ static ur_result_t urEnqueueMemBufferWriteRect(ur_queue_handle_t hQueue, ur_mem_
 	return urgo_call(86, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hBuffer, (uintptr_t)blockingWrite, (uintptr_t)&bufferOrigin, (uintptr_t)&hostOrigin, (uintptr_t)&region, (uintptr_t)bufferRowPitch, (uintptr_t)bufferSlicePitch, (uintptr_t)hostRowPitch, (uintptr_t)hostSlicePitch, (uintptr_t)pSrc, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueMemBufferCopy(ur_queue_handle_t hQueue, ur_mem_handle_t hBufferSrc, ur_mem_handle_t hBufferDst, size_t srcOffset, size_t dstOffset, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueMemBufferCopy(ur_queue_handle_t hQueue, ur_mem_handle_t hBufferSrc, ur_mem_handle_t hBufferDst, size_t srcOffset, size_t dstOffset, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hBufferSrc == NULL)
@@ -1206,7 +1233,7 @@ static ur_result_t urEnqueueMemBufferCopy(ur_queue_handle_t hQueue, ur_mem_handl
 	return urgo_call(87, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hBufferSrc, (uintptr_t)hBufferDst, (uintptr_t)srcOffset, (uintptr_t)dstOffset, (uintptr_t)size, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueMemBufferCopyRect(ur_queue_handle_t hQueue, ur_mem_handle_t hBufferSrc, ur_mem_handle_t hBufferDst, ur_rect_offset_t srcOrigin, ur_rect_offset_t dstOrigin, ur_rect_region_t region, size_t srcRowPitch, size_t srcSlicePitch, size_t dstRowPitch, size_t dstSlicePitch, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueMemBufferCopyRect(ur_queue_handle_t hQueue, ur_mem_handle_t hBufferSrc, ur_mem_handle_t hBufferDst, ur_rect_offset_t srcOrigin, ur_rect_offset_t dstOrigin, ur_rect_region_t region, size_t srcRowPitch, size_t srcSlicePitch, size_t dstRowPitch, size_t dstSlicePitch, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hBufferSrc == NULL)
@@ -1244,7 +1271,7 @@ static ur_result_t urEnqueueMemBufferCopyRect(ur_queue_handle_t hQueue, ur_mem_h
 	return urgo_call(88, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hBufferSrc, (uintptr_t)hBufferDst, (uintptr_t)&srcOrigin, (uintptr_t)&dstOrigin, (uintptr_t)&region, (uintptr_t)srcRowPitch, (uintptr_t)srcSlicePitch, (uintptr_t)dstRowPitch, (uintptr_t)dstSlicePitch, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueMemBufferFill(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, const void *pPattern, size_t patternSize, size_t offset, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueMemBufferFill(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, const void *pPattern, size_t patternSize, size_t offset, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hBuffer == NULL)
@@ -1276,7 +1303,7 @@ static ur_result_t urEnqueueMemBufferFill(ur_queue_handle_t hQueue, ur_mem_handl
 	return urgo_call(89, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hBuffer, (uintptr_t)pPattern, (uintptr_t)patternSize, (uintptr_t)offset, (uintptr_t)size, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueMemBufferMap(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingMap, ur_map_flags_t mapFlags, size_t offset, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent, void **ppRetMap) {
+URGO_ENTRY ur_result_t urEnqueueMemBufferMap(ur_queue_handle_t hQueue, ur_mem_handle_t hBuffer, bool blockingMap, ur_map_flags_t mapFlags, size_t offset, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent, void **ppRetMap) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hBuffer == NULL)
@@ -1300,7 +1327,7 @@ static ur_result_t urEnqueueMemBufferMap(ur_queue_handle_t hQueue, ur_mem_handle
 	return urgo_call(90, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hBuffer, (uintptr_t)blockingMap, (uintptr_t)mapFlags, (uintptr_t)offset, (uintptr_t)size, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent, (uintptr_t)ppRetMap});
 }
 
-static ur_result_t urEnqueueMemUnmap(ur_queue_handle_t hQueue, ur_mem_handle_t hMem, void *pMappedPtr, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueMemUnmap(ur_queue_handle_t hQueue, ur_mem_handle_t hMem, void *pMappedPtr, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hMem == NULL)
@@ -1322,7 +1349,7 @@ static ur_result_t urEnqueueMemUnmap(ur_queue_handle_t hQueue, ur_mem_handle_t h
 	return urgo_call(91, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hMem, (uintptr_t)pMappedPtr, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueUSMFill(ur_queue_handle_t hQueue, void *pMem, size_t patternSize, const void *pPattern, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueUSMFill(ur_queue_handle_t hQueue, void *pMem, size_t patternSize, const void *pPattern, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (pMem == NULL)
@@ -1348,7 +1375,7 @@ static ur_result_t urEnqueueUSMFill(ur_queue_handle_t hQueue, void *pMem, size_t
 	return urgo_call(92, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pMem, (uintptr_t)patternSize, (uintptr_t)pPattern, (uintptr_t)size, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t hQueue, bool blocking, void *pDst, const void *pSrc, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t hQueue, bool blocking, void *pDst, const void *pSrc, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (pDst == NULL)
@@ -1370,7 +1397,7 @@ static ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t hQueue, bool blocking, v
 	return urgo_call(93, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)blocking, (uintptr_t)pDst, (uintptr_t)pSrc, (uintptr_t)size, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueUSMPrefetch(ur_queue_handle_t hQueue, const void *pMem, size_t size, ur_usm_migration_flags_t flags, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueUSMPrefetch(ur_queue_handle_t hQueue, const void *pMem, size_t size, ur_usm_migration_flags_t flags, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (pMem == NULL)
@@ -1392,7 +1419,7 @@ static ur_result_t urEnqueueUSMPrefetch(ur_queue_handle_t hQueue, const void *pM
 	return urgo_call(94, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pMem, (uintptr_t)size, (uintptr_t)flags, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueUSMAdvise(ur_queue_handle_t hQueue, const void *pMem, size_t size, ur_usm_advice_flags_t advice, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueUSMAdvise(ur_queue_handle_t hQueue, const void *pMem, size_t size, ur_usm_advice_flags_t advice, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (pMem == NULL)
@@ -1406,7 +1433,7 @@ static ur_result_t urEnqueueUSMAdvise(ur_queue_handle_t hQueue, const void *pMem
 	return urgo_call(95, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pMem, (uintptr_t)size, (uintptr_t)advice, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueUSMFill2D(ur_queue_handle_t hQueue, void *pMem, size_t pitch, size_t patternSize, const void *pPattern, size_t width, size_t height, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueUSMFill2D(ur_queue_handle_t hQueue, void *pMem, size_t pitch, size_t patternSize, const void *pPattern, size_t width, size_t height, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (pMem == NULL)
@@ -1442,7 +1469,7 @@ static ur_result_t urEnqueueUSMFill2D(ur_queue_handle_t hQueue, void *pMem, size
 	return urgo_call(96, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pMem, (uintptr_t)pitch, (uintptr_t)patternSize, (uintptr_t)pPattern, (uintptr_t)width, (uintptr_t)height, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueUSMMemcpy2D(ur_queue_handle_t hQueue, bool blocking, void *pDst, size_t dstPitch, const void *pSrc, size_t srcPitch, size_t width, size_t height, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueUSMMemcpy2D(ur_queue_handle_t hQueue, bool blocking, void *pDst, size_t dstPitch, const void *pSrc, size_t srcPitch, size_t width, size_t height, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (pDst == NULL)
@@ -1472,7 +1499,7 @@ static ur_result_t urEnqueueUSMMemcpy2D(ur_queue_handle_t hQueue, bool blocking,
 	return urgo_call(97, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)blocking, (uintptr_t)pDst, (uintptr_t)dstPitch, (uintptr_t)pSrc, (uintptr_t)srcPitch, (uintptr_t)width, (uintptr_t)height, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueDeviceGlobalVariableWrite(ur_queue_handle_t hQueue, ur_program_handle_t hProgram, const char *name, bool blockingWrite, size_t count, size_t offset, const void *pSrc, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueDeviceGlobalVariableWrite(ur_queue_handle_t hQueue, ur_program_handle_t hProgram, const char *name, bool blockingWrite, size_t count, size_t offset, const void *pSrc, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hProgram == NULL)
@@ -1496,7 +1523,7 @@ static ur_result_t urEnqueueDeviceGlobalVariableWrite(ur_queue_handle_t hQueue, 
 	return urgo_call(98, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hProgram, (uintptr_t)name, (uintptr_t)blockingWrite, (uintptr_t)count, (uintptr_t)offset, (uintptr_t)pSrc, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueDeviceGlobalVariableRead(ur_queue_handle_t hQueue, ur_program_handle_t hProgram, const char *name, bool blockingRead, size_t count, size_t offset, void *pDst, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueDeviceGlobalVariableRead(ur_queue_handle_t hQueue, ur_program_handle_t hProgram, const char *name, bool blockingRead, size_t count, size_t offset, void *pDst, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hProgram == NULL)
@@ -1520,7 +1547,7 @@ static ur_result_t urEnqueueDeviceGlobalVariableRead(ur_queue_handle_t hQueue, u
 	return urgo_call(99, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hProgram, (uintptr_t)name, (uintptr_t)blockingRead, (uintptr_t)count, (uintptr_t)offset, (uintptr_t)pDst, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueEventsWaitWithBarrierExt(ur_queue_handle_t hQueue, const ur_exp_enqueue_ext_properties_t *pProperties, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueEventsWaitWithBarrierExt(ur_queue_handle_t hQueue, const ur_exp_enqueue_ext_properties_t *pProperties, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (pProperties != NULL && (pProperties->flags & ~0x800u))
@@ -1538,7 +1565,7 @@ static ur_result_t urEnqueueEventsWaitWithBarrierExt(ur_queue_handle_t hQueue, c
 	return urgo_call(100, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pProperties, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueUSMDeviceAllocExp(ur_queue_handle_t hQueue, ur_usm_pool_handle_t pPool, const size_t size, const ur_exp_async_usm_alloc_properties_t *pProperties, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, void **ppMem, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueUSMDeviceAllocExp(ur_queue_handle_t hQueue, ur_usm_pool_handle_t pPool, const size_t size, const ur_exp_async_usm_alloc_properties_t *pProperties, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, void **ppMem, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (ppMem == NULL)
@@ -1560,7 +1587,7 @@ static ur_result_t urEnqueueUSMDeviceAllocExp(ur_queue_handle_t hQueue, ur_usm_p
 	return urgo_call(101, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pPool, (uintptr_t)size, (uintptr_t)pProperties, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)ppMem, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueUSMSharedAllocExp(ur_queue_handle_t hQueue, ur_usm_pool_handle_t pPool, const size_t size, const ur_exp_async_usm_alloc_properties_t *pProperties, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, void **ppMem, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueUSMSharedAllocExp(ur_queue_handle_t hQueue, ur_usm_pool_handle_t pPool, const size_t size, const ur_exp_async_usm_alloc_properties_t *pProperties, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, void **ppMem, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (ppMem == NULL)
@@ -1582,7 +1609,7 @@ static ur_result_t urEnqueueUSMSharedAllocExp(ur_queue_handle_t hQueue, ur_usm_p
 	return urgo_call(102, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pPool, (uintptr_t)size, (uintptr_t)pProperties, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)ppMem, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueUSMHostAllocExp(ur_queue_handle_t hQueue, ur_usm_pool_handle_t pPool, const size_t size, const ur_exp_async_usm_alloc_properties_t *pProperties, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, void **ppMem, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueUSMHostAllocExp(ur_queue_handle_t hQueue, ur_usm_pool_handle_t pPool, const size_t size, const ur_exp_async_usm_alloc_properties_t *pProperties, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, void **ppMem, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (ppMem == NULL)
@@ -1604,7 +1631,7 @@ static ur_result_t urEnqueueUSMHostAllocExp(ur_queue_handle_t hQueue, ur_usm_poo
 	return urgo_call(103, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pPool, (uintptr_t)size, (uintptr_t)pProperties, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)ppMem, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueUSMFreeExp(ur_queue_handle_t hQueue, ur_usm_pool_handle_t pPool, void *pMem, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueUSMFreeExp(ur_queue_handle_t hQueue, ur_usm_pool_handle_t pPool, void *pMem, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (pMem == NULL)
@@ -1624,7 +1651,7 @@ static ur_result_t urEnqueueUSMFreeExp(ur_queue_handle_t hQueue, ur_usm_pool_han
 	return urgo_call(104, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pPool, (uintptr_t)pMem, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueCommandBufferExp(ur_queue_handle_t hQueue, ur_exp_command_buffer_handle_t hCommandBuffer, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueCommandBufferExp(ur_queue_handle_t hQueue, ur_exp_command_buffer_handle_t hCommandBuffer, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (hCommandBuffer == NULL)
@@ -1644,7 +1671,7 @@ static ur_result_t urEnqueueCommandBufferExp(ur_queue_handle_t hQueue, ur_exp_co
 	return urgo_call(105, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hCommandBuffer, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueTimestampRecordingExp(ur_queue_handle_t hQueue, bool blocking, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueTimestampRecordingExp(ur_queue_handle_t hQueue, bool blocking, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (phEvent == NULL)
@@ -1662,7 +1689,7 @@ static ur_result_t urEnqueueTimestampRecordingExp(ur_queue_handle_t hQueue, bool
 	return urgo_call(106, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)blocking, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urEnqueueNativeCommandExp(ur_queue_handle_t hQueue, ur_exp_enqueue_native_command_function_t pfnNativeEnqueue, void *data, uint32_t numMemsInMemList, const ur_mem_handle_t *phMemList, const ur_exp_enqueue_native_command_properties_t *pProperties, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
+URGO_ENTRY ur_result_t urEnqueueNativeCommandExp(ur_queue_handle_t hQueue, ur_exp_enqueue_native_command_function_t pfnNativeEnqueue, void *data, uint32_t numMemsInMemList, const ur_mem_handle_t *phMemList, const ur_exp_enqueue_native_command_properties_t *pProperties, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent) {
 	if (hQueue == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hQueue is null");
 	if (pfnNativeEnqueue == 0)
@@ -1686,7 +1713,7 @@ static ur_result_t urEnqueueNativeCommandExp(ur_queue_handle_t hQueue, ur_exp_en
 	return urgo_call(107, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)pfnNativeEnqueue, (uintptr_t)data, (uintptr_t)numMemsInMemList, (uintptr_t)phMemList, (uintptr_t)pProperties, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
-static ur_result_t urUSMHostAlloc(ur_context_handle_t hContext, const ur_usm_desc_t *pUSMDesc, ur_usm_pool_handle_t pool, size_t size, void **ppMem) {
+URGO_ENTRY ur_result_t urUSMHostAlloc(ur_context_handle_t hContext, const ur_usm_desc_t *pUSMDesc, ur_usm_pool_handle_t pool, size_t size, void **ppMem) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (ppMem == NULL)
@@ -1704,7 +1731,7 @@ static ur_result_t urUSMHostAlloc(ur_context_handle_t hContext, const ur_usm_des
 	return urgo_call(108, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pUSMDesc, (uintptr_t)pool, (uintptr_t)size, (uintptr_t)ppMem});
 }
 
-static ur_result_t urUSMDeviceAlloc(ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_usm_desc_t *pUSMDesc, ur_usm_pool_handle_t pool, size_t size, void **ppMem) {
+URGO_ENTRY ur_result_t urUSMDeviceAlloc(ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_usm_desc_t *pUSMDesc, ur_usm_pool_handle_t pool, size_t size, void **ppMem) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -1726,7 +1753,7 @@ static ur_result_t urUSMDeviceAlloc(ur_context_handle_t hContext, ur_device_hand
 	return urgo_call(109, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)pUSMDesc, (uintptr_t)pool, (uintptr_t)size, (uintptr_t)ppMem});
 }
 
-static ur_result_t urUSMSharedAlloc(ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_usm_desc_t *pUSMDesc, ur_usm_pool_handle_t pool, size_t size, void **ppMem) {
+URGO_ENTRY ur_result_t urUSMSharedAlloc(ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_usm_desc_t *pUSMDesc, ur_usm_pool_handle_t pool, size_t size, void **ppMem) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -1748,7 +1775,7 @@ static ur_result_t urUSMSharedAlloc(ur_context_handle_t hContext, ur_device_hand
 	return urgo_call(110, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)pUSMDesc, (uintptr_t)pool, (uintptr_t)size, (uintptr_t)ppMem});
 }
 
-static ur_result_t urUSMFree(ur_context_handle_t hContext, void *pMem) {
+URGO_ENTRY ur_result_t urUSMFree(ur_context_handle_t hContext, void *pMem) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pMem == NULL)
@@ -1758,7 +1785,7 @@ static ur_result_t urUSMFree(ur_context_handle_t hContext, void *pMem) {
 	return urgo_call(111, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pMem});
 }
 
-static ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t hContext, const void *pMem, ur_usm_alloc_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t hContext, const void *pMem, ur_usm_alloc_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pMem == NULL)
@@ -1776,7 +1803,7 @@ static ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t hContext, const void
 	return urgo_call(112, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pMem, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urUSMPoolCreate(ur_context_handle_t hContext, ur_usm_pool_desc_t *pPoolDesc, ur_usm_pool_handle_t *ppPool) {
+URGO_ENTRY ur_result_t urUSMPoolCreate(ur_context_handle_t hContext, ur_usm_pool_desc_t *pPoolDesc, ur_usm_pool_handle_t *ppPool) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pPoolDesc == NULL)
@@ -1790,7 +1817,7 @@ static ur_result_t urUSMPoolCreate(ur_context_handle_t hContext, ur_usm_pool_des
 	return urgo_call(113, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pPoolDesc, (uintptr_t)ppPool});
 }
 
-static ur_result_t urUSMPoolRetain(ur_usm_pool_handle_t pPool) {
+URGO_ENTRY ur_result_t urUSMPoolRetain(ur_usm_pool_handle_t pPool) {
 	if (pPool == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "pPool is null");
 	if (!urgo_alive(pPool, URGO_USM_POOL))
@@ -1798,7 +1825,7 @@ static ur_result_t urUSMPoolRetain(ur_usm_pool_handle_t pPool) {
 	return urgo_retain(pPool);
 }
 
-static ur_result_t urUSMPoolRelease(ur_usm_pool_handle_t pPool) {
+URGO_ENTRY ur_result_t urUSMPoolRelease(ur_usm_pool_handle_t pPool) {
 	if (pPool == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "pPool is null");
 	if (!urgo_alive(pPool, URGO_USM_POOL))
@@ -1806,7 +1833,7 @@ static ur_result_t urUSMPoolRelease(ur_usm_pool_handle_t pPool) {
 	return urgo_release(pPool, __func__);
 }
 
-static ur_result_t urUSMPoolGetInfo(ur_usm_pool_handle_t hPool, ur_usm_pool_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urUSMPoolGetInfo(ur_usm_pool_handle_t hPool, ur_usm_pool_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hPool == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPool is null");
 	if (propName > 8277u)
@@ -1822,7 +1849,7 @@ static ur_result_t urUSMPoolGetInfo(ur_usm_pool_handle_t hPool, ur_usm_pool_info
 	return urgo_call(116, __func__, (uintptr_t[]){(uintptr_t)hPool, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urUSMPoolCreateExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_desc_t *pPoolDesc, ur_usm_pool_handle_t *pPool) {
+URGO_ENTRY ur_result_t urUSMPoolCreateExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_desc_t *pPoolDesc, ur_usm_pool_handle_t *pPool) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -1840,7 +1867,7 @@ static ur_result_t urUSMPoolCreateExp(ur_context_handle_t hContext, ur_device_ha
 	return urgo_call(117, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)pPoolDesc, (uintptr_t)pPool});
 }
 
-static ur_result_t urUSMPoolDestroyExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_handle_t hPool) {
+URGO_ENTRY ur_result_t urUSMPoolDestroyExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_handle_t hPool) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -1856,7 +1883,7 @@ static ur_result_t urUSMPoolDestroyExp(ur_context_handle_t hContext, ur_device_h
 	return urgo_call(118, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)hPool});
 }
 
-static ur_result_t urUSMPoolGetDefaultDevicePoolExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_handle_t *pPool) {
+URGO_ENTRY ur_result_t urUSMPoolGetDefaultDevicePoolExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_handle_t *pPool) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -1870,7 +1897,7 @@ static ur_result_t urUSMPoolGetDefaultDevicePoolExp(ur_context_handle_t hContext
 	return urgo_call(119, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)pPool});
 }
 
-static ur_result_t urUSMPoolGetInfoExp(ur_usm_pool_handle_t hPool, ur_usm_pool_info_t propName, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urUSMPoolGetInfoExp(ur_usm_pool_handle_t hPool, ur_usm_pool_info_t propName, void *pPropValue, size_t *pPropSizeRet) {
 	if (hPool == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPool is null");
 	if (propName > 8277u)
@@ -1882,7 +1909,7 @@ static ur_result_t urUSMPoolGetInfoExp(ur_usm_pool_handle_t hPool, ur_usm_pool_i
 	return urgo_call(120, __func__, (uintptr_t[]){(uintptr_t)hPool, (uintptr_t)propName, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urUSMPoolSetInfoExp(ur_usm_pool_handle_t hPool, ur_usm_pool_info_t propName, void *pPropValue, size_t propSize) {
+URGO_ENTRY ur_result_t urUSMPoolSetInfoExp(ur_usm_pool_handle_t hPool, ur_usm_pool_info_t propName, void *pPropValue, size_t propSize) {
 	if (hPool == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPool is null");
 	if (pPropValue == NULL)
@@ -1894,7 +1921,7 @@ static ur_result_t urUSMPoolSetInfoExp(ur_usm_pool_handle_t hPool, ur_usm_pool_i
 	return urgo_call(121, __func__, (uintptr_t[]){(uintptr_t)hPool, (uintptr_t)propName, (uintptr_t)pPropValue, (uintptr_t)propSize});
 }
 
-static ur_result_t urUSMPoolSetDevicePoolExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_handle_t hPool) {
+URGO_ENTRY ur_result_t urUSMPoolSetDevicePoolExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_handle_t hPool) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -1910,7 +1937,7 @@ static ur_result_t urUSMPoolSetDevicePoolExp(ur_context_handle_t hContext, ur_de
 	return urgo_call(122, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)hPool});
 }
 
-static ur_result_t urUSMPoolGetDevicePoolExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_handle_t *pPool) {
+URGO_ENTRY ur_result_t urUSMPoolGetDevicePoolExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_handle_t *pPool) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -1924,7 +1951,7 @@ static ur_result_t urUSMPoolGetDevicePoolExp(ur_context_handle_t hContext, ur_de
 	return urgo_call(123, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)pPool});
 }
 
-static ur_result_t urUSMPoolTrimToExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_handle_t hPool, size_t minBytesToKeep) {
+URGO_ENTRY ur_result_t urUSMPoolTrimToExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, ur_usm_pool_handle_t hPool, size_t minBytesToKeep) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -1940,7 +1967,7 @@ static ur_result_t urUSMPoolTrimToExp(ur_context_handle_t hContext, ur_device_ha
 	return urgo_call(124, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)hPool, (uintptr_t)minBytesToKeep});
 }
 
-static ur_result_t urUSMPitchedAllocExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_usm_desc_t *pUSMDesc, ur_usm_pool_handle_t pool, size_t widthInBytes, size_t height, size_t elementSizeBytes, void **ppMem, size_t *pResultPitch) {
+URGO_ENTRY ur_result_t urUSMPitchedAllocExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_usm_desc_t *pUSMDesc, ur_usm_pool_handle_t pool, size_t widthInBytes, size_t height, size_t elementSizeBytes, void **ppMem, size_t *pResultPitch) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -1964,7 +1991,7 @@ static ur_result_t urUSMPitchedAllocExp(ur_context_handle_t hContext, ur_device_
 	return urgo_call(125, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)pUSMDesc, (uintptr_t)pool, (uintptr_t)widthInBytes, (uintptr_t)height, (uintptr_t)elementSizeBytes, (uintptr_t)ppMem, (uintptr_t)pResultPitch});
 }
 
-static ur_result_t urUSMContextMemcpyExp(ur_context_handle_t hContext, void *pDst, const void *pSrc, size_t size) {
+URGO_ENTRY ur_result_t urUSMContextMemcpyExp(ur_context_handle_t hContext, void *pDst, const void *pSrc, size_t size) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pDst == NULL)
@@ -1978,7 +2005,7 @@ static ur_result_t urUSMContextMemcpyExp(ur_context_handle_t hContext, void *pDs
 	return urgo_call(126, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pDst, (uintptr_t)pSrc, (uintptr_t)size});
 }
 
-static ur_result_t urUSMImportExp(ur_context_handle_t hContext, void *pMem, size_t size) {
+URGO_ENTRY ur_result_t urUSMImportExp(ur_context_handle_t hContext, void *pMem, size_t size) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pMem == NULL)
@@ -1988,7 +2015,7 @@ static ur_result_t urUSMImportExp(ur_context_handle_t hContext, void *pMem, size
 	return urgo_call(127, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pMem, (uintptr_t)size});
 }
 
-static ur_result_t urUSMReleaseExp(ur_context_handle_t hContext, void *pMem) {
+URGO_ENTRY ur_result_t urUSMReleaseExp(ur_context_handle_t hContext, void *pMem) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pMem == NULL)
@@ -1998,7 +2025,7 @@ static ur_result_t urUSMReleaseExp(ur_context_handle_t hContext, void *pMem) {
 	return urgo_call(128, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pMem});
 }
 
-static ur_result_t urCommandBufferCreateExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_exp_command_buffer_desc_t *pCommandBufferDesc, ur_exp_command_buffer_handle_t *phCommandBuffer) {
+URGO_ENTRY ur_result_t urCommandBufferCreateExp(ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_exp_command_buffer_desc_t *pCommandBufferDesc, ur_exp_command_buffer_handle_t *phCommandBuffer) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (hDevice == NULL)
@@ -2014,7 +2041,7 @@ static ur_result_t urCommandBufferCreateExp(ur_context_handle_t hContext, ur_dev
 	return urgo_call(129, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)pCommandBufferDesc, (uintptr_t)phCommandBuffer});
 }
 
-static ur_result_t urCommandBufferRetainExp(ur_exp_command_buffer_handle_t hCommandBuffer) {
+URGO_ENTRY ur_result_t urCommandBufferRetainExp(ur_exp_command_buffer_handle_t hCommandBuffer) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (!urgo_alive(hCommandBuffer, URGO_EXP_COMMAND_BUFFER))
@@ -2022,7 +2049,7 @@ static ur_result_t urCommandBufferRetainExp(ur_exp_command_buffer_handle_t hComm
 	return urgo_retain(hCommandBuffer);
 }
 
-static ur_result_t urCommandBufferReleaseExp(ur_exp_command_buffer_handle_t hCommandBuffer) {
+URGO_ENTRY ur_result_t urCommandBufferReleaseExp(ur_exp_command_buffer_handle_t hCommandBuffer) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (!urgo_alive(hCommandBuffer, URGO_EXP_COMMAND_BUFFER))
@@ -2030,7 +2057,7 @@ static ur_result_t urCommandBufferReleaseExp(ur_exp_command_buffer_handle_t hCom
 	return urgo_release(hCommandBuffer, __func__);
 }
 
-static ur_result_t urCommandBufferFinalizeExp(ur_exp_command_buffer_handle_t hCommandBuffer) {
+URGO_ENTRY ur_result_t urCommandBufferFinalizeExp(ur_exp_command_buffer_handle_t hCommandBuffer) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (!urgo_alive(hCommandBuffer, URGO_EXP_COMMAND_BUFFER))
@@ -2038,7 +2065,7 @@ static ur_result_t urCommandBufferFinalizeExp(ur_exp_command_buffer_handle_t hCo
 	return urgo_call(132, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer});
 }
 
-static ur_result_t urCommandBufferAppendKernelLaunchExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_kernel_handle_t hKernel, uint32_t workDim, const size_t *pGlobalWorkOffset, const size_t *pGlobalWorkSize, const size_t *pLocalWorkSize, uint32_t numKernelAlternatives, ur_kernel_handle_t *phKernelAlternatives, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendKernelLaunchExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_kernel_handle_t hKernel, uint32_t workDim, const size_t *pGlobalWorkOffset, const size_t *pGlobalWorkSize, const size_t *pLocalWorkSize, uint32_t numKernelAlternatives, ur_kernel_handle_t *phKernelAlternatives, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (hKernel == NULL)
@@ -2074,7 +2101,7 @@ static ur_result_t urCommandBufferAppendKernelLaunchExp(ur_exp_command_buffer_ha
 	return urgo_call(133, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)hKernel, (uintptr_t)workDim, (uintptr_t)pGlobalWorkOffset, (uintptr_t)pGlobalWorkSize, (uintptr_t)pLocalWorkSize, (uintptr_t)numKernelAlternatives, (uintptr_t)phKernelAlternatives, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendUSMMemcpyExp(ur_exp_command_buffer_handle_t hCommandBuffer, void *pDst, const void *pSrc, size_t size, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendUSMMemcpyExp(ur_exp_command_buffer_handle_t hCommandBuffer, void *pDst, const void *pSrc, size_t size, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (pDst == NULL)
@@ -2100,7 +2127,7 @@ static ur_result_t urCommandBufferAppendUSMMemcpyExp(ur_exp_command_buffer_handl
 	return urgo_call(134, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)pDst, (uintptr_t)pSrc, (uintptr_t)size, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendUSMFillExp(ur_exp_command_buffer_handle_t hCommandBuffer, void *pMemory, const void *pPattern, size_t patternSize, size_t size, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendUSMFillExp(ur_exp_command_buffer_handle_t hCommandBuffer, void *pMemory, const void *pPattern, size_t patternSize, size_t size, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (pMemory == NULL)
@@ -2130,7 +2157,7 @@ static ur_result_t urCommandBufferAppendUSMFillExp(ur_exp_command_buffer_handle_
 	return urgo_call(135, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)pMemory, (uintptr_t)pPattern, (uintptr_t)patternSize, (uintptr_t)size, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendMemBufferCopyExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hSrcMem, ur_mem_handle_t hDstMem, size_t srcOffset, size_t dstOffset, size_t size, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendMemBufferCopyExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hSrcMem, ur_mem_handle_t hDstMem, size_t srcOffset, size_t dstOffset, size_t size, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (hSrcMem == NULL)
@@ -2158,7 +2185,7 @@ static ur_result_t urCommandBufferAppendMemBufferCopyExp(ur_exp_command_buffer_h
 	return urgo_call(136, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)hSrcMem, (uintptr_t)hDstMem, (uintptr_t)srcOffset, (uintptr_t)dstOffset, (uintptr_t)size, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendMemBufferWriteExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hBuffer, size_t offset, size_t size, const void *pSrc, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendMemBufferWriteExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hBuffer, size_t offset, size_t size, const void *pSrc, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (hBuffer == NULL)
@@ -2184,7 +2211,7 @@ static ur_result_t urCommandBufferAppendMemBufferWriteExp(ur_exp_command_buffer_
 	return urgo_call(137, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)hBuffer, (uintptr_t)offset, (uintptr_t)size, (uintptr_t)pSrc, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendMemBufferReadExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hBuffer, size_t offset, size_t size, void *pDst, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendMemBufferReadExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hBuffer, size_t offset, size_t size, void *pDst, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (hBuffer == NULL)
@@ -2210,7 +2237,7 @@ static ur_result_t urCommandBufferAppendMemBufferReadExp(ur_exp_command_buffer_h
 	return urgo_call(138, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)hBuffer, (uintptr_t)offset, (uintptr_t)size, (uintptr_t)pDst, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendMemBufferCopyRectExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hSrcMem, ur_mem_handle_t hDstMem, ur_rect_offset_t srcOrigin, ur_rect_offset_t dstOrigin, ur_rect_region_t region, size_t srcRowPitch, size_t srcSlicePitch, size_t dstRowPitch, size_t dstSlicePitch, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendMemBufferCopyRectExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hSrcMem, ur_mem_handle_t hDstMem, ur_rect_offset_t srcOrigin, ur_rect_offset_t dstOrigin, ur_rect_region_t region, size_t srcRowPitch, size_t srcSlicePitch, size_t dstRowPitch, size_t dstSlicePitch, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (hSrcMem == NULL)
@@ -2238,7 +2265,7 @@ static ur_result_t urCommandBufferAppendMemBufferCopyRectExp(ur_exp_command_buff
 	return urgo_call(139, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)hSrcMem, (uintptr_t)hDstMem, (uintptr_t)&srcOrigin, (uintptr_t)&dstOrigin, (uintptr_t)&region, (uintptr_t)srcRowPitch, (uintptr_t)srcSlicePitch, (uintptr_t)dstRowPitch, (uintptr_t)dstSlicePitch, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendMemBufferWriteRectExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hBuffer, ur_rect_offset_t bufferOffset, ur_rect_offset_t hostOffset, ur_rect_region_t region, size_t bufferRowPitch, size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch, void *pSrc, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendMemBufferWriteRectExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hBuffer, ur_rect_offset_t bufferOffset, ur_rect_offset_t hostOffset, ur_rect_region_t region, size_t bufferRowPitch, size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch, void *pSrc, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (hBuffer == NULL)
@@ -2264,7 +2291,7 @@ static ur_result_t urCommandBufferAppendMemBufferWriteRectExp(ur_exp_command_buf
 	return urgo_call(140, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)hBuffer, (uintptr_t)&bufferOffset, (uintptr_t)&hostOffset, (uintptr_t)&region, (uintptr_t)bufferRowPitch, (uintptr_t)bufferSlicePitch, (uintptr_t)hostRowPitch, (uintptr_t)hostSlicePitch, (uintptr_t)pSrc, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendMemBufferReadRectExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hBuffer, ur_rect_offset_t bufferOffset, ur_rect_offset_t hostOffset, ur_rect_region_t region, size_t bufferRowPitch, size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch, void *pDst, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendMemBufferReadRectExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hBuffer, ur_rect_offset_t bufferOffset, ur_rect_offset_t hostOffset, ur_rect_region_t region, size_t bufferRowPitch, size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch, void *pDst, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (hBuffer == NULL)
@@ -2290,7 +2317,7 @@ static ur_result_t urCommandBufferAppendMemBufferReadRectExp(ur_exp_command_buff
 	return urgo_call(141, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)hBuffer, (uintptr_t)&bufferOffset, (uintptr_t)&hostOffset, (uintptr_t)&region, (uintptr_t)bufferRowPitch, (uintptr_t)bufferSlicePitch, (uintptr_t)hostRowPitch, (uintptr_t)hostSlicePitch, (uintptr_t)pDst, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendMemBufferFillExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hBuffer, const void *pPattern, size_t patternSize, size_t offset, size_t size, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendMemBufferFillExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_mem_handle_t hBuffer, const void *pPattern, size_t patternSize, size_t offset, size_t size, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (hBuffer == NULL)
@@ -2316,7 +2343,7 @@ static ur_result_t urCommandBufferAppendMemBufferFillExp(ur_exp_command_buffer_h
 	return urgo_call(142, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)hBuffer, (uintptr_t)pPattern, (uintptr_t)patternSize, (uintptr_t)offset, (uintptr_t)size, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendUSMPrefetchExp(ur_exp_command_buffer_handle_t hCommandBuffer, const void *pMemory, size_t size, ur_usm_migration_flags_t flags, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendUSMPrefetchExp(ur_exp_command_buffer_handle_t hCommandBuffer, const void *pMemory, size_t size, ur_usm_migration_flags_t flags, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (pMemory == NULL)
@@ -2342,7 +2369,7 @@ static ur_result_t urCommandBufferAppendUSMPrefetchExp(ur_exp_command_buffer_han
 	return urgo_call(143, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)pMemory, (uintptr_t)size, (uintptr_t)flags, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendUSMAdviseExp(ur_exp_command_buffer_handle_t hCommandBuffer, const void *pMemory, size_t size, ur_usm_advice_flags_t advice, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
+URGO_ENTRY ur_result_t urCommandBufferAppendUSMAdviseExp(ur_exp_command_buffer_handle_t hCommandBuffer, const void *pMemory, size_t size, ur_usm_advice_flags_t advice, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint, ur_event_handle_t *phEvent, ur_exp_command_buffer_command_handle_t *phCommand) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (pMemory == NULL)
@@ -2368,7 +2395,7 @@ static ur_result_t urCommandBufferAppendUSMAdviseExp(ur_exp_command_buffer_handl
 	return urgo_call(144, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)pMemory, (uintptr_t)size, (uintptr_t)advice, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)pSyncPoint, (uintptr_t)phEvent, (uintptr_t)phCommand});
 }
 
-static ur_result_t urCommandBufferAppendNativeCommandExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_exp_command_buffer_native_command_function_t pfnNativeCommand, void *pData, ur_exp_command_buffer_handle_t hChildCommandBuffer, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint) {
+URGO_ENTRY ur_result_t urCommandBufferAppendNativeCommandExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_exp_command_buffer_native_command_function_t pfnNativeCommand, void *pData, ur_exp_command_buffer_handle_t hChildCommandBuffer, uint32_t numSyncPointsInWaitList, const ur_exp_command_buffer_sync_point_t *pSyncPointWaitList, ur_exp_command_buffer_sync_point_t *pSyncPoint) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (pfnNativeCommand == 0)
@@ -2384,7 +2411,7 @@ static ur_result_t urCommandBufferAppendNativeCommandExp(ur_exp_command_buffer_h
 	return urgo_unsupported(__func__);
 }
 
-static ur_result_t urCommandBufferUpdateKernelLaunchExp(ur_exp_command_buffer_handle_t hCommandBuffer, uint32_t numKernelUpdates, const ur_exp_command_buffer_update_kernel_launch_desc_t *pUpdateKernelLaunch) {
+URGO_ENTRY ur_result_t urCommandBufferUpdateKernelLaunchExp(ur_exp_command_buffer_handle_t hCommandBuffer, uint32_t numKernelUpdates, const ur_exp_command_buffer_update_kernel_launch_desc_t *pUpdateKernelLaunch) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (pUpdateKernelLaunch == NULL)
@@ -2396,7 +2423,7 @@ static ur_result_t urCommandBufferUpdateKernelLaunchExp(ur_exp_command_buffer_ha
 	return urgo_call(146, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)numKernelUpdates, (uintptr_t)pUpdateKernelLaunch});
 }
 
-static ur_result_t urCommandBufferUpdateSignalEventExp(ur_exp_command_buffer_command_handle_t hCommand, ur_event_handle_t *phSignalEvent) {
+URGO_ENTRY ur_result_t urCommandBufferUpdateSignalEventExp(ur_exp_command_buffer_command_handle_t hCommand, ur_event_handle_t *phSignalEvent) {
 	if (hCommand == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommand is null");
 	if (phSignalEvent == NULL)
@@ -2406,7 +2433,7 @@ static ur_result_t urCommandBufferUpdateSignalEventExp(ur_exp_command_buffer_com
 	return urgo_unsupported(__func__);
 }
 
-static ur_result_t urCommandBufferUpdateWaitEventsExp(ur_exp_command_buffer_command_handle_t hCommand, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList) {
+URGO_ENTRY ur_result_t urCommandBufferUpdateWaitEventsExp(ur_exp_command_buffer_command_handle_t hCommand, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList) {
 	if (hCommand == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommand is null");
 	if (phEventWaitList == NULL && numEventsInWaitList > 0)
@@ -2422,7 +2449,7 @@ static ur_result_t urCommandBufferUpdateWaitEventsExp(ur_exp_command_buffer_comm
 	return urgo_unsupported(__func__);
 }
 
-static ur_result_t urCommandBufferGetInfoExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_exp_command_buffer_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urCommandBufferGetInfoExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_exp_command_buffer_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (propName > 1u)
@@ -2438,7 +2465,7 @@ static ur_result_t urCommandBufferGetInfoExp(ur_exp_command_buffer_handle_t hCom
 	return urgo_call(149, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urCommandBufferGetNativeHandleExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_native_handle_t *phNativeCommandBuffer) {
+URGO_ENTRY ur_result_t urCommandBufferGetNativeHandleExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_native_handle_t *phNativeCommandBuffer) {
 	if (hCommandBuffer == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hCommandBuffer is null");
 	if (phNativeCommandBuffer == NULL)
@@ -2448,7 +2475,7 @@ static ur_result_t urCommandBufferGetNativeHandleExp(ur_exp_command_buffer_handl
 	return urgo_unsupported(__func__);
 }
 
-static ur_result_t urUsmP2PEnablePeerAccessExp(ur_device_handle_t commandDevice, ur_device_handle_t peerDevice) {
+URGO_ENTRY ur_result_t urUsmP2PEnablePeerAccessExp(ur_device_handle_t commandDevice, ur_device_handle_t peerDevice) {
 	if (commandDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "commandDevice is null");
 	if (peerDevice == NULL)
@@ -2460,7 +2487,7 @@ static ur_result_t urUsmP2PEnablePeerAccessExp(ur_device_handle_t commandDevice,
 	return urgo_call(151, __func__, (uintptr_t[]){(uintptr_t)commandDevice, (uintptr_t)peerDevice});
 }
 
-static ur_result_t urUsmP2PDisablePeerAccessExp(ur_device_handle_t commandDevice, ur_device_handle_t peerDevice) {
+URGO_ENTRY ur_result_t urUsmP2PDisablePeerAccessExp(ur_device_handle_t commandDevice, ur_device_handle_t peerDevice) {
 	if (commandDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "commandDevice is null");
 	if (peerDevice == NULL)
@@ -2472,7 +2499,7 @@ static ur_result_t urUsmP2PDisablePeerAccessExp(ur_device_handle_t commandDevice
 	return urgo_call(152, __func__, (uintptr_t[]){(uintptr_t)commandDevice, (uintptr_t)peerDevice});
 }
 
-static ur_result_t urUsmP2PPeerAccessGetInfoExp(ur_device_handle_t commandDevice, ur_device_handle_t peerDevice, ur_exp_peer_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urUsmP2PPeerAccessGetInfoExp(ur_device_handle_t commandDevice, ur_device_handle_t peerDevice, ur_exp_peer_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (commandDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "commandDevice is null");
 	if (peerDevice == NULL)
@@ -2492,7 +2519,7 @@ static ur_result_t urUsmP2PPeerAccessGetInfoExp(ur_device_handle_t commandDevice
 	return urgo_call(153, __func__, (uintptr_t[]){(uintptr_t)commandDevice, (uintptr_t)peerDevice, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urVirtualMemGranularityGetInfo(ur_context_handle_t hContext, ur_device_handle_t hDevice, size_t allocationSize, ur_virtual_mem_granularity_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urVirtualMemGranularityGetInfo(ur_context_handle_t hContext, ur_device_handle_t hDevice, size_t allocationSize, ur_virtual_mem_granularity_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (propName > 196865u)
@@ -2510,7 +2537,7 @@ static ur_result_t urVirtualMemGranularityGetInfo(ur_context_handle_t hContext, 
 	return urgo_call(154, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)hDevice, (uintptr_t)allocationSize, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urVirtualMemReserve(ur_context_handle_t hContext, const void *pStart, size_t size, void **ppStart) {
+URGO_ENTRY ur_result_t urVirtualMemReserve(ur_context_handle_t hContext, const void *pStart, size_t size, void **ppStart) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (ppStart == NULL)
@@ -2520,7 +2547,7 @@ static ur_result_t urVirtualMemReserve(ur_context_handle_t hContext, const void 
 	return urgo_call(155, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pStart, (uintptr_t)size, (uintptr_t)ppStart});
 }
 
-static ur_result_t urVirtualMemFree(ur_context_handle_t hContext, const void *pStart, size_t size) {
+URGO_ENTRY ur_result_t urVirtualMemFree(ur_context_handle_t hContext, const void *pStart, size_t size) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pStart == NULL)
@@ -2530,7 +2557,7 @@ static ur_result_t urVirtualMemFree(ur_context_handle_t hContext, const void *pS
 	return urgo_call(156, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pStart, (uintptr_t)size});
 }
 
-static ur_result_t urVirtualMemMap(ur_context_handle_t hContext, const void *pStart, size_t size, ur_physical_mem_handle_t hPhysicalMem, size_t offset, ur_virtual_mem_access_flags_t flags) {
+URGO_ENTRY ur_result_t urVirtualMemMap(ur_context_handle_t hContext, const void *pStart, size_t size, ur_physical_mem_handle_t hPhysicalMem, size_t offset, ur_virtual_mem_access_flags_t flags) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pStart == NULL)
@@ -2546,7 +2573,7 @@ static ur_result_t urVirtualMemMap(ur_context_handle_t hContext, const void *pSt
 	return urgo_call(157, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pStart, (uintptr_t)size, (uintptr_t)hPhysicalMem, (uintptr_t)offset, (uintptr_t)flags});
 }
 
-static ur_result_t urVirtualMemUnmap(ur_context_handle_t hContext, const void *pStart, size_t size) {
+URGO_ENTRY ur_result_t urVirtualMemUnmap(ur_context_handle_t hContext, const void *pStart, size_t size) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pStart == NULL)
@@ -2556,7 +2583,7 @@ static ur_result_t urVirtualMemUnmap(ur_context_handle_t hContext, const void *p
 	return urgo_call(158, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pStart, (uintptr_t)size});
 }
 
-static ur_result_t urVirtualMemSetAccess(ur_context_handle_t hContext, const void *pStart, size_t size, ur_virtual_mem_access_flags_t flags) {
+URGO_ENTRY ur_result_t urVirtualMemSetAccess(ur_context_handle_t hContext, const void *pStart, size_t size, ur_virtual_mem_access_flags_t flags) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pStart == NULL)
@@ -2568,7 +2595,7 @@ static ur_result_t urVirtualMemSetAccess(ur_context_handle_t hContext, const voi
 	return urgo_call(159, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pStart, (uintptr_t)size, (uintptr_t)flags});
 }
 
-static ur_result_t urVirtualMemGetInfo(ur_context_handle_t hContext, const void *pStart, size_t size, ur_virtual_mem_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urVirtualMemGetInfo(ur_context_handle_t hContext, const void *pStart, size_t size, ur_virtual_mem_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hContext == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hContext is null");
 	if (pStart == NULL)
@@ -2586,7 +2613,7 @@ static ur_result_t urVirtualMemGetInfo(ur_context_handle_t hContext, const void 
 	return urgo_call(160, __func__, (uintptr_t[]){(uintptr_t)hContext, (uintptr_t)pStart, (uintptr_t)size, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urDeviceGet(ur_platform_handle_t hPlatform, ur_device_type_t DeviceType, uint32_t NumEntries, ur_device_handle_t *phDevices, uint32_t *pNumDevices) {
+URGO_ENTRY ur_result_t urDeviceGet(ur_platform_handle_t hPlatform, ur_device_type_t DeviceType, uint32_t NumEntries, ur_device_handle_t *phDevices, uint32_t *pNumDevices) {
 	if (hPlatform == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hPlatform is null");
 	if (DeviceType > 7u)
@@ -2600,7 +2627,7 @@ static ur_result_t urDeviceGet(ur_platform_handle_t hPlatform, ur_device_type_t 
 	return urgo_call(161, __func__, (uintptr_t[]){(uintptr_t)hPlatform, (uintptr_t)DeviceType, (uintptr_t)NumEntries, (uintptr_t)phDevices, (uintptr_t)pNumDevices});
 }
 
-static ur_result_t urDeviceGetInfo(ur_device_handle_t hDevice, ur_device_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
+URGO_ENTRY ur_result_t urDeviceGetInfo(ur_device_handle_t hDevice, ur_device_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
 	if (hDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hDevice is null");
 	if (propName > 32768u)
@@ -2613,10 +2640,13 @@ static ur_result_t urDeviceGetInfo(ur_device_handle_t hDevice, ur_device_info_t 
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, __func__, "refused because pPropValue == NULL && pPropSizeRet == NULL");
 	if (!urgo_alive(hDevice, URGO_DEVICE))
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_DEVICE, __func__, "hDevice is not a live ur_device_handle_t");
+	if (known_ur_device_info_t(propName) < 0)
+		return urgo_refuse(UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION, __func__, "urgo does not know this propName");
+	propName = known_ur_device_info_t(propName);
 	return urgo_call(162, __func__, (uintptr_t[]){(uintptr_t)hDevice, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
 }
 
-static ur_result_t urDeviceRetain(ur_device_handle_t hDevice) {
+URGO_ENTRY ur_result_t urDeviceRetain(ur_device_handle_t hDevice) {
 	if (hDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hDevice is null");
 	if (!urgo_alive(hDevice, URGO_DEVICE))
@@ -2624,7 +2654,7 @@ static ur_result_t urDeviceRetain(ur_device_handle_t hDevice) {
 	return shim_urDeviceRetain(hDevice);
 }
 
-static ur_result_t urDeviceRelease(ur_device_handle_t hDevice) {
+URGO_ENTRY ur_result_t urDeviceRelease(ur_device_handle_t hDevice) {
 	if (hDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hDevice is null");
 	if (!urgo_alive(hDevice, URGO_DEVICE))
@@ -2632,7 +2662,7 @@ static ur_result_t urDeviceRelease(ur_device_handle_t hDevice) {
 	return shim_urDeviceRelease(hDevice);
 }
 
-static ur_result_t urDevicePartition(ur_device_handle_t hDevice, const ur_device_partition_properties_t *pProperties, uint32_t NumDevices, ur_device_handle_t *phSubDevices, uint32_t *pNumDevicesRet) {
+URGO_ENTRY ur_result_t urDevicePartition(ur_device_handle_t hDevice, const ur_device_partition_properties_t *pProperties, uint32_t NumDevices, ur_device_handle_t *phSubDevices, uint32_t *pNumDevicesRet) {
 	if (hDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hDevice is null");
 	if (pProperties == NULL)
@@ -2644,7 +2674,7 @@ static ur_result_t urDevicePartition(ur_device_handle_t hDevice, const ur_device
 	return urgo_call(165, __func__, (uintptr_t[]){(uintptr_t)hDevice, (uintptr_t)pProperties, (uintptr_t)NumDevices, (uintptr_t)phSubDevices, (uintptr_t)pNumDevicesRet});
 }
 
-static ur_result_t urDeviceSelectBinary(ur_device_handle_t hDevice, const ur_device_binary_t *pBinaries, uint32_t NumBinaries, uint32_t *pSelectedBinary) {
+URGO_ENTRY ur_result_t urDeviceSelectBinary(ur_device_handle_t hDevice, const ur_device_binary_t *pBinaries, uint32_t NumBinaries, uint32_t *pSelectedBinary) {
 	if (hDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hDevice is null");
 	if (pBinaries == NULL)
@@ -2658,7 +2688,7 @@ static ur_result_t urDeviceSelectBinary(ur_device_handle_t hDevice, const ur_dev
 	return urgo_call(166, __func__, (uintptr_t[]){(uintptr_t)hDevice, (uintptr_t)pBinaries, (uintptr_t)NumBinaries, (uintptr_t)pSelectedBinary});
 }
 
-static ur_result_t urDeviceGetNativeHandle(ur_device_handle_t hDevice, ur_native_handle_t *phNativeDevice) {
+URGO_ENTRY ur_result_t urDeviceGetNativeHandle(ur_device_handle_t hDevice, ur_native_handle_t *phNativeDevice) {
 	if (hDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hDevice is null");
 	if (phNativeDevice == NULL)
@@ -2668,7 +2698,7 @@ static ur_result_t urDeviceGetNativeHandle(ur_device_handle_t hDevice, ur_native
 	return urgo_call(167, __func__, (uintptr_t[]){(uintptr_t)hDevice, (uintptr_t)phNativeDevice});
 }
 
-static ur_result_t urDeviceCreateWithNativeHandle(ur_native_handle_t hNativeDevice, ur_adapter_handle_t hAdapter, const ur_device_native_properties_t *pProperties, ur_device_handle_t *phDevice) {
+URGO_ENTRY ur_result_t urDeviceCreateWithNativeHandle(ur_native_handle_t hNativeDevice, ur_adapter_handle_t hAdapter, const ur_device_native_properties_t *pProperties, ur_device_handle_t *phDevice) {
 	if (hAdapter == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hAdapter is null");
 	if (phDevice == NULL)
@@ -2678,7 +2708,7 @@ static ur_result_t urDeviceCreateWithNativeHandle(ur_native_handle_t hNativeDevi
 	return urgo_call(168, __func__, (uintptr_t[]){(uintptr_t)hNativeDevice, (uintptr_t)hAdapter, (uintptr_t)pProperties, (uintptr_t)phDevice});
 }
 
-static ur_result_t urDeviceGetGlobalTimestamps(ur_device_handle_t hDevice, uint64_t *pDeviceTimestamp, uint64_t *pHostTimestamp) {
+URGO_ENTRY ur_result_t urDeviceGetGlobalTimestamps(ur_device_handle_t hDevice, uint64_t *pDeviceTimestamp, uint64_t *pHostTimestamp) {
 	if (hDevice == NULL)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_HANDLE, __func__, "hDevice is null");
 	if (!urgo_alive(hDevice, URGO_DEVICE))
@@ -2686,48 +2716,48 @@ static ur_result_t urDeviceGetGlobalTimestamps(ur_device_handle_t hDevice, uint6
 	return urgo_call(169, __func__, (uintptr_t[]){(uintptr_t)hDevice, (uintptr_t)pDeviceTimestamp, (uintptr_t)pHostTimestamp});
 }
 
-static ur_result_t urKernelSetArgSampler(void) { return urgo_unsupported(__func__); }
-static ur_result_t urSamplerCreate(void) { return urgo_unsupported(__func__); }
-static ur_result_t urSamplerRetain(void) { return urgo_unsupported(__func__); }
-static ur_result_t urSamplerRelease(void) { return urgo_unsupported(__func__); }
-static ur_result_t urSamplerGetInfo(void) { return urgo_unsupported(__func__); }
-static ur_result_t urSamplerGetNativeHandle(void) { return urgo_unsupported(__func__); }
-static ur_result_t urSamplerCreateWithNativeHandle(void) { return urgo_unsupported(__func__); }
-static ur_result_t urMemImageCreate(void) { return urgo_unsupported(__func__); }
-static ur_result_t urMemImageCreateWithNativeHandle(void) { return urgo_unsupported(__func__); }
-static ur_result_t urMemImageGetInfo(void) { return urgo_unsupported(__func__); }
-static ur_result_t urEnqueueMemImageRead(void) { return urgo_unsupported(__func__); }
-static ur_result_t urEnqueueMemImageWrite(void) { return urgo_unsupported(__func__); }
-static ur_result_t urEnqueueMemImageCopy(void) { return urgo_unsupported(__func__); }
-static ur_result_t urEnqueueReadHostPipe(void) { return urgo_unsupported(__func__); }
-static ur_result_t urEnqueueWriteHostPipe(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesUnsampledImageHandleDestroyExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesSampledImageHandleDestroyExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesImageAllocateExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesImageFreeExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesUnsampledImageCreateExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesSampledImageCreateExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesImageCopyExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesImageGetInfoExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesGetImageMemoryHandleTypeSupportExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesGetImageUnsampledHandleSupportExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesGetImageSampledHandleSupportExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesMipmapGetLevelExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesMipmapFreeExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesImportExternalMemoryExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesMapExternalArrayExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesMapExternalLinearMemoryExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesReleaseExternalMemoryExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesFreeMappedLinearMemoryExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesSupportsImportingHandleTypeExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesImportExternalSemaphoreExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesReleaseExternalSemaphoreExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesWaitExternalSemaphoreExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urBindlessImagesSignalExternalSemaphoreExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urMemoryExportAllocExportableMemoryExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urMemoryExportFreeExportableMemoryExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t urMemoryExportExportMemoryHandleExp(void) { return urgo_unsupported(__func__); }
-static ur_result_t reserved(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urKernelSetArgSampler(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urSamplerCreate(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urSamplerRetain(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urSamplerRelease(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urSamplerGetInfo(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urSamplerGetNativeHandle(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urSamplerCreateWithNativeHandle(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urMemImageCreate(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urMemImageCreateWithNativeHandle(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urMemImageGetInfo(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urEnqueueMemImageRead(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urEnqueueMemImageWrite(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urEnqueueMemImageCopy(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urEnqueueReadHostPipe(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urEnqueueWriteHostPipe(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesUnsampledImageHandleDestroyExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesSampledImageHandleDestroyExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesImageAllocateExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesImageFreeExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesUnsampledImageCreateExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesSampledImageCreateExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesImageCopyExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesImageGetInfoExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesGetImageMemoryHandleTypeSupportExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesGetImageUnsampledHandleSupportExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesGetImageSampledHandleSupportExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesMipmapGetLevelExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesMipmapFreeExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesImportExternalMemoryExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesMapExternalArrayExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesMapExternalLinearMemoryExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesReleaseExternalMemoryExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesFreeMappedLinearMemoryExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesSupportsImportingHandleTypeExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesImportExternalSemaphoreExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesReleaseExternalSemaphoreExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesWaitExternalSemaphoreExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urBindlessImagesSignalExternalSemaphoreExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urMemoryExportAllocExportableMemoryExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urMemoryExportFreeExportableMemoryExp(void) { return urgo_unsupported(__func__); }
+URGO_ENTRY ur_result_t urMemoryExportExportMemoryHandleExp(void) { return urgo_unsupported(__func__); }
+__attribute__((unused)) static ur_result_t reserved(void) { return urgo_unsupported(__func__); }
 
 static const urgo_slot slots0[] = {
 	(urgo_slot)urAdapterGet,
@@ -3187,7 +3217,7 @@ static const struct urgo_table tables0[] = {
 };
 
 const struct urgo_layout urgo_layouts[] = {
-	{"2025.3", 12, slots0, tables0, exports0, lacks0},
+	{"2025.3", 12, 0x0u, slots0, tables0, exports0, lacks0},
 	{0},
 };
 

@@ -1,66 +1,15 @@
 // The shim is the library that the loader opens, built once for each backend. It checks
 // arguments, counts references and collects kernel arguments, and sends the rest to the
-// one Go library that all shims share. internal/abi mirrors the structures here.
+// one Go library that all shims share. abi_gen.h has the structures that it shares with Go.
 
 #pragma once
 
 #define _GNU_SOURCE
-#include <stdatomic.h>
 
 #include "abi_gen.h"
 
 #define URGO_EXPORT __attribute__((visibility("default")))
 #define URGO_SUCCESS 0
-
-typedef void (*urgo_slot)(void);
-
-// What a handle points to. It is never unmapped, so a stale handle can be recognized.
-struct urgo_object {
-	const urgo_slot *table; // the loader dispatches through this
-	_Atomic uint32_t references;
-	uint32_t kind;
-	union {
-		struct urgo_signature *signature; // of a kernel
-		struct urgo_object *next; // of a released event
-	};
-};
-
-enum urgo_argument_kind { URGO_UNSET, URGO_VALUE, URGO_LOCAL, URGO_BUFFER };
-
-struct urgo_argument {
-	uint32_t kind;
-	ur_mem_flags_t access; // of a buffer
-	size_t size;           // of the parameter
-	uint8_t *value;        // size bytes
-	size_t local_size;
-	ur_mem_handle_t buffer;
-};
-
-struct urgo_signature {
-	size_t required_group[3];
-	struct urgo_argument *arguments;
-	size_t count;
-};
-
-// What one shim shares with Go.
-struct urgo_link {
-	uint32_t stamp;
-	ur_backend_t backend;
-	const urgo_slot *table;
-	ur_adapter_handle_t adapter;
-	_Atomic ur_event_handle_t released; // events that Go has yet to destroy
-	const char *no_text;
-	bool trace;
-};
-
-// The last failure of a thread.
-struct urgo_failure {
-	int32_t code;
-	char message[2044];
-};
-
-// The calls to Go that are not entry points.
-enum { URGO_PREPARE_THREAD = -1, URGO_OPEN = -2, URGO_DESTROY = -3 };
 
 struct urgo_table {
 	const char *name;
@@ -71,6 +20,7 @@ struct urgo_table {
 struct urgo_layout {
 	const char *release;
 	uint32_t version;
+	uint64_t fingerprint; // of the one loader that a fitted library serves, or 0
 	const urgo_slot *slots;
 	const struct urgo_table *tables;
 	const char *const *exports, *const *lacks;

@@ -2,8 +2,13 @@
 
 package abi
 
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
 // Stamp is the shim's URGO_STAMP.
-const Stamp = 0xb5c9dc5d
+const Stamp = 0x25a87731
 
 // The kinds of object.
 const (
@@ -28,11 +33,13 @@ type StructureType uint32
 
 // The values of StructureType.
 const (
-	StructureTypeQueueProperties       StructureType = 14
-	StructureTypeUSMPoolLimitsDesc     StructureType = 11
-	StructureTypeUSMPoolBufferDesc     StructureType = 36
-	StructureTypePhysicalMemProperties StructureType = 37
-	StructureTypeExpCommandBufferDesc  StructureType = 4096
+	StructureTypeQueueProperties               StructureType = 14
+	StructureTypeUSMPoolLimitsDesc             StructureType = 11
+	StructureTypeUSMPoolBufferDesc             StructureType = 36
+	StructureTypePhysicalMemProperties         StructureType = 37
+	StructureTypeExpCommandBufferDesc          StructureType = 4096
+	StructureTypeKernelLaunchExtProperties     StructureType = 38
+	StructureTypeKernelLaunchWorkgroupProperty StructureType = 41
 )
 
 // Result is ur_result_t.
@@ -221,6 +228,7 @@ const (
 	DeviceTypeFpga    DeviceType = 5
 	DeviceTypeMca     DeviceType = 6
 	DeviceTypeVpu     DeviceType = 7
+	DeviceTypeCustom  DeviceType = 8
 )
 
 // DeviceInfo is ur_device_info_t.
@@ -398,6 +406,23 @@ const (
 	DeviceInfoMultiDeviceCompileSupportExp             DeviceInfo = 24576
 	DeviceInfoUSMContextMemcpySupportExp               DeviceInfo = 28672
 	DeviceInfoMemoryExportExportableDeviceMemExp       DeviceInfo = 32768
+	DeviceInfoPreferredVectorWidthLongLong             DeviceInfo = 131
+	DeviceInfoNativeVectorWidthLongLong                DeviceInfo = 132
+	DeviceInfoMaxWorkGroups                            DeviceInfo = 133
+	DeviceInfoIPCMemorySupportExp                      DeviceInfo = 8227
+	DeviceInfoIPCPhysicalMemorySupportExp              DeviceInfo = 8228
+	DeviceInfoReusableEventsSupportExp                 DeviceInfo = 8229
+	DeviceInfoIPCEventSupportExp                       DeviceInfo = 8230
+	DeviceInfoClockSubGroupSupportExp                  DeviceInfo = 8288
+	DeviceInfoClockWorkGroupSupportExp                 DeviceInfo = 8289
+	DeviceInfoClockDeviceSupportExp                    DeviceInfo = 8290
+	DeviceInfoIsIntegratedGPU                          DeviceInfo = 8304
+	DeviceInfoGraphRecordAndReplaySupportExp           DeviceInfo = 8320
+	DeviceInfoUSMHostAllocRegisterSupportExp           DeviceInfo = 8336
+	DeviceInfoPerEventProfilingSupportExp              DeviceInfo = 8352
+	DeviceInfoDeviceWaitSupportExp                     DeviceInfo = 24578
+	DeviceInfoDynamicLinkSupportExp                    DeviceInfo = 24579
+	DeviceInfoEnqueueHostTaskSupportExp                DeviceInfo = 36864
 )
 
 // ElementSize returns the size of one element of the answer, or 0 for an unknown query.
@@ -743,6 +768,40 @@ func (q DeviceInfo) ElementSize() uintptr {
 		return sizeOf[uint8]()
 	case DeviceInfoMemoryExportExportableDeviceMemExp:
 		return sizeOf[uint8]()
+	case DeviceInfoPreferredVectorWidthLongLong:
+		return sizeOf[uint32]()
+	case DeviceInfoNativeVectorWidthLongLong:
+		return sizeOf[uint32]()
+	case DeviceInfoMaxWorkGroups:
+		return sizeOf[Size]()
+	case DeviceInfoIPCMemorySupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoIPCPhysicalMemorySupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoReusableEventsSupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoIPCEventSupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoClockSubGroupSupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoClockWorkGroupSupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoClockDeviceSupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoIsIntegratedGPU:
+		return sizeOf[uint8]()
+	case DeviceInfoGraphRecordAndReplaySupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoUSMHostAllocRegisterSupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoPerEventProfilingSupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoDeviceWaitSupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoDynamicLinkSupportExp:
+		return sizeOf[uint8]()
+	case DeviceInfoEnqueueHostTaskSupportExp:
+		return sizeOf[uint8]()
 	}
 	return 0
 }
@@ -1082,7 +1141,8 @@ type PhysicalMemFlags uint32
 
 // The values of PhysicalMemFlags.
 const (
-	PhysicalMemFlagTbd PhysicalMemFlags = 1
+	PhysicalMemFlagTbd       PhysicalMemFlags = 1
+	PhysicalMemFlagEnableIPC PhysicalMemFlags = 2
 )
 
 // PhysicalMemInfo is ur_physical_mem_info_t.
@@ -1539,7 +1599,9 @@ type USMMigrationFlags uint32
 
 // The values of USMMigrationFlags.
 const (
-	USMMigrationFlagDefault USMMigrationFlags = 1
+	USMMigrationFlagDefault      USMMigrationFlags = 1
+	USMMigrationFlagHostToDevice USMMigrationFlags = 1
+	USMMigrationFlagDeviceToHost USMMigrationFlags = 2
 )
 
 // ExpAsyncUSMAllocFlags is ur_exp_async_usm_alloc_flags_t.
@@ -1617,6 +1679,44 @@ type ExpEnqueueNativeCommandFlags uint32
 // The values of ExpEnqueueNativeCommandFlags.
 const (
 	ExpEnqueueNativeCommandFlagTbd ExpEnqueueNativeCommandFlags = 1
+)
+
+// ExpProgramFlags is ur_exp_program_flags_t.
+type ExpProgramFlags uint32
+
+// The values of ExpProgramFlags.
+const (
+	ExpProgramFlagAllowUnresolvedSymbols ExpProgramFlags = 1
+)
+
+// KernelLaunchFlags is ur_kernel_launch_flags_t.
+type KernelLaunchFlags uint32
+
+// The values of KernelLaunchFlags.
+const (
+	KernelLaunchFlagCooperative                 KernelLaunchFlags = 1
+	KernelLaunchFlagOpportunisticQueueSerialize KernelLaunchFlags = 2
+)
+
+// ExpKernelArgType is ur_exp_kernel_arg_type_t.
+type ExpKernelArgType uint32
+
+// The values of ExpKernelArgType.
+const (
+	ExpKernelArgTypeValue   ExpKernelArgType = 0
+	ExpKernelArgTypePointer ExpKernelArgType = 1
+	ExpKernelArgTypeMemObj  ExpKernelArgType = 2
+	ExpKernelArgTypeLocal   ExpKernelArgType = 3
+	ExpKernelArgTypeSampler ExpKernelArgType = 4
+)
+
+// ExpEventFlags is ur_exp_event_flags_t.
+type ExpEventFlags uint32
+
+// The values of ExpEventFlags.
+const (
+	ExpEventFlagEnableProfiling ExpEventFlags = 1
+	ExpEventFlagIPCExp          ExpEventFlags = 2
 )
 
 // BaseDesc is ur_base_desc_t.
@@ -1920,4 +2020,357 @@ type ExpEnqueueNativeCommandProperties struct {
 	Stype StructureType
 	Next  uintptr
 	Flags ExpEnqueueNativeCommandFlags
+}
+
+// KernelLaunchExtProperties is ur_kernel_launch_ext_properties_t.
+type KernelLaunchExtProperties struct {
+	Stype StructureType
+	Next  uintptr
+	Flags KernelLaunchFlags
+}
+
+// KernelLaunchWorkgroupProperty is ur_kernel_launch_workgroup_property_t.
+type KernelLaunchWorkgroupProperty struct {
+	Stype            StructureType
+	Next             uintptr
+	WorkgroupMemSize Size
+}
+
+// ExpKernelArgMemObjTuple is ur_exp_kernel_arg_mem_obj_tuple_t.
+type ExpKernelArgMemObjTuple struct {
+	Mem   Handle
+	Flags MemFlags
+}
+
+// ExpKernelArgValue is ur_exp_kernel_arg_value_t.
+type ExpKernelArgValue struct {
+	Words [2]uintptr
+}
+
+// ExpKernelArgProperties is ur_exp_kernel_arg_properties_t.
+type ExpKernelArgProperties struct {
+	Stype StructureType
+	Next  uintptr
+	Type  ExpKernelArgType
+	Index uint32
+	Size  Size
+	Value ExpKernelArgValue
+}
+
+// ExpEventDesc is ur_exp_event_desc_t.
+type ExpEventDesc struct {
+	Stype StructureType
+	Next  uintptr
+	Flags ExpEventFlags
+}
+
+// ExpEventDescWithDevice is a variant of ur_exp_event_desc_t.
+type ExpEventDescWithDevice struct {
+	Stype  StructureType
+	Next   uintptr
+	Device Handle
+	Flags  ExpEventFlags
+}
+
+// This block numbers the calls from the shim that are not entry points.
+const (
+	CallPrepareThread = -1
+	CallOpen          = -2
+	CallDestroy       = -3
+)
+
+// ArgumentKind says what the program has given for a kernel's parameter.
+type ArgumentKind uint32
+
+// The values of ArgumentKind.
+const (
+	ArgumentUnset  ArgumentKind = 0
+	ArgumentValue  ArgumentKind = 1
+	ArgumentLocal  ArgumentKind = 2
+	ArgumentBuffer ArgumentKind = 3
+)
+
+// Object is what a handle points to. It is never unmapped, so a stale handle can be
+// recognized.
+type Object struct {
+	Table      uintptr // the loader dispatches through this
+	References atomic.Int32
+	Kind       Kind
+	Extra      uintptr // a kernel's signature, or the next of the released events
+}
+
+// Argument is one parameter of a kernel, and what the program has set it to.
+type Argument struct {
+	Kind      ArgumentKind
+	Access    MemFlags // of a buffer
+	Size      int      // of the parameter
+	Value     *byte    // as many bytes as the parameter has
+	LocalSize Size
+	Buffer    Handle
+}
+
+// Signature is what the shim needs to set a kernel's arguments without a call to Go.
+type Signature struct {
+	RequiredGroup [3]int
+	Arguments     []Argument
+}
+
+// Link is what one shim shares with Go.
+type Link struct {
+	Stamp    uint32 // stays first so that libraries of different builds can compare it
+	Backend  Backend
+	Table    uintptr
+	Adapter  Handle
+	Released atomic.Uintptr // events that Go has yet to destroy
+	NoText   Text
+	Version  APIVersion // what the loader has asked for
+	Trace    bool
+}
+
+// Failure is the last failure of a thread.
+type Failure struct {
+	Code    int32
+	Message [2044]byte
+}
+
+// This compiles only if every index is 0, that is, if each structure is laid out as the shim asserts of its own.
+func _() {
+	var same [1]struct{}
+	_ = same[unsafe.Sizeof(BaseDesc{})^16]
+	_ = same[(unsafe.Offsetof(BaseDesc{}.Stype)^0)|(unsafe.Sizeof(BaseDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(BaseDesc{}.Next)^8)|(unsafe.Sizeof(BaseDesc{}.Next)^8)]
+	_ = same[unsafe.Sizeof(RectOffset{})^24]
+	_ = same[(unsafe.Offsetof(RectOffset{}.X)^0)|(unsafe.Sizeof(RectOffset{}.X)^8)]
+	_ = same[(unsafe.Offsetof(RectOffset{}.Y)^8)|(unsafe.Sizeof(RectOffset{}.Y)^8)]
+	_ = same[(unsafe.Offsetof(RectOffset{}.Z)^16)|(unsafe.Sizeof(RectOffset{}.Z)^8)]
+	_ = same[unsafe.Sizeof(RectRegion{})^24]
+	_ = same[(unsafe.Offsetof(RectRegion{}.Width)^0)|(unsafe.Sizeof(RectRegion{}.Width)^8)]
+	_ = same[(unsafe.Offsetof(RectRegion{}.Height)^8)|(unsafe.Sizeof(RectRegion{}.Height)^8)]
+	_ = same[(unsafe.Offsetof(RectRegion{}.Depth)^16)|(unsafe.Sizeof(RectRegion{}.Depth)^8)]
+	_ = same[unsafe.Sizeof(PlatformNativeProperties{})^24]
+	_ = same[(unsafe.Offsetof(PlatformNativeProperties{}.Stype)^0)|(unsafe.Sizeof(PlatformNativeProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(PlatformNativeProperties{}.Next)^8)|(unsafe.Sizeof(PlatformNativeProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(PlatformNativeProperties{}.IsNativeHandleOwned)^16)|(unsafe.Sizeof(PlatformNativeProperties{}.IsNativeHandleOwned)^1)]
+	_ = same[unsafe.Sizeof(DeviceBinary{})^24]
+	_ = same[(unsafe.Offsetof(DeviceBinary{}.Stype)^0)|(unsafe.Sizeof(DeviceBinary{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(DeviceBinary{}.Next)^8)|(unsafe.Sizeof(DeviceBinary{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(DeviceBinary{}.DeviceTargetSpec)^16)|(unsafe.Sizeof(DeviceBinary{}.DeviceTargetSpec)^8)]
+	_ = same[unsafe.Sizeof(DevicePartitionProperties{})^32]
+	_ = same[(unsafe.Offsetof(DevicePartitionProperties{}.Stype)^0)|(unsafe.Sizeof(DevicePartitionProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(DevicePartitionProperties{}.Next)^8)|(unsafe.Sizeof(DevicePartitionProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(DevicePartitionProperties{}.Properties)^16)|(unsafe.Sizeof(DevicePartitionProperties{}.Properties)^8)]
+	_ = same[(unsafe.Offsetof(DevicePartitionProperties{}.PropCount)^24)|(unsafe.Sizeof(DevicePartitionProperties{}.PropCount)^8)]
+	_ = same[unsafe.Sizeof(DeviceNativeProperties{})^24]
+	_ = same[(unsafe.Offsetof(DeviceNativeProperties{}.Stype)^0)|(unsafe.Sizeof(DeviceNativeProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(DeviceNativeProperties{}.Next)^8)|(unsafe.Sizeof(DeviceNativeProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(DeviceNativeProperties{}.IsNativeHandleOwned)^16)|(unsafe.Sizeof(DeviceNativeProperties{}.IsNativeHandleOwned)^1)]
+	_ = same[unsafe.Sizeof(ContextProperties{})^24]
+	_ = same[(unsafe.Offsetof(ContextProperties{}.Stype)^0)|(unsafe.Sizeof(ContextProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ContextProperties{}.Next)^8)|(unsafe.Sizeof(ContextProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ContextProperties{}.Flags)^16)|(unsafe.Sizeof(ContextProperties{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(ContextNativeProperties{})^24]
+	_ = same[(unsafe.Offsetof(ContextNativeProperties{}.Stype)^0)|(unsafe.Sizeof(ContextNativeProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ContextNativeProperties{}.Next)^8)|(unsafe.Sizeof(ContextNativeProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ContextNativeProperties{}.IsNativeHandleOwned)^16)|(unsafe.Sizeof(ContextNativeProperties{}.IsNativeHandleOwned)^1)]
+	_ = same[unsafe.Sizeof(BufferProperties{})^24]
+	_ = same[(unsafe.Offsetof(BufferProperties{}.Stype)^0)|(unsafe.Sizeof(BufferProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(BufferProperties{}.Next)^8)|(unsafe.Sizeof(BufferProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(BufferProperties{}.Host)^16)|(unsafe.Sizeof(BufferProperties{}.Host)^8)]
+	_ = same[unsafe.Sizeof(BufferRegion{})^32]
+	_ = same[(unsafe.Offsetof(BufferRegion{}.Stype)^0)|(unsafe.Sizeof(BufferRegion{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(BufferRegion{}.Next)^8)|(unsafe.Sizeof(BufferRegion{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(BufferRegion{}.Origin)^16)|(unsafe.Sizeof(BufferRegion{}.Origin)^8)]
+	_ = same[(unsafe.Offsetof(BufferRegion{}.Size)^24)|(unsafe.Sizeof(BufferRegion{}.Size)^8)]
+	_ = same[unsafe.Sizeof(MemNativeProperties{})^24]
+	_ = same[(unsafe.Offsetof(MemNativeProperties{}.Stype)^0)|(unsafe.Sizeof(MemNativeProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(MemNativeProperties{}.Next)^8)|(unsafe.Sizeof(MemNativeProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(MemNativeProperties{}.IsNativeHandleOwned)^16)|(unsafe.Sizeof(MemNativeProperties{}.IsNativeHandleOwned)^1)]
+	_ = same[unsafe.Sizeof(USMDesc{})^24]
+	_ = same[(unsafe.Offsetof(USMDesc{}.Stype)^0)|(unsafe.Sizeof(USMDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(USMDesc{}.Next)^8)|(unsafe.Sizeof(USMDesc{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(USMDesc{}.Hints)^16)|(unsafe.Sizeof(USMDesc{}.Hints)^4)]
+	_ = same[(unsafe.Offsetof(USMDesc{}.Align)^20)|(unsafe.Sizeof(USMDesc{}.Align)^4)]
+	_ = same[unsafe.Sizeof(USMPoolDesc{})^24]
+	_ = same[(unsafe.Offsetof(USMPoolDesc{}.Stype)^0)|(unsafe.Sizeof(USMPoolDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(USMPoolDesc{}.Next)^8)|(unsafe.Sizeof(USMPoolDesc{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(USMPoolDesc{}.Flags)^16)|(unsafe.Sizeof(USMPoolDesc{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(USMPoolLimitsDesc{})^32]
+	_ = same[(unsafe.Offsetof(USMPoolLimitsDesc{}.Stype)^0)|(unsafe.Sizeof(USMPoolLimitsDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(USMPoolLimitsDesc{}.Next)^8)|(unsafe.Sizeof(USMPoolLimitsDesc{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(USMPoolLimitsDesc{}.MaxPoolableSize)^16)|(unsafe.Sizeof(USMPoolLimitsDesc{}.MaxPoolableSize)^8)]
+	_ = same[(unsafe.Offsetof(USMPoolLimitsDesc{}.MinDriverAllocSize)^24)|(unsafe.Sizeof(USMPoolLimitsDesc{}.MinDriverAllocSize)^8)]
+	_ = same[unsafe.Sizeof(PhysicalMemProperties{})^24]
+	_ = same[(unsafe.Offsetof(PhysicalMemProperties{}.Stype)^0)|(unsafe.Sizeof(PhysicalMemProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(PhysicalMemProperties{}.Next)^8)|(unsafe.Sizeof(PhysicalMemProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(PhysicalMemProperties{}.Flags)^16)|(unsafe.Sizeof(PhysicalMemProperties{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(ProgramMetadataValue{})^8]
+	_ = same[(unsafe.Offsetof(ProgramMetadataValue{}.Words)^0)|(unsafe.Sizeof(ProgramMetadataValue{}.Words)^8)]
+	_ = same[unsafe.Sizeof(ProgramMetadata{})^32]
+	_ = same[(unsafe.Offsetof(ProgramMetadata{}.Name)^0)|(unsafe.Sizeof(ProgramMetadata{}.Name)^8)]
+	_ = same[(unsafe.Offsetof(ProgramMetadata{}.Type)^8)|(unsafe.Sizeof(ProgramMetadata{}.Type)^4)]
+	_ = same[(unsafe.Offsetof(ProgramMetadata{}.Size)^16)|(unsafe.Sizeof(ProgramMetadata{}.Size)^8)]
+	_ = same[(unsafe.Offsetof(ProgramMetadata{}.Value)^24)|(unsafe.Sizeof(ProgramMetadata{}.Value)^8)]
+	_ = same[unsafe.Sizeof(ProgramProperties{})^32]
+	_ = same[(unsafe.Offsetof(ProgramProperties{}.Stype)^0)|(unsafe.Sizeof(ProgramProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ProgramProperties{}.Next)^8)|(unsafe.Sizeof(ProgramProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ProgramProperties{}.Count)^16)|(unsafe.Sizeof(ProgramProperties{}.Count)^4)]
+	_ = same[(unsafe.Offsetof(ProgramProperties{}.Metadatas)^24)|(unsafe.Sizeof(ProgramProperties{}.Metadatas)^8)]
+	_ = same[unsafe.Sizeof(SpecializationConstantInfo{})^24]
+	_ = same[(unsafe.Offsetof(SpecializationConstantInfo{}.Id)^0)|(unsafe.Sizeof(SpecializationConstantInfo{}.Id)^4)]
+	_ = same[(unsafe.Offsetof(SpecializationConstantInfo{}.Size)^8)|(unsafe.Sizeof(SpecializationConstantInfo{}.Size)^8)]
+	_ = same[(unsafe.Offsetof(SpecializationConstantInfo{}.Value)^16)|(unsafe.Sizeof(SpecializationConstantInfo{}.Value)^8)]
+	_ = same[unsafe.Sizeof(ProgramNativeProperties{})^24]
+	_ = same[(unsafe.Offsetof(ProgramNativeProperties{}.Stype)^0)|(unsafe.Sizeof(ProgramNativeProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ProgramNativeProperties{}.Next)^8)|(unsafe.Sizeof(ProgramNativeProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ProgramNativeProperties{}.IsNativeHandleOwned)^16)|(unsafe.Sizeof(ProgramNativeProperties{}.IsNativeHandleOwned)^1)]
+	_ = same[unsafe.Sizeof(KernelArgValueProperties{})^16]
+	_ = same[(unsafe.Offsetof(KernelArgValueProperties{}.Stype)^0)|(unsafe.Sizeof(KernelArgValueProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(KernelArgValueProperties{}.Next)^8)|(unsafe.Sizeof(KernelArgValueProperties{}.Next)^8)]
+	_ = same[unsafe.Sizeof(KernelArgLocalProperties{})^16]
+	_ = same[(unsafe.Offsetof(KernelArgLocalProperties{}.Stype)^0)|(unsafe.Sizeof(KernelArgLocalProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(KernelArgLocalProperties{}.Next)^8)|(unsafe.Sizeof(KernelArgLocalProperties{}.Next)^8)]
+	_ = same[unsafe.Sizeof(KernelArgPointerProperties{})^16]
+	_ = same[(unsafe.Offsetof(KernelArgPointerProperties{}.Stype)^0)|(unsafe.Sizeof(KernelArgPointerProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(KernelArgPointerProperties{}.Next)^8)|(unsafe.Sizeof(KernelArgPointerProperties{}.Next)^8)]
+	_ = same[unsafe.Sizeof(KernelExecInfoProperties{})^16]
+	_ = same[(unsafe.Offsetof(KernelExecInfoProperties{}.Stype)^0)|(unsafe.Sizeof(KernelExecInfoProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(KernelExecInfoProperties{}.Next)^8)|(unsafe.Sizeof(KernelExecInfoProperties{}.Next)^8)]
+	_ = same[unsafe.Sizeof(KernelArgMemObjProperties{})^24]
+	_ = same[(unsafe.Offsetof(KernelArgMemObjProperties{}.Stype)^0)|(unsafe.Sizeof(KernelArgMemObjProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(KernelArgMemObjProperties{}.Next)^8)|(unsafe.Sizeof(KernelArgMemObjProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(KernelArgMemObjProperties{}.MemoryAccess)^16)|(unsafe.Sizeof(KernelArgMemObjProperties{}.MemoryAccess)^4)]
+	_ = same[unsafe.Sizeof(KernelNativeProperties{})^24]
+	_ = same[(unsafe.Offsetof(KernelNativeProperties{}.Stype)^0)|(unsafe.Sizeof(KernelNativeProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(KernelNativeProperties{}.Next)^8)|(unsafe.Sizeof(KernelNativeProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(KernelNativeProperties{}.IsNativeHandleOwned)^16)|(unsafe.Sizeof(KernelNativeProperties{}.IsNativeHandleOwned)^1)]
+	_ = same[unsafe.Sizeof(QueueProperties{})^24]
+	_ = same[(unsafe.Offsetof(QueueProperties{}.Stype)^0)|(unsafe.Sizeof(QueueProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(QueueProperties{}.Next)^8)|(unsafe.Sizeof(QueueProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(QueueProperties{}.Flags)^16)|(unsafe.Sizeof(QueueProperties{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(QueueNativeDesc{})^24]
+	_ = same[(unsafe.Offsetof(QueueNativeDesc{}.Stype)^0)|(unsafe.Sizeof(QueueNativeDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(QueueNativeDesc{}.Next)^8)|(unsafe.Sizeof(QueueNativeDesc{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(QueueNativeDesc{}.NativeData)^16)|(unsafe.Sizeof(QueueNativeDesc{}.NativeData)^8)]
+	_ = same[unsafe.Sizeof(QueueNativeProperties{})^24]
+	_ = same[(unsafe.Offsetof(QueueNativeProperties{}.Stype)^0)|(unsafe.Sizeof(QueueNativeProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(QueueNativeProperties{}.Next)^8)|(unsafe.Sizeof(QueueNativeProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(QueueNativeProperties{}.IsNativeHandleOwned)^16)|(unsafe.Sizeof(QueueNativeProperties{}.IsNativeHandleOwned)^1)]
+	_ = same[unsafe.Sizeof(EventNativeProperties{})^24]
+	_ = same[(unsafe.Offsetof(EventNativeProperties{}.Stype)^0)|(unsafe.Sizeof(EventNativeProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(EventNativeProperties{}.Next)^8)|(unsafe.Sizeof(EventNativeProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(EventNativeProperties{}.IsNativeHandleOwned)^16)|(unsafe.Sizeof(EventNativeProperties{}.IsNativeHandleOwned)^1)]
+	_ = same[unsafe.Sizeof(KernelLaunchPropertyValue{})^16]
+	_ = same[(unsafe.Offsetof(KernelLaunchPropertyValue{}.Words)^0)|(unsafe.Sizeof(KernelLaunchPropertyValue{}.Words)^16)]
+	_ = same[unsafe.Sizeof(KernelLaunchProperty{})^24]
+	_ = same[(unsafe.Offsetof(KernelLaunchProperty{}.Id)^0)|(unsafe.Sizeof(KernelLaunchProperty{}.Id)^4)]
+	_ = same[(unsafe.Offsetof(KernelLaunchProperty{}.Value)^8)|(unsafe.Sizeof(KernelLaunchProperty{}.Value)^16)]
+	_ = same[unsafe.Sizeof(ExpAsyncUSMAllocProperties{})^24]
+	_ = same[(unsafe.Offsetof(ExpAsyncUSMAllocProperties{}.Stype)^0)|(unsafe.Sizeof(ExpAsyncUSMAllocProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpAsyncUSMAllocProperties{}.Next)^8)|(unsafe.Sizeof(ExpAsyncUSMAllocProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpAsyncUSMAllocProperties{}.Flags)^16)|(unsafe.Sizeof(ExpAsyncUSMAllocProperties{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(ExpCommandBufferDesc{})^24]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferDesc{}.Stype)^0)|(unsafe.Sizeof(ExpCommandBufferDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferDesc{}.Next)^8)|(unsafe.Sizeof(ExpCommandBufferDesc{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferDesc{}.IsUpdatable)^16)|(unsafe.Sizeof(ExpCommandBufferDesc{}.IsUpdatable)^1)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferDesc{}.IsInOrder)^17)|(unsafe.Sizeof(ExpCommandBufferDesc{}.IsInOrder)^1)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferDesc{}.EnableProfiling)^18)|(unsafe.Sizeof(ExpCommandBufferDesc{}.EnableProfiling)^1)]
+	_ = same[unsafe.Sizeof(ExpCommandBufferUpdateMemobjArgDesc{})^40]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateMemobjArgDesc{}.Stype)^0)|(unsafe.Sizeof(ExpCommandBufferUpdateMemobjArgDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateMemobjArgDesc{}.Next)^8)|(unsafe.Sizeof(ExpCommandBufferUpdateMemobjArgDesc{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateMemobjArgDesc{}.ArgIndex)^16)|(unsafe.Sizeof(ExpCommandBufferUpdateMemobjArgDesc{}.ArgIndex)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateMemobjArgDesc{}.Properties)^24)|(unsafe.Sizeof(ExpCommandBufferUpdateMemobjArgDesc{}.Properties)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateMemobjArgDesc{}.NewMemObjArg)^32)|(unsafe.Sizeof(ExpCommandBufferUpdateMemobjArgDesc{}.NewMemObjArg)^8)]
+	_ = same[unsafe.Sizeof(ExpCommandBufferUpdatePointerArgDesc{})^40]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdatePointerArgDesc{}.Stype)^0)|(unsafe.Sizeof(ExpCommandBufferUpdatePointerArgDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdatePointerArgDesc{}.Next)^8)|(unsafe.Sizeof(ExpCommandBufferUpdatePointerArgDesc{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdatePointerArgDesc{}.ArgIndex)^16)|(unsafe.Sizeof(ExpCommandBufferUpdatePointerArgDesc{}.ArgIndex)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdatePointerArgDesc{}.Properties)^24)|(unsafe.Sizeof(ExpCommandBufferUpdatePointerArgDesc{}.Properties)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdatePointerArgDesc{}.NewPointerArg)^32)|(unsafe.Sizeof(ExpCommandBufferUpdatePointerArgDesc{}.NewPointerArg)^8)]
+	_ = same[unsafe.Sizeof(ExpCommandBufferUpdateValueArgDesc{})^48]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateValueArgDesc{}.Stype)^0)|(unsafe.Sizeof(ExpCommandBufferUpdateValueArgDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateValueArgDesc{}.Next)^8)|(unsafe.Sizeof(ExpCommandBufferUpdateValueArgDesc{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateValueArgDesc{}.ArgIndex)^16)|(unsafe.Sizeof(ExpCommandBufferUpdateValueArgDesc{}.ArgIndex)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateValueArgDesc{}.ArgSize)^24)|(unsafe.Sizeof(ExpCommandBufferUpdateValueArgDesc{}.ArgSize)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateValueArgDesc{}.Properties)^32)|(unsafe.Sizeof(ExpCommandBufferUpdateValueArgDesc{}.Properties)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateValueArgDesc{}.NewValueArg)^40)|(unsafe.Sizeof(ExpCommandBufferUpdateValueArgDesc{}.NewValueArg)^8)]
+	_ = same[unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{})^96]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.Stype)^0)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.Next)^8)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.Command)^16)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.Command)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewKernel)^24)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewKernel)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NumNewMemObjArgs)^32)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NumNewMemObjArgs)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NumNewPointerArgs)^36)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NumNewPointerArgs)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NumNewValueArgs)^40)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NumNewValueArgs)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewWorkDim)^44)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewWorkDim)^4)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewMemObjArgList)^48)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewMemObjArgList)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewPointerArgList)^56)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewPointerArgList)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewValueArgList)^64)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewValueArgList)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewGlobalWorkOffset)^72)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewGlobalWorkOffset)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewGlobalWorkSize)^80)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewGlobalWorkSize)^8)]
+	_ = same[(unsafe.Offsetof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewLocalWorkSize)^88)|(unsafe.Sizeof(ExpCommandBufferUpdateKernelLaunchDesc{}.NewLocalWorkSize)^8)]
+	_ = same[unsafe.Sizeof(ExpEnqueueExtProperties{})^24]
+	_ = same[(unsafe.Offsetof(ExpEnqueueExtProperties{}.Stype)^0)|(unsafe.Sizeof(ExpEnqueueExtProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpEnqueueExtProperties{}.Next)^8)|(unsafe.Sizeof(ExpEnqueueExtProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpEnqueueExtProperties{}.Flags)^16)|(unsafe.Sizeof(ExpEnqueueExtProperties{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(ExpEnqueueNativeCommandProperties{})^24]
+	_ = same[(unsafe.Offsetof(ExpEnqueueNativeCommandProperties{}.Stype)^0)|(unsafe.Sizeof(ExpEnqueueNativeCommandProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpEnqueueNativeCommandProperties{}.Next)^8)|(unsafe.Sizeof(ExpEnqueueNativeCommandProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpEnqueueNativeCommandProperties{}.Flags)^16)|(unsafe.Sizeof(ExpEnqueueNativeCommandProperties{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(KernelLaunchExtProperties{})^24]
+	_ = same[(unsafe.Offsetof(KernelLaunchExtProperties{}.Stype)^0)|(unsafe.Sizeof(KernelLaunchExtProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(KernelLaunchExtProperties{}.Next)^8)|(unsafe.Sizeof(KernelLaunchExtProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(KernelLaunchExtProperties{}.Flags)^16)|(unsafe.Sizeof(KernelLaunchExtProperties{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(KernelLaunchWorkgroupProperty{})^24]
+	_ = same[(unsafe.Offsetof(KernelLaunchWorkgroupProperty{}.Stype)^0)|(unsafe.Sizeof(KernelLaunchWorkgroupProperty{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(KernelLaunchWorkgroupProperty{}.Next)^8)|(unsafe.Sizeof(KernelLaunchWorkgroupProperty{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(KernelLaunchWorkgroupProperty{}.WorkgroupMemSize)^16)|(unsafe.Sizeof(KernelLaunchWorkgroupProperty{}.WorkgroupMemSize)^8)]
+	_ = same[unsafe.Sizeof(ExpKernelArgMemObjTuple{})^16]
+	_ = same[(unsafe.Offsetof(ExpKernelArgMemObjTuple{}.Mem)^0)|(unsafe.Sizeof(ExpKernelArgMemObjTuple{}.Mem)^8)]
+	_ = same[(unsafe.Offsetof(ExpKernelArgMemObjTuple{}.Flags)^8)|(unsafe.Sizeof(ExpKernelArgMemObjTuple{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(ExpKernelArgValue{})^16]
+	_ = same[(unsafe.Offsetof(ExpKernelArgValue{}.Words)^0)|(unsafe.Sizeof(ExpKernelArgValue{}.Words)^16)]
+	_ = same[unsafe.Sizeof(ExpKernelArgProperties{})^48]
+	_ = same[(unsafe.Offsetof(ExpKernelArgProperties{}.Stype)^0)|(unsafe.Sizeof(ExpKernelArgProperties{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpKernelArgProperties{}.Next)^8)|(unsafe.Sizeof(ExpKernelArgProperties{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpKernelArgProperties{}.Type)^16)|(unsafe.Sizeof(ExpKernelArgProperties{}.Type)^4)]
+	_ = same[(unsafe.Offsetof(ExpKernelArgProperties{}.Index)^20)|(unsafe.Sizeof(ExpKernelArgProperties{}.Index)^4)]
+	_ = same[(unsafe.Offsetof(ExpKernelArgProperties{}.Size)^24)|(unsafe.Sizeof(ExpKernelArgProperties{}.Size)^8)]
+	_ = same[(unsafe.Offsetof(ExpKernelArgProperties{}.Value)^32)|(unsafe.Sizeof(ExpKernelArgProperties{}.Value)^16)]
+	_ = same[unsafe.Sizeof(ExpEventDesc{})^24]
+	_ = same[(unsafe.Offsetof(ExpEventDesc{}.Stype)^0)|(unsafe.Sizeof(ExpEventDesc{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpEventDesc{}.Next)^8)|(unsafe.Sizeof(ExpEventDesc{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpEventDesc{}.Flags)^16)|(unsafe.Sizeof(ExpEventDesc{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(ExpEventDescWithDevice{})^32]
+	_ = same[(unsafe.Offsetof(ExpEventDescWithDevice{}.Stype)^0)|(unsafe.Sizeof(ExpEventDescWithDevice{}.Stype)^4)]
+	_ = same[(unsafe.Offsetof(ExpEventDescWithDevice{}.Next)^8)|(unsafe.Sizeof(ExpEventDescWithDevice{}.Next)^8)]
+	_ = same[(unsafe.Offsetof(ExpEventDescWithDevice{}.Device)^16)|(unsafe.Sizeof(ExpEventDescWithDevice{}.Device)^8)]
+	_ = same[(unsafe.Offsetof(ExpEventDescWithDevice{}.Flags)^24)|(unsafe.Sizeof(ExpEventDescWithDevice{}.Flags)^4)]
+	_ = same[unsafe.Sizeof(Object{})^24]
+	_ = same[(unsafe.Offsetof(Object{}.Table)^0)|(unsafe.Sizeof(Object{}.Table)^8)]
+	_ = same[(unsafe.Offsetof(Object{}.References)^8)|(unsafe.Sizeof(Object{}.References)^4)]
+	_ = same[(unsafe.Offsetof(Object{}.Kind)^12)|(unsafe.Sizeof(Object{}.Kind)^4)]
+	_ = same[(unsafe.Offsetof(Object{}.Extra)^16)|(unsafe.Sizeof(Object{}.Extra)^8)]
+	_ = same[unsafe.Sizeof(Argument{})^40]
+	_ = same[(unsafe.Offsetof(Argument{}.Kind)^0)|(unsafe.Sizeof(Argument{}.Kind)^4)]
+	_ = same[(unsafe.Offsetof(Argument{}.Access)^4)|(unsafe.Sizeof(Argument{}.Access)^4)]
+	_ = same[(unsafe.Offsetof(Argument{}.Size)^8)|(unsafe.Sizeof(Argument{}.Size)^8)]
+	_ = same[(unsafe.Offsetof(Argument{}.Value)^16)|(unsafe.Sizeof(Argument{}.Value)^8)]
+	_ = same[(unsafe.Offsetof(Argument{}.LocalSize)^24)|(unsafe.Sizeof(Argument{}.LocalSize)^8)]
+	_ = same[(unsafe.Offsetof(Argument{}.Buffer)^32)|(unsafe.Sizeof(Argument{}.Buffer)^8)]
+	_ = same[unsafe.Sizeof(Signature{})^48]
+	_ = same[(unsafe.Offsetof(Signature{}.RequiredGroup)^0)|(unsafe.Sizeof(Signature{}.RequiredGroup)^24)]
+	_ = same[(unsafe.Offsetof(Signature{}.Arguments)^24)|(unsafe.Sizeof(Signature{}.Arguments)^24)]
+	_ = same[unsafe.Sizeof(Link{})^48]
+	_ = same[(unsafe.Offsetof(Link{}.Stamp)^0)|(unsafe.Sizeof(Link{}.Stamp)^4)]
+	_ = same[(unsafe.Offsetof(Link{}.Backend)^4)|(unsafe.Sizeof(Link{}.Backend)^4)]
+	_ = same[(unsafe.Offsetof(Link{}.Table)^8)|(unsafe.Sizeof(Link{}.Table)^8)]
+	_ = same[(unsafe.Offsetof(Link{}.Adapter)^16)|(unsafe.Sizeof(Link{}.Adapter)^8)]
+	_ = same[(unsafe.Offsetof(Link{}.Released)^24)|(unsafe.Sizeof(Link{}.Released)^8)]
+	_ = same[(unsafe.Offsetof(Link{}.NoText)^32)|(unsafe.Sizeof(Link{}.NoText)^8)]
+	_ = same[(unsafe.Offsetof(Link{}.Version)^40)|(unsafe.Sizeof(Link{}.Version)^4)]
+	_ = same[(unsafe.Offsetof(Link{}.Trace)^44)|(unsafe.Sizeof(Link{}.Trace)^1)]
+	_ = same[unsafe.Sizeof(Failure{})^2048]
+	_ = same[(unsafe.Offsetof(Failure{}.Code)^0)|(unsafe.Sizeof(Failure{}.Code)^4)]
+	_ = same[(unsafe.Offsetof(Failure{}.Message)^4)|(unsafe.Sizeof(Failure{}.Message)^2044)]
+	_ = same
 }

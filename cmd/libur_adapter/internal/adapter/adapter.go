@@ -3,6 +3,7 @@ package adapter
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -74,6 +75,7 @@ func (a *adapter) findDevices() error {
 			d := &device{impl: impl, platform: p, info: impl.Info()}
 			a.publish(d, abi.KindDevice)
 			d.properties = d.describe()
+			maps.Copy(d.properties, d.describeLater())
 			p.devices = append(p.devices, d)
 		}
 		a.platforms, a.devices = append(a.platforms, p), append(a.devices, p.devices...)
@@ -127,8 +129,8 @@ func (p *platform) version() string {
 	return strings.ToUpper(p.driver.Name) + " " + p.driver.Version
 }
 
-func platformGetAPIVersion(_ *platform, out *abi.APIVersion) error {
-	*out = abi.APIVersion012
+func platformGetAPIVersion(p *platform, out *abi.APIVersion) error {
+	*out = p.adapter.link.Version
 	return nil
 }
 

@@ -1,12 +1,11 @@
 // Package adapter answers the entry points of Unified Runtime with package ur. Each has a
-// function of its own name here, which dispatch calls once the shim has checked the
+// function of its own name here, which dispatch_gen.go calls once the shim has checked the
 // arguments against spec/abi.
 package adapter
 
 import (
 	std "context"
 	"runtime/debug"
-	"sync/atomic"
 
 	"github.com/ebitengine/purego"
 
@@ -31,13 +30,14 @@ func Call(id int, args, failure uintptr) (result abi.Result) {
 	case abi.CallPrepareThread:
 		growStack()
 	case abi.CallOpen:
+		checkRuntimeOnce()
 		err = open(abi.At[abi.Link](w[0]))
 	case abi.CallDestroy:
 		object := lookup[counted](abi.Handle(w[0]))
 		object.base().adapter.collectEvents()
 		err = destroy(object)
 	default:
-		err = dispatch(id, w)
+		err = entries[id](w)
 	}
 	if err != nil {
 		return report(err, failure)
@@ -45,16 +45,19 @@ func Call(id int, args, failure uintptr) (result abi.Result) {
 	return abi.Success
 }
 
-var never atomic.Int32
+// lookupAll allocates nothing for a short list that its caller does not keep, as long as it is inlined.
+func lookupAll[T counted](array, count uintptr) []T {
+	if array == 0 {
+		return nil
+	}
+	return appendObjects(make([]T, 0, 8), array, count)
+}
 
-// growStack leaves room for a signal handler of the program's, which runs on this stack
-// if it lacks SA_ONSTACK. The library is linked so that stacks never shrink.
-//
-//go:noinline
-func growStack() {
-	var room [100 << 10]byte
-	room[never.Load()] = 1
-	never.Store(int32(room[never.Load()+1]))
+func appendObjects[T counted](all []T, array, count uintptr) []T {
+	for _, h := range abi.Array[abi.Handle](array, count) {
+		all = append(all, lookup[T](h))
+	}
+	return all
 }
 
 // callback calls a C function of the program's.

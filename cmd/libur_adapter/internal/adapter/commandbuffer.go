@@ -220,8 +220,8 @@ func commandBufferAppendUSMFillExp(b *commandBuffer, dst, pattern uintptr, patte
 	return b.append(b.fillUSM(dst, pattern, patternSize, size), at)
 }
 
-func commandBufferAppendUSMPrefetchExp(b *commandBuffer, addr uintptr, size int, _ abi.USMMigrationFlags, at placement) error {
-	return b.append(b.prefetch(addr, size), at)
+func commandBufferAppendUSMPrefetchExp(b *commandBuffer, addr uintptr, size int, flags abi.USMMigrationFlags, at placement) error {
+	return b.append(b.prefetch(addr, size, flags), at)
 }
 
 func commandBufferAppendUSMAdviseExp(b *commandBuffer, addr uintptr, size int, flags abi.USMAdviceFlags, at placement) error {

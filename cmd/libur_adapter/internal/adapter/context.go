@@ -14,6 +14,7 @@ type context struct {
 	impl    *ur.Context
 	devices []*device
 	members map[*device]*member
+	shares  shares
 
 	mu          sync.Mutex
 	allocations map[uintptr]*allocation
@@ -64,7 +65,7 @@ func (c *context) end() (err error) {
 	for _, m := range c.members {
 		err = errors.Join(err, release(m.defaultPool))
 	}
-	return errors.Join(err, c.impl.Close())
+	return errors.Join(err, c.shares.end(), c.impl.Close())
 }
 
 func (c *context) has(d *device) error {

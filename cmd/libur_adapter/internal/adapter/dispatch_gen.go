@@ -3,274 +3,451 @@
 package adapter
 
 import (
-	"fmt"
-
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 )
 
-// dispatch runs the function with that number, whose arguments the shim has checked.
-func dispatch(id int, w *words) error {
-	switch id {
-	case 4:
+// entries has the functions that Go answers, by their numbers. Their arguments have passed the
+// shim's checks. Each is small by itself, so the compiler inlines its conversions.
+var entries = [...]func(w *words) error{
+	4: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.AdapterInfo(w[1])).answer(adapterGetInfo(lookup[*adapter](abi.Handle(w[0])), abi.AdapterInfo(w[1])))
-	case 7:
+	},
+	7: func(w *words) error {
 		return platformGet(lookup[*adapter](abi.Handle(w[0])), abi.Array[abi.Handle](w[2], w[1]), abi.At[uint32](w[3]))
-	case 8:
+	},
+	8: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.PlatformInfo(w[1])).answer(platformGetInfo(lookup[*platform](abi.Handle(w[0])), abi.PlatformInfo(w[1])))
-	case 11:
+	},
+	11: func(w *words) error {
 		return platformGetAPIVersion(lookup[*platform](abi.Handle(w[0])), abi.At[abi.APIVersion](w[1]))
-	case 12:
+	},
+	12: func(w *words) error {
 		return platformGetBackendOption(lookup[*platform](abi.Handle(w[0])), abi.Text(w[1]).String(), abi.At[abi.Text](w[2]))
-	case 13:
+	},
+	13: func(w *words) error {
 		return contextCreate(lookupAll[*device](w[1], w[0]), abi.At[abi.ContextProperties](w[2]), abi.At[abi.Handle](w[3]))
-	case 16:
+	},
+	16: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.ContextInfo(w[1])).answer(contextGetInfo(lookup[*context](abi.Handle(w[0])), abi.ContextInfo(w[1])))
-	case 17:
+	},
+	17: func(w *words) error {
 		return contextGetNativeHandle(lookup[*context](abi.Handle(w[0])), abi.At[uintptr](w[1]))
-	case 18:
+	},
+	18: func(w *words) error {
 		return contextCreateWithNativeHandle(w[0], lookup[*adapter](abi.Handle(w[1])), lookupAll[*device](w[3], w[2]), abi.At[abi.ContextNativeProperties](w[4]), abi.At[abi.Handle](w[5]))
-	case 19:
+	},
+	19: func(w *words) error {
 		return contextSetExtendedDeleter(lookup[*context](abi.Handle(w[0])), w[1], w[2])
-	case 20:
+	},
+	20: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.EventInfo(w[1])).answer(eventGetInfo(lookup[*event](abi.Handle(w[0])), abi.EventInfo(w[1])))
-	case 21:
+	},
+	21: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.ProfilingInfo(w[1])).answer(eventGetProfilingInfo(lookup[*event](abi.Handle(w[0])), abi.ProfilingInfo(w[1])))
-	case 22:
+	},
+	22: func(w *words) error {
 		return eventWait(lookupAll[*event](w[1], w[0]))
-	case 25:
+	},
+	25: func(w *words) error {
 		return eventGetNativeHandle(lookup[*event](abi.Handle(w[0])), abi.At[uintptr](w[1]))
-	case 26:
+	},
+	26: func(w *words) error {
 		return eventCreateWithNativeHandle(w[0], lookup[*context](abi.Handle(w[1])), abi.At[abi.EventNativeProperties](w[2]), abi.At[abi.Handle](w[3]))
-	case 27:
+	},
+	27: func(w *words) error {
 		return eventSetCallback(lookup[*event](abi.Handle(w[0])), abi.ExecutionInfo(w[1]), w[2], w[3])
-	case 28:
+	},
+	28: func(w *words) error {
 		return programCreateWithIL(lookup[*context](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.At[abi.ProgramProperties](w[3]), abi.At[abi.Handle](w[4]))
-	case 29:
+	},
+	29: func(w *words) error {
 		return programCreateWithBinary(lookup[*context](abi.Handle(w[0])), lookupAll[*device](w[2], w[1]), abi.Array[abi.Size](w[3], w[1]), abi.Array[uintptr](w[4], w[1]), abi.At[abi.ProgramProperties](w[5]), abi.At[abi.Handle](w[6]))
-	case 30:
+	},
+	30: func(w *words) error {
 		return programBuild(lookup[*context](abi.Handle(w[0])), lookup[*program](abi.Handle(w[1])), abi.Text(w[2]).String())
-	case 31:
+	},
+	31: func(w *words) error {
 		return programCompile(lookup[*context](abi.Handle(w[0])), lookup[*program](abi.Handle(w[1])), abi.Text(w[2]).String())
-	case 32:
+	},
+	32: func(w *words) error {
 		return programLink(lookup[*context](abi.Handle(w[0])), lookupAll[*program](w[2], w[1]), abi.Text(w[3]).String(), abi.At[abi.Handle](w[4]))
-	case 35:
+	},
+	35: func(w *words) error {
 		return programGetFunctionPointer(lookup[*device](abi.Handle(w[0])), lookup[*program](abi.Handle(w[1])), abi.Text(w[2]).String(), abi.At[uintptr](w[3]))
-	case 36:
+	},
+	36: func(w *words) error {
 		return programGetGlobalVariablePointer(lookup[*device](abi.Handle(w[0])), lookup[*program](abi.Handle(w[1])), abi.Text(w[2]).String(), abi.At[abi.Size](w[3]), abi.At[uintptr](w[4]))
-	case 37:
+	},
+	37: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.ProgramInfo(w[1])).answer(programGetInfo(lookup[*program](abi.Handle(w[0])), abi.ProgramInfo(w[1])))
-	case 38:
+	},
+	38: func(w *words) error {
 		return query{abi.Size(w[3]).Int(), w[4], abi.At[abi.Size](w[5])}.of(abi.ProgramBuildInfo(w[2])).answer(programGetBuildInfo(lookup[*program](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.ProgramBuildInfo(w[2])))
-	case 40:
+	},
+	40: func(w *words) error {
 		return programGetNativeHandle(lookup[*program](abi.Handle(w[0])), abi.At[uintptr](w[1]))
-	case 42:
+	},
+	42: func(w *words) error {
 		return programBuildExp(lookup[*program](abi.Handle(w[0])), lookupAll[*device](w[2], w[1]), abi.Text(w[3]).String())
-	case 43:
+	},
+	43: func(w *words) error {
 		return programCompileExp(lookup[*program](abi.Handle(w[0])), lookupAll[*device](w[2], w[1]), abi.Text(w[3]).String())
-	case 44:
+	},
+	44: func(w *words) error {
 		return programLinkExp(lookup[*context](abi.Handle(w[0])), lookupAll[*device](w[2], w[1]), lookupAll[*program](w[4], w[3]), abi.Text(w[5]).String(), abi.At[abi.Handle](w[6]))
-	case 45:
+	},
+	45: func(w *words) error {
 		return kernelCreate(lookup[*program](abi.Handle(w[0])), abi.Text(w[1]).String(), abi.At[abi.Handle](w[2]))
-	case 46:
+	},
+	46: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.KernelInfo(w[1])).answer(kernelGetInfo(lookup[*kernel](abi.Handle(w[0])), abi.KernelInfo(w[1])))
-	case 47:
+	},
+	47: func(w *words) error {
 		return query{abi.Size(w[3]).Int(), w[4], abi.At[abi.Size](w[5])}.of(abi.KernelGroupInfo(w[2])).answer(kernelGetGroupInfo(lookup[*kernel](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.KernelGroupInfo(w[2])))
-	case 48:
+	},
+	48: func(w *words) error {
 		return query{abi.Size(w[3]).Int(), w[4], abi.At[abi.Size](w[5])}.of(abi.KernelSubGroupInfo(w[2])).answer(kernelGetSubGroupInfo(lookup[*kernel](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.KernelSubGroupInfo(w[2])))
-	case 51:
+	},
+	51: func(w *words) error {
 		return kernelGetNativeHandle(lookup[*kernel](abi.Handle(w[0])), abi.At[uintptr](w[1]))
-	case 53:
+	},
+	53: func(w *words) error {
 		return kernelGetSuggestedLocalWorkSize(lookup[*kernel](abi.Handle(w[0])), lookup[*queue](abi.Handle(w[1])), int(w[2]), abi.At[abi.Size](w[3]), abi.At[abi.Size](w[4]), abi.At[abi.Size](w[5]))
-	case 57:
+	},
+	57: func(w *words) error {
 		return kernelSetExecInfo(lookup[*kernel](abi.Handle(w[0])), abi.KernelExecInfo(w[1]), abi.Size(w[2]).Int(), abi.At[abi.KernelExecInfoProperties](w[3]), w[4])
-	case 60:
+	},
+	60: func(w *words) error {
 		return kernelSuggestMaxCooperativeGroupCount(lookup[*kernel](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), int(w[2]), abi.At[abi.Size](w[3]), abi.Size(w[4]).Int(), abi.At[uint32](w[5]))
-	case 61:
+	},
+	61: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.QueueInfo(w[1])).answer(queueGetInfo(lookup[*queue](abi.Handle(w[0])), abi.QueueInfo(w[1])))
-	case 62:
+	},
+	62: func(w *words) error {
 		return queueCreate(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.At[abi.QueueProperties](w[2]), abi.At[abi.Handle](w[3]))
-	case 65:
+	},
+	65: func(w *words) error {
 		return queueGetNativeHandle(lookup[*queue](abi.Handle(w[0])), abi.At[abi.QueueNativeDesc](w[1]), abi.At[uintptr](w[2]))
-	case 66:
+	},
+	66: func(w *words) error {
 		return queueCreateWithNativeHandle(w[0], lookup[*context](abi.Handle(w[1])), lookup[*device](abi.Handle(w[2])), abi.At[abi.QueueNativeProperties](w[3]), abi.At[abi.Handle](w[4]))
-	case 67:
+	},
+	67: func(w *words) error {
 		return queueFinish(lookup[*queue](abi.Handle(w[0])))
-	case 68:
+	},
+	68: func(w *words) error {
 		return queueFlush(lookup[*queue](abi.Handle(w[0])))
-	case 69:
+	},
+	69: func(w *words) error {
 		return memBufferCreate(lookup[*context](abi.Handle(w[0])), abi.MemFlags(w[1]), abi.Size(w[2]).Int(), abi.At[abi.BufferProperties](w[3]), abi.At[abi.Handle](w[4]))
-	case 72:
+	},
+	72: func(w *words) error {
 		return memBufferPartition(lookup[*buffer](abi.Handle(w[0])), abi.MemFlags(w[1]), abi.BufferCreateType(w[2]), abi.At[abi.BufferRegion](w[3]), abi.At[abi.Handle](w[4]))
-	case 73:
+	},
+	73: func(w *words) error {
 		return memGetNativeHandle(lookup[*buffer](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.At[uintptr](w[2]))
-	case 74:
+	},
+	74: func(w *words) error {
 		return memBufferCreateWithNativeHandle(w[0], lookup[*context](abi.Handle(w[1])), abi.At[abi.MemNativeProperties](w[2]), abi.At[abi.Handle](w[3]))
-	case 75:
+	},
+	75: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.MemInfo(w[1])).answer(memGetInfo(lookup[*buffer](abi.Handle(w[0])), abi.MemInfo(w[1])))
-	case 76:
+	},
+	76: func(w *words) error {
 		return physicalMemCreate(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.Size(w[2]).Int(), abi.At[abi.PhysicalMemProperties](w[3]), abi.At[abi.Handle](w[4]))
-	case 79:
+	},
+	79: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.PhysicalMemInfo(w[1])).answer(physicalMemGetInfo(lookup[*physicalMemory](abi.Handle(w[0])), abi.PhysicalMemInfo(w[1])))
-	case 80:
+	},
+	80: func(w *words) error {
 		return enqueueKernelLaunch(lookup[*queue](abi.Handle(w[0])), lookup[*kernel](abi.Handle(w[1])), int(w[2]), abi.At[abi.Size](w[3]), abi.At[abi.Size](w[4]), abi.At[abi.Size](w[5]), abi.Array[abi.KernelLaunchProperty](w[7], w[6]), lookupAll[*event](w[9], w[8]), abi.At[abi.Handle](w[10]))
-	case 81:
+	},
+	81: func(w *words) error {
 		return enqueueEventsWait(lookup[*queue](abi.Handle(w[0])), lookupAll[*event](w[2], w[1]), abi.At[abi.Handle](w[3]))
-	case 82:
+	},
+	82: func(w *words) error {
 		return enqueueEventsWaitWithBarrier(lookup[*queue](abi.Handle(w[0])), lookupAll[*event](w[2], w[1]), abi.At[abi.Handle](w[3]))
-	case 83:
+	},
+	83: func(w *words) error {
 		return enqueueMemBufferRead(lookup[*queue](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), w[2] != 0, abi.Size(w[3]).Int(), abi.Size(w[4]).Int(), w[5], lookupAll[*event](w[7], w[6]), abi.At[abi.Handle](w[8]))
-	case 84:
+	},
+	84: func(w *words) error {
 		return enqueueMemBufferWrite(lookup[*queue](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), w[2] != 0, abi.Size(w[3]).Int(), abi.Size(w[4]).Int(), w[5], lookupAll[*event](w[7], w[6]), abi.At[abi.Handle](w[8]))
-	case 85:
+	},
+	85: func(w *words) error {
 		return enqueueMemBufferReadRect(lookup[*queue](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), w[2] != 0, *abi.At[abi.RectOffset](w[3]), *abi.At[abi.RectOffset](w[4]), *abi.At[abi.RectRegion](w[5]), abi.Size(w[6]).Int(), abi.Size(w[7]).Int(), abi.Size(w[8]).Int(), abi.Size(w[9]).Int(), w[10], lookupAll[*event](w[12], w[11]), abi.At[abi.Handle](w[13]))
-	case 86:
+	},
+	86: func(w *words) error {
 		return enqueueMemBufferWriteRect(lookup[*queue](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), w[2] != 0, *abi.At[abi.RectOffset](w[3]), *abi.At[abi.RectOffset](w[4]), *abi.At[abi.RectRegion](w[5]), abi.Size(w[6]).Int(), abi.Size(w[7]).Int(), abi.Size(w[8]).Int(), abi.Size(w[9]).Int(), w[10], lookupAll[*event](w[12], w[11]), abi.At[abi.Handle](w[13]))
-	case 87:
+	},
+	87: func(w *words) error {
 		return enqueueMemBufferCopy(lookup[*queue](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), lookup[*buffer](abi.Handle(w[2])), abi.Size(w[3]).Int(), abi.Size(w[4]).Int(), abi.Size(w[5]).Int(), lookupAll[*event](w[7], w[6]), abi.At[abi.Handle](w[8]))
-	case 88:
+	},
+	88: func(w *words) error {
 		return enqueueMemBufferCopyRect(lookup[*queue](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), lookup[*buffer](abi.Handle(w[2])), *abi.At[abi.RectOffset](w[3]), *abi.At[abi.RectOffset](w[4]), *abi.At[abi.RectRegion](w[5]), abi.Size(w[6]).Int(), abi.Size(w[7]).Int(), abi.Size(w[8]).Int(), abi.Size(w[9]).Int(), lookupAll[*event](w[11], w[10]), abi.At[abi.Handle](w[12]))
-	case 89:
+	},
+	89: func(w *words) error {
 		return enqueueMemBufferFill(lookup[*queue](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), w[2], abi.Size(w[3]).Int(), abi.Size(w[4]).Int(), abi.Size(w[5]).Int(), lookupAll[*event](w[7], w[6]), abi.At[abi.Handle](w[8]))
-	case 90:
+	},
+	90: func(w *words) error {
 		return enqueueMemBufferMap(lookup[*queue](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), w[2] != 0, abi.MapFlags(w[3]), abi.Size(w[4]).Int(), abi.Size(w[5]).Int(), lookupAll[*event](w[7], w[6]), abi.At[abi.Handle](w[8]), abi.At[uintptr](w[9]))
-	case 91:
+	},
+	91: func(w *words) error {
 		return enqueueMemUnmap(lookup[*queue](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), w[2], lookupAll[*event](w[4], w[3]), abi.At[abi.Handle](w[5]))
-	case 92:
+	},
+	92: func(w *words) error {
 		return enqueueUSMFill(lookup[*queue](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), w[3], abi.Size(w[4]).Int(), lookupAll[*event](w[6], w[5]), abi.At[abi.Handle](w[7]))
-	case 93:
+	},
+	93: func(w *words) error {
 		return enqueueUSMMemcpy(lookup[*queue](abi.Handle(w[0])), w[1] != 0, w[2], w[3], abi.Size(w[4]).Int(), lookupAll[*event](w[6], w[5]), abi.At[abi.Handle](w[7]))
-	case 94:
+	},
+	94: func(w *words) error {
 		return enqueueUSMPrefetch(lookup[*queue](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.USMMigrationFlags(w[3]), lookupAll[*event](w[5], w[4]), abi.At[abi.Handle](w[6]))
-	case 95:
+	},
+	95: func(w *words) error {
 		return enqueueUSMAdvise(lookup[*queue](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.USMAdviceFlags(w[3]), abi.At[abi.Handle](w[4]))
-	case 96:
+	},
+	96: func(w *words) error {
 		return enqueueUSMFill2D(lookup[*queue](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.Size(w[3]).Int(), w[4], abi.Size(w[5]).Int(), abi.Size(w[6]).Int(), lookupAll[*event](w[8], w[7]), abi.At[abi.Handle](w[9]))
-	case 97:
+	},
+	97: func(w *words) error {
 		return enqueueUSMMemcpy2D(lookup[*queue](abi.Handle(w[0])), w[1] != 0, w[2], abi.Size(w[3]).Int(), w[4], abi.Size(w[5]).Int(), abi.Size(w[6]).Int(), abi.Size(w[7]).Int(), lookupAll[*event](w[9], w[8]), abi.At[abi.Handle](w[10]))
-	case 98:
+	},
+	98: func(w *words) error {
 		return enqueueDeviceGlobalVariableWrite(lookup[*queue](abi.Handle(w[0])), lookup[*program](abi.Handle(w[1])), abi.Text(w[2]).String(), w[3] != 0, abi.Size(w[4]).Int(), abi.Size(w[5]).Int(), w[6], lookupAll[*event](w[8], w[7]), abi.At[abi.Handle](w[9]))
-	case 99:
+	},
+	99: func(w *words) error {
 		return enqueueDeviceGlobalVariableRead(lookup[*queue](abi.Handle(w[0])), lookup[*program](abi.Handle(w[1])), abi.Text(w[2]).String(), w[3] != 0, abi.Size(w[4]).Int(), abi.Size(w[5]).Int(), w[6], lookupAll[*event](w[8], w[7]), abi.At[abi.Handle](w[9]))
-	case 100:
+	},
+	100: func(w *words) error {
 		return enqueueEventsWaitWithBarrierExt(lookup[*queue](abi.Handle(w[0])), abi.At[abi.ExpEnqueueExtProperties](w[1]), lookupAll[*event](w[3], w[2]), abi.At[abi.Handle](w[4]))
-	case 101:
+	},
+	101: func(w *words) error {
 		return enqueueUSMDeviceAllocExp(lookup[*queue](abi.Handle(w[0])), lookup[*pool](abi.Handle(w[1])), abi.Size(w[2]).Int(), abi.At[abi.ExpAsyncUSMAllocProperties](w[3]), lookupAll[*event](w[5], w[4]), abi.At[uintptr](w[6]), abi.At[abi.Handle](w[7]))
-	case 102:
+	},
+	102: func(w *words) error {
 		return enqueueUSMSharedAllocExp(lookup[*queue](abi.Handle(w[0])), lookup[*pool](abi.Handle(w[1])), abi.Size(w[2]).Int(), abi.At[abi.ExpAsyncUSMAllocProperties](w[3]), lookupAll[*event](w[5], w[4]), abi.At[uintptr](w[6]), abi.At[abi.Handle](w[7]))
-	case 103:
+	},
+	103: func(w *words) error {
 		return enqueueUSMHostAllocExp(lookup[*queue](abi.Handle(w[0])), lookup[*pool](abi.Handle(w[1])), abi.Size(w[2]).Int(), abi.At[abi.ExpAsyncUSMAllocProperties](w[3]), lookupAll[*event](w[5], w[4]), abi.At[uintptr](w[6]), abi.At[abi.Handle](w[7]))
-	case 104:
+	},
+	104: func(w *words) error {
 		return enqueueUSMFreeExp(lookup[*queue](abi.Handle(w[0])), lookup[*pool](abi.Handle(w[1])), w[2], lookupAll[*event](w[4], w[3]), abi.At[abi.Handle](w[5]))
-	case 105:
+	},
+	105: func(w *words) error {
 		return enqueueCommandBufferExp(lookup[*queue](abi.Handle(w[0])), lookup[*commandBuffer](abi.Handle(w[1])), lookupAll[*event](w[3], w[2]), abi.At[abi.Handle](w[4]))
-	case 106:
+	},
+	106: func(w *words) error {
 		return enqueueTimestampRecordingExp(lookup[*queue](abi.Handle(w[0])), w[1] != 0, lookupAll[*event](w[3], w[2]), abi.At[abi.Handle](w[4]))
-	case 107:
+	},
+	107: func(w *words) error {
 		return enqueueNativeCommandExp(lookup[*queue](abi.Handle(w[0])), w[1], w[2], lookupAll[*buffer](w[4], w[3]), abi.At[abi.ExpEnqueueNativeCommandProperties](w[5]), lookupAll[*event](w[7], w[6]), abi.At[abi.Handle](w[8]))
-	case 108:
+	},
+	108: func(w *words) error {
 		return usmHostAlloc(lookup[*context](abi.Handle(w[0])), abi.At[abi.USMDesc](w[1]), lookup[*pool](abi.Handle(w[2])), abi.Size(w[3]).Int(), abi.At[uintptr](w[4]))
-	case 109:
+	},
+	109: func(w *words) error {
 		return usmDeviceAlloc(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.At[abi.USMDesc](w[2]), lookup[*pool](abi.Handle(w[3])), abi.Size(w[4]).Int(), abi.At[uintptr](w[5]))
-	case 110:
+	},
+	110: func(w *words) error {
 		return usmSharedAlloc(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.At[abi.USMDesc](w[2]), lookup[*pool](abi.Handle(w[3])), abi.Size(w[4]).Int(), abi.At[uintptr](w[5]))
-	case 111:
+	},
+	111: func(w *words) error {
 		return usmFree(lookup[*context](abi.Handle(w[0])), w[1])
-	case 112:
+	},
+	112: func(w *words) error {
 		return query{abi.Size(w[3]).Int(), w[4], abi.At[abi.Size](w[5])}.of(abi.USMAllocInfo(w[2])).answer(usmGetMemAllocInfo(lookup[*context](abi.Handle(w[0])), w[1], abi.USMAllocInfo(w[2])))
-	case 113:
+	},
+	113: func(w *words) error {
 		return usmPoolCreate(lookup[*context](abi.Handle(w[0])), abi.At[abi.USMPoolDesc](w[1]), abi.At[abi.Handle](w[2]))
-	case 116:
+	},
+	116: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.USMPoolInfo(w[1])).answer(usmPoolGetInfo(lookup[*pool](abi.Handle(w[0])), abi.USMPoolInfo(w[1])))
-	case 117:
+	},
+	117: func(w *words) error {
 		return usmPoolCreateExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.At[abi.USMPoolDesc](w[2]), abi.At[abi.Handle](w[3]))
-	case 118:
+	},
+	118: func(w *words) error {
 		return usmPoolDestroyExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), lookup[*pool](abi.Handle(w[2])))
-	case 119:
+	},
+	119: func(w *words) error {
 		return usmPoolGetDefaultDevicePoolExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.At[abi.Handle](w[2]))
-	case 120:
+	},
+	120: func(w *words) error {
 		return usmPoolGetInfoExp(lookup[*pool](abi.Handle(w[0])), abi.USMPoolInfo(w[1]), w[2], abi.At[abi.Size](w[3]))
-	case 121:
+	},
+	121: func(w *words) error {
 		return usmPoolSetInfoExp(lookup[*pool](abi.Handle(w[0])), abi.USMPoolInfo(w[1]), w[2], abi.Size(w[3]).Int())
-	case 122:
+	},
+	122: func(w *words) error {
 		return usmPoolSetDevicePoolExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), lookup[*pool](abi.Handle(w[2])))
-	case 123:
+	},
+	123: func(w *words) error {
 		return usmPoolGetDevicePoolExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.At[abi.Handle](w[2]))
-	case 124:
+	},
+	124: func(w *words) error {
 		return usmPoolTrimToExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), lookup[*pool](abi.Handle(w[2])), abi.Size(w[3]).Int())
-	case 125:
+	},
+	125: func(w *words) error {
 		return usmPitchedAllocExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.At[abi.USMDesc](w[2]), lookup[*pool](abi.Handle(w[3])), abi.Size(w[4]).Int(), abi.Size(w[5]).Int(), abi.Size(w[6]).Int(), abi.At[uintptr](w[7]), abi.At[abi.Size](w[8]))
-	case 126:
+	},
+	126: func(w *words) error {
 		return usmContextMemcpyExp(lookup[*context](abi.Handle(w[0])), w[1], w[2], abi.Size(w[3]).Int())
-	case 127:
+	},
+	127: func(w *words) error {
 		return usmImportExp(lookup[*context](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int())
-	case 128:
+	},
+	128: func(w *words) error {
 		return usmReleaseExp(lookup[*context](abi.Handle(w[0])), w[1])
-	case 129:
+	},
+	129: func(w *words) error {
 		return commandBufferCreateExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.At[abi.ExpCommandBufferDesc](w[2]), abi.At[abi.Handle](w[3]))
-	case 132:
+	},
+	132: func(w *words) error {
 		return commandBufferFinalizeExp(lookup[*commandBuffer](abi.Handle(w[0])))
-	case 133:
+	},
+	133: func(w *words) error {
 		return commandBufferAppendKernelLaunchExp(lookup[*commandBuffer](abi.Handle(w[0])), lookup[*kernel](abi.Handle(w[1])), int(w[2]), abi.At[abi.Size](w[3]), abi.At[abi.Size](w[4]), abi.At[abi.Size](w[5]), lookupAll[*kernel](w[7], w[6]), placement{abi.Array[uint32](w[9], w[8]), lookupAll[*event](w[11], w[10]), abi.At[uint32](w[12]), abi.At[abi.Handle](w[13]), abi.At[abi.Handle](w[14])})
-	case 134:
+	},
+	134: func(w *words) error {
 		return commandBufferAppendUSMMemcpyExp(lookup[*commandBuffer](abi.Handle(w[0])), w[1], w[2], abi.Size(w[3]).Int(), placement{abi.Array[uint32](w[5], w[4]), lookupAll[*event](w[7], w[6]), abi.At[uint32](w[8]), abi.At[abi.Handle](w[9]), abi.At[abi.Handle](w[10])})
-	case 135:
+	},
+	135: func(w *words) error {
 		return commandBufferAppendUSMFillExp(lookup[*commandBuffer](abi.Handle(w[0])), w[1], w[2], abi.Size(w[3]).Int(), abi.Size(w[4]).Int(), placement{abi.Array[uint32](w[6], w[5]), lookupAll[*event](w[8], w[7]), abi.At[uint32](w[9]), abi.At[abi.Handle](w[10]), abi.At[abi.Handle](w[11])})
-	case 136:
+	},
+	136: func(w *words) error {
 		return commandBufferAppendMemBufferCopyExp(lookup[*commandBuffer](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), lookup[*buffer](abi.Handle(w[2])), abi.Size(w[3]).Int(), abi.Size(w[4]).Int(), abi.Size(w[5]).Int(), placement{abi.Array[uint32](w[7], w[6]), lookupAll[*event](w[9], w[8]), abi.At[uint32](w[10]), abi.At[abi.Handle](w[11]), abi.At[abi.Handle](w[12])})
-	case 137:
+	},
+	137: func(w *words) error {
 		return commandBufferAppendMemBufferWriteExp(lookup[*commandBuffer](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), abi.Size(w[2]).Int(), abi.Size(w[3]).Int(), w[4], placement{abi.Array[uint32](w[6], w[5]), lookupAll[*event](w[8], w[7]), abi.At[uint32](w[9]), abi.At[abi.Handle](w[10]), abi.At[abi.Handle](w[11])})
-	case 138:
+	},
+	138: func(w *words) error {
 		return commandBufferAppendMemBufferReadExp(lookup[*commandBuffer](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), abi.Size(w[2]).Int(), abi.Size(w[3]).Int(), w[4], placement{abi.Array[uint32](w[6], w[5]), lookupAll[*event](w[8], w[7]), abi.At[uint32](w[9]), abi.At[abi.Handle](w[10]), abi.At[abi.Handle](w[11])})
-	case 139:
+	},
+	139: func(w *words) error {
 		return commandBufferAppendMemBufferCopyRectExp(lookup[*commandBuffer](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), lookup[*buffer](abi.Handle(w[2])), *abi.At[abi.RectOffset](w[3]), *abi.At[abi.RectOffset](w[4]), *abi.At[abi.RectRegion](w[5]), abi.Size(w[6]).Int(), abi.Size(w[7]).Int(), abi.Size(w[8]).Int(), abi.Size(w[9]).Int(), placement{abi.Array[uint32](w[11], w[10]), lookupAll[*event](w[13], w[12]), abi.At[uint32](w[14]), abi.At[abi.Handle](w[15]), abi.At[abi.Handle](w[16])})
-	case 140:
+	},
+	140: func(w *words) error {
 		return commandBufferAppendMemBufferWriteRectExp(lookup[*commandBuffer](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), *abi.At[abi.RectOffset](w[2]), *abi.At[abi.RectOffset](w[3]), *abi.At[abi.RectRegion](w[4]), abi.Size(w[5]).Int(), abi.Size(w[6]).Int(), abi.Size(w[7]).Int(), abi.Size(w[8]).Int(), w[9], placement{abi.Array[uint32](w[11], w[10]), lookupAll[*event](w[13], w[12]), abi.At[uint32](w[14]), abi.At[abi.Handle](w[15]), abi.At[abi.Handle](w[16])})
-	case 141:
+	},
+	141: func(w *words) error {
 		return commandBufferAppendMemBufferReadRectExp(lookup[*commandBuffer](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), *abi.At[abi.RectOffset](w[2]), *abi.At[abi.RectOffset](w[3]), *abi.At[abi.RectRegion](w[4]), abi.Size(w[5]).Int(), abi.Size(w[6]).Int(), abi.Size(w[7]).Int(), abi.Size(w[8]).Int(), w[9], placement{abi.Array[uint32](w[11], w[10]), lookupAll[*event](w[13], w[12]), abi.At[uint32](w[14]), abi.At[abi.Handle](w[15]), abi.At[abi.Handle](w[16])})
-	case 142:
+	},
+	142: func(w *words) error {
 		return commandBufferAppendMemBufferFillExp(lookup[*commandBuffer](abi.Handle(w[0])), lookup[*buffer](abi.Handle(w[1])), w[2], abi.Size(w[3]).Int(), abi.Size(w[4]).Int(), abi.Size(w[5]).Int(), placement{abi.Array[uint32](w[7], w[6]), lookupAll[*event](w[9], w[8]), abi.At[uint32](w[10]), abi.At[abi.Handle](w[11]), abi.At[abi.Handle](w[12])})
-	case 143:
+	},
+	143: func(w *words) error {
 		return commandBufferAppendUSMPrefetchExp(lookup[*commandBuffer](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.USMMigrationFlags(w[3]), placement{abi.Array[uint32](w[5], w[4]), lookupAll[*event](w[7], w[6]), abi.At[uint32](w[8]), abi.At[abi.Handle](w[9]), abi.At[abi.Handle](w[10])})
-	case 144:
+	},
+	144: func(w *words) error {
 		return commandBufferAppendUSMAdviseExp(lookup[*commandBuffer](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.USMAdviceFlags(w[3]), placement{abi.Array[uint32](w[5], w[4]), lookupAll[*event](w[7], w[6]), abi.At[uint32](w[8]), abi.At[abi.Handle](w[9]), abi.At[abi.Handle](w[10])})
-	case 146:
+	},
+	146: func(w *words) error {
 		return commandBufferUpdateKernelLaunchExp(lookup[*commandBuffer](abi.Handle(w[0])), abi.Array[abi.ExpCommandBufferUpdateKernelLaunchDesc](w[2], w[1]))
-	case 149:
+	},
+	149: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.ExpCommandBufferInfo(w[1])).answer(commandBufferGetInfoExp(lookup[*commandBuffer](abi.Handle(w[0])), abi.ExpCommandBufferInfo(w[1])))
-	case 151:
+	},
+	151: func(w *words) error {
 		return enablePeerAccessExp(lookup[*device](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])))
-	case 152:
+	},
+	152: func(w *words) error {
 		return disablePeerAccessExp(lookup[*device](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])))
-	case 153:
+	},
+	153: func(w *words) error {
 		return query{abi.Size(w[3]).Int(), w[4], abi.At[abi.Size](w[5])}.of(abi.ExpPeerInfo(w[2])).answer(peerAccessGetInfoExp(lookup[*device](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.ExpPeerInfo(w[2])))
-	case 154:
+	},
+	154: func(w *words) error {
 		return query{abi.Size(w[4]).Int(), w[5], abi.At[abi.Size](w[6])}.of(abi.VirtualMemGranularityInfo(w[3])).answer(virtualMemGranularityGetInfo(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.Size(w[2]).Int(), abi.VirtualMemGranularityInfo(w[3])))
-	case 155:
+	},
+	155: func(w *words) error {
 		return virtualMemReserve(lookup[*context](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.At[uintptr](w[3]))
-	case 156:
+	},
+	156: func(w *words) error {
 		return virtualMemFree(lookup[*context](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int())
-	case 157:
+	},
+	157: func(w *words) error {
 		return virtualMemMap(lookup[*context](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), lookup[*physicalMemory](abi.Handle(w[3])), abi.Size(w[4]).Int(), abi.VirtualMemAccessFlags(w[5]))
-	case 158:
+	},
+	158: func(w *words) error {
 		return virtualMemUnmap(lookup[*context](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int())
-	case 159:
+	},
+	159: func(w *words) error {
 		return virtualMemSetAccess(lookup[*context](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.VirtualMemAccessFlags(w[3]))
-	case 160:
+	},
+	160: func(w *words) error {
 		return query{abi.Size(w[4]).Int(), w[5], abi.At[abi.Size](w[6])}.of(abi.VirtualMemInfo(w[3])).answer(virtualMemGetInfo(lookup[*context](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.VirtualMemInfo(w[3])))
-	case 161:
+	},
+	161: func(w *words) error {
 		return deviceGet(lookup[*platform](abi.Handle(w[0])), abi.DeviceType(w[1]), abi.Array[abi.Handle](w[3], w[2]), abi.At[uint32](w[4]))
-	case 162:
+	},
+	162: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.DeviceInfo(w[1])).answer(deviceGetInfo(lookup[*device](abi.Handle(w[0])), abi.DeviceInfo(w[1])))
-	case 165:
+	},
+	165: func(w *words) error {
 		return devicePartition(lookup[*device](abi.Handle(w[0])), abi.At[abi.DevicePartitionProperties](w[1]), abi.Array[abi.Handle](w[3], w[2]), abi.At[uint32](w[4]))
-	case 166:
+	},
+	166: func(w *words) error {
 		return deviceSelectBinary(lookup[*device](abi.Handle(w[0])), abi.Array[abi.DeviceBinary](w[1], w[2]), abi.At[uint32](w[3]))
-	case 167:
+	},
+	167: func(w *words) error {
 		return deviceGetNativeHandle(lookup[*device](abi.Handle(w[0])), abi.At[uintptr](w[1]))
-	case 168:
+	},
+	168: func(w *words) error {
 		return deviceCreateWithNativeHandle(w[0], lookup[*adapter](abi.Handle(w[1])), abi.At[abi.DeviceNativeProperties](w[2]), abi.At[abi.Handle](w[3]))
-	case 169:
+	},
+	169: func(w *words) error {
 		return deviceGetGlobalTimestamps(lookup[*device](abi.Handle(w[0])), abi.At[uint64](w[1]), abi.At[uint64](w[2]))
-	}
-	return fmt.Errorf("no function has the number %d", id)
+	},
+	170: func(w *words) error {
+		return enqueueKernelLaunchChained(lookup[*queue](abi.Handle(w[0])), lookup[*kernel](abi.Handle(w[1])), int(w[2]), abi.At[abi.Size](w[3]), abi.At[abi.Size](w[4]), abi.At[abi.Size](w[5]), abi.At[abi.KernelLaunchExtProperties](w[6]), lookupAll[*event](w[8], w[7]), abi.At[abi.Handle](w[9]))
+	},
+	171: func(w *words) error {
+		return enqueueKernelLaunchWithArgsExp(lookup[*queue](abi.Handle(w[0])), lookup[*kernel](abi.Handle(w[1])), int(w[2]), abi.At[abi.Size](w[3]), abi.At[abi.Size](w[4]), abi.At[abi.Size](w[5]), abi.Array[abi.ExpKernelArgProperties](w[7], w[6]), abi.Array[abi.KernelLaunchProperty](w[9], w[8]), lookupAll[*event](w[11], w[10]), abi.At[abi.Handle](w[12]))
+	},
+	172: func(w *words) error {
+		return enqueueKernelLaunchWithArgsExpChained(lookup[*queue](abi.Handle(w[0])), lookup[*kernel](abi.Handle(w[1])), int(w[2]), abi.At[abi.Size](w[3]), abi.At[abi.Size](w[4]), abi.At[abi.Size](w[5]), abi.Array[abi.ExpKernelArgProperties](w[7], w[6]), abi.At[abi.KernelLaunchExtProperties](w[8]), lookupAll[*event](w[10], w[9]), abi.At[abi.Handle](w[11]))
+	},
+	173: func(w *words) error {
+		return commandBufferAppendKernelLaunchWithArgsExp(lookup[*commandBuffer](abi.Handle(w[0])), lookup[*kernel](abi.Handle(w[1])), int(w[2]), abi.At[abi.Size](w[3]), abi.At[abi.Size](w[4]), abi.At[abi.Size](w[5]), abi.Array[abi.ExpKernelArgProperties](w[7], w[6]), lookupAll[*kernel](w[9], w[8]), placement{abi.Array[uint32](w[11], w[10]), lookupAll[*event](w[13], w[12]), abi.At[uint32](w[14]), abi.At[abi.Handle](w[15]), abi.At[abi.Handle](w[16])})
+	},
+	174: func(w *words) error {
+		return kernelGetSuggestedLocalWorkSizeWithArgs(lookup[*kernel](abi.Handle(w[0])), lookup[*queue](abi.Handle(w[1])), int(w[2]), abi.At[abi.Size](w[3]), abi.At[abi.Size](w[4]), abi.Array[abi.ExpKernelArgProperties](w[6], w[5]), abi.At[abi.Size](w[7]))
+	},
+	175: func(w *words) error {
+		return programBuildExpWithFlags(lookup[*program](abi.Handle(w[0])), lookupAll[*device](w[2], w[1]), abi.ExpProgramFlags(w[3]), abi.Text(w[4]).String())
+	},
+	176: func(w *words) error {
+		return programCompileExpWithFlags(lookup[*program](abi.Handle(w[0])), lookupAll[*device](w[2], w[1]), abi.ExpProgramFlags(w[3]), abi.Text(w[4]).String())
+	},
+	177: func(w *words) error {
+		return programLinkExpWithFlags(lookup[*context](abi.Handle(w[0])), lookupAll[*device](w[2], w[1]), abi.ExpProgramFlags(w[3]), lookupAll[*program](w[5], w[4]), abi.Text(w[6]).String(), abi.At[abi.Handle](w[7]))
+	},
+	180: func(w *words) error {
+		return ipcGetMemHandleExp(lookup[*context](abi.Handle(w[0])), w[1], abi.At[uintptr](w[2]), abi.At[abi.Size](w[3]))
+	},
+	181: func(w *words) error {
+		return ipcGetMemHandleExpIntoBuffer(lookup[*context](abi.Handle(w[0])), w[1], w[2], abi.At[abi.Size](w[3]))
+	},
+	182: func(w *words) error {
+		return ipcPutMemHandleExp(lookup[*context](abi.Handle(w[0])), w[1])
+	},
+	183: func(w *words) error {
+		return ipcOpenMemHandleExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), w[2], abi.Size(w[3]).Int(), abi.At[uintptr](w[4]))
+	},
+	184: func(w *words) error {
+		return ipcCloseMemHandleExp(lookup[*context](abi.Handle(w[0])), w[1])
+	},
+	185: func(w *words) error {
+		return ipcGetPhysMemHandleExp(lookup[*context](abi.Handle(w[0])), lookup[*physicalMemory](abi.Handle(w[1])), abi.At[uintptr](w[2]), abi.At[abi.Size](w[3]))
+	},
+	186: func(w *words) error {
+		return ipcPutPhysMemHandleExp(lookup[*context](abi.Handle(w[0])), w[1])
+	},
+	187: func(w *words) error {
+		return ipcOpenPhysMemHandleExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), w[2], abi.Size(w[3]).Int(), abi.At[abi.Handle](w[4]))
+	},
+	188: func(w *words) error {
+		return ipcClosePhysMemHandleExp(lookup[*context](abi.Handle(w[0])), lookup[*physicalMemory](abi.Handle(w[1])))
+	},
 }

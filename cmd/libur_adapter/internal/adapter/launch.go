@@ -100,9 +100,14 @@ func enqueueKernelLaunch(q *queue, k *kernel, axes int, offset, global, group *a
 	if err := cmp.Or(s.read(axes, offset, global, group), s.readProperties(properties)); err != nil {
 		return err
 	}
+	return q.launch(k, k.signature.Arguments, &s, after, out)
+}
+
+// launch keeps neither the arguments nor their bytes.
+func (q *queue) launch(k *kernel, arguments []abi.Argument, s *shape, after []*event, out *abi.Handle) error {
 	l := launches.Get().(*launch)
 	defer launches.Put(l)
-	if err := l.prepare(q.site, k, k.signature.Arguments, &s); err != nil {
+	if err := l.prepare(q.site, k, arguments, s); err != nil {
 		return err
 	}
 	return q.submit(order{abi.CommandKernelLaunch, after, out, false}, func(on *lane) error {

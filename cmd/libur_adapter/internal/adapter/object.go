@@ -80,17 +80,6 @@ func lookupAlive[T counted](a *adapter, h abi.Handle) (found T) {
 	return found
 }
 
-func lookupAll[T counted](array, count uintptr) []T {
-	if array == 0 {
-		return nil
-	}
-	all := make([]T, count)
-	for i, h := range abi.Array[abi.Handle](array, count) {
-		all[i] = lookup[T](h)
-	}
-	return all
-}
-
 func handles[T counted](objects []T) []abi.Handle {
 	all := make([]abi.Handle, len(objects))
 	for i, o := range objects {

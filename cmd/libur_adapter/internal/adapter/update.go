@@ -24,10 +24,15 @@ type kernelCall struct {
 }
 
 func commandBufferAppendKernelLaunchExp(b *commandBuffer, k *kernel, axes int, offset, global, group *abi.Size, alternatives []*kernel, at placement) error {
+	return b.appendLaunch(k, k.signature.Arguments, axes, offset, global, group, alternatives, at)
+}
+
+// appendLaunch copies the arguments and their bytes.
+func (b *commandBuffer) appendLaunch(k *kernel, arguments []abi.Argument, axes int, offset, global, group *abi.Size, alternatives []*kernel, at placement) error {
 	if slices.Contains(alternatives, k) {
 		return fail(abi.ErrInvalidValue, "the kernel is among its own alternatives")
 	}
-	call := &kernelCall{kernel: k, choices: append(alternatives, k), arguments: slices.Clone(k.signature.Arguments)}
+	call := &kernelCall{kernel: k, choices: append(alternatives, k), arguments: slices.Clone(arguments)}
 	for i := range call.arguments {
 		setBytes(&call.arguments[i], call.arguments[i].Bytes())
 	}

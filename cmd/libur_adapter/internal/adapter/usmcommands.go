@@ -32,8 +32,12 @@ func (s site) hint(addr uintptr, size int, give func(*ur.Queue, ur.Memory) error
 	return w
 }
 
-func (s site) prefetch(addr uintptr, size int) *work {
-	return s.hint(addr, size, func(q *ur.Queue, m ur.Memory) error { return q.Prefetch(m, ur.MigrateToDevice) })
+func (s site) prefetch(addr uintptr, size int, flags abi.USMMigrationFlags) *work {
+	to := ur.MigrateToDevice
+	if flags&abi.USMMigrationFlagDeviceToHost != 0 {
+		to = ur.MigrateToHost
+	}
+	return s.hint(addr, size, func(q *ur.Queue, m ur.Memory) error { return q.Prefetch(m, to) })
 }
 
 // advices lacks those that neither vendor's driver takes.
@@ -83,8 +87,8 @@ func enqueueUSMFill2D(q *queue, addr uintptr, pitch, patternSize int, pattern ui
 	return q.perform(order{abi.CommandUSMFill2D, after, out, false}, w)
 }
 
-func enqueueUSMPrefetch(q *queue, addr uintptr, size int, _ abi.USMMigrationFlags, after []*event, out *abi.Handle) error {
-	return q.perform(order{abi.CommandUSMPrefetch, after, out, false}, q.prefetch(addr, size))
+func enqueueUSMPrefetch(q *queue, addr uintptr, size int, flags abi.USMMigrationFlags, after []*event, out *abi.Handle) error {
+	return q.perform(order{abi.CommandUSMPrefetch, after, out, false}, q.prefetch(addr, size, flags))
 }
 
 func enqueueUSMAdvise(q *queue, addr uintptr, size int, flags abi.USMAdviceFlags, out *abi.Handle) error {

@@ -55,7 +55,7 @@ func TestALaterReleaseStatesOnlyItsTablesAndWhatIsNew(t *testing.T) {
 	for _, part := range []string{
 		"slots0[] = { (urgo_slot)urLampDim, (urgo_slot)reserved, (urgo_slot)urLampBlink, }",
 		"slots1[] = { (urgo_slot)urLampRetain, (urgo_slot)urLampDim, }",
-		`lacks1[] = {"urLampBlink", NULL}`, `{"2", 13, slots1,`,
+		`lacks1[] = {"urLampBlink", NULL}`, `{"2", 13, 0x0u, slots1,`,
 		"if ((flags & ~0x5u)) return urgo_refuse(UR_RESULT_ERROR_INVALID_ENUMERATION",
 		"if (count == 0) return urgo_refuse(UR_RESULT_ERROR_INVALID_VALUE",
 		"return lampDim(lookup[*lamp](abi.Handle(w[0])), abi.GlowFlags(w[1]), abi.Array[abi.Size](w[3], w[2]))",

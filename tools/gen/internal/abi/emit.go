@@ -19,25 +19,17 @@ func (a *ABI) Files(module string) ([]gofile.File, error) {
 	if len(a.Releases) == 0 {
 		return nil, nil
 	}
-	t, err := template.New("").Funcs(template.FuncMap{
-		"banner": func() string { return gofile.Banner }, "exported": exported,
-		"stamp": a.stamp, "guards": a.guards, "prototype": a.prototype, "names": a.names, "words": a.words,
-		"goType": a.goType, "goField": a.goField, "goCall": a.goCall, "getters": a.getters,
-		"subject": func(f *Function) string { return f.Params[0].name },
-	}).ParseFS(templates, "templates/*.tmpl")
+	header, err := a.render("header.tmpl", a)
 	if err != nil {
 		return nil, err
 	}
-	var files []gofile.File
-	for _, c := range [][2]string{{"shim/abi_gen.h", "header.tmpl"}, {"shim/entries_gen.c", "entries.tmpl"}} {
-		var text bytes.Buffer
-		if err := t.ExecuteTemplate(&text, c[1], a); err != nil {
-			return nil, err
-		}
-		files = append(files, gofile.File{Path: library + c[0], Data: text.Bytes()})
+	entries, err := a.Plain().Entries()
+	if err != nil {
+		return nil, err
 	}
+	files := []gofile.File{{Path: library + "shim/abi_gen.h", Data: header}, {Path: library + "shim/entries_gen.c", Data: entries}}
 	for _, g := range [][2]string{{"internal/abi/abi_gen.go", "types.tmpl"}, {"internal/adapter/dispatch_gen.go", "dispatch.tmpl"}} {
-		file, err := gofile.Render(library+g[0], t, g[1], a, "fmt", "unsafe", module+"/"+library+"internal/abi")
+		file, err := gofile.Render(library+g[0], a.templates(), g[1], a, "fmt", "sync/atomic", "unsafe", module+"/"+library+"internal/abi")
 		if err != nil {
 			return nil, err
 		}
@@ -46,12 +38,32 @@ func (a *ABI) Files(module string) ([]gofile.File, error) {
 	return files, nil
 }
 
-// getters lists the tables of all releases.
-func (a *ABI) getters() (names []string) {
-	for _, r := range a.Releases {
-		for _, t := range r.Tables {
-			if !slices.Contains(names, t.Name) {
-				names = append(names, t.Name)
+// Entries returns the C source of the target's entry points and tables.
+func (t *Target) Entries() ([]byte, error) { return t.abi.render("entries.tmpl", t) }
+
+func (a *ABI) render(name string, data any) ([]byte, error) {
+	var text bytes.Buffer
+	err := a.templates().ExecuteTemplate(&text, name, data)
+	return text.Bytes(), err
+}
+
+func (a *ABI) templates() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"banner": func() string { return gofile.Banner }, "exported": exported,
+		"stamp": a.stamp, "prototype": a.prototype, "names": a.names, "words": a.words,
+		"goType": a.goType, "goField": a.goField, "goCall": a.goCall, "layouts": a.layouts, "comment": gofile.Comment,
+		"id":      func(f *Function) int { return slices.Index(a.Functions, f) },
+		"subject": func(f *Function) string { return f.Params[0].Name },
+		"getters": (*Target).getters, "renumberings": (*Target).renumberings, "renumbered": (*Target).renumbered,
+	}).ParseFS(templates, "templates/*.tmpl"))
+}
+
+// getters lists the tables of all the target's releases.
+func (t *Target) getters() (names []string) {
+	for _, r := range t.Releases {
+		for _, table := range r.Tables {
+			if !slices.Contains(names, table.Name) {
+				names = append(names, table.Name)
 			}
 		}
 	}

@@ -17,7 +17,7 @@ var scalars = map[string]string{
 	"uint8_t": "uint8", "int32_t": "int32", "uint32_t": "uint32", "uint64_t": "uint64",
 }
 
-var initialisms = strings.Fields("2D 3D 1D API CPU CUDA EU FP GPU HIP ID IL IP P2P PCI USM UUID")
+var initialisms = strings.Fields("2D 3D 1D API CPU CUDA EU FP GPU HIP ID IL IP IPC P2P PCI USM UUID")
 
 // exported turns UR_USM_TYPE_HOST or ur_usm_type_t into Go's spelling.
 func exported(name string) string {
@@ -41,7 +41,7 @@ func (a *ABI) goType(name string) string {
 	case *Enum:
 		return declared.GoName()
 	case *Struct:
-		return exported(name)
+		return exported(declared.Name) + declared.Variant
 	}
 	return scalars[name]
 }
@@ -80,10 +80,15 @@ func (a *ABI) goTypeOf(base string, stars int) string {
 
 var hungarian = regexp.MustCompile(`^(?:p|h)([A-Z])`)
 
-func (a *ABI) goField(p *Param) string {
-	name := hungarian.ReplaceAllString(p.name, "$1")
-	return strings.ToUpper(name[:1]) + name[1:] + " " + a.goTypeOf(p.base, p.stars)
+func goFieldName(p *Param) string {
+	var name strings.Builder
+	for word := range strings.FieldsFuncSeq(hungarian.ReplaceAllString(p.Name, "$1"), func(r rune) bool { return r == '_' }) {
+		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	return name.String()
 }
+
+func (a *ABI) goField(p *Param) string { return goFieldName(p) + " " + a.goTypeOf(p.Base, p.Stars) }
 
 var ownType = regexp.MustCompile(`^(\**)([A-Z])`)
 
@@ -93,8 +98,8 @@ var respell = strings.NewReplacer("UsmP2P", "", "Api", "API")
 
 // goCall is the Go expression that answers a function whose arguments are the words w.
 func (a *ABI) goCall(f *Function) string {
-	c := caller{a, a.flatten(f.Signature).Params}
-	name := gofile.Unexported(respell.Replace(strings.TrimPrefix(f.Name, "ur")))
+	c := caller{a, a.Flatten(f.Signature).Params}
+	name := gofile.Unexported(respell.Replace(strings.TrimPrefix(f.Name, "ur"))) + f.Variant
 	args := c.arguments(f.Params)
 	last := f.Params[len(f.Params)-1]
 	if g := find[Group](a, last.Group); g != nil && g.Query {
@@ -112,7 +117,7 @@ type caller struct {
 }
 
 func (c caller) index(name string) int {
-	return slices.IndexFunc(c.params, func(p *Param) bool { return p.name == name })
+	return slices.IndexFunc(c.params, func(p *Param) bool { return p.Name == name })
 }
 
 func (c caller) word(name string) string { return fmt.Sprintf("w[%d]", c.index(name)) }
@@ -125,7 +130,7 @@ func (c caller) arguments(params []*Param) (args []string) {
 			args = append(args, fmt.Sprintf("%s{%s}", gofile.Unexported(exported(g.Name)), strings.Join(c.arguments(g.Params), ", ")))
 		case g != nil:
 			args = append(args, c.arguments(g.Params)...)
-		case !slices.ContainsFunc(params, func(array *Param) bool { return array.Count == p.name }):
+		case !slices.ContainsFunc(params, func(array *Param) bool { return array.Count == p.Name }):
 			args = append(args, c.argument(p))
 		}
 	}
@@ -133,7 +138,7 @@ func (c caller) arguments(params []*Param) (args []string) {
 }
 
 func (c caller) argument(p *Param) string {
-	w, handle, goType := c.word(p.name), find[Handle](c.ABI, p.base), qualified(c.goTypeOf(p.base, p.stars))
+	w, handle, goType := c.word(p.Name), find[Handle](c.ABI, p.Base), qualified(c.goTypeOf(p.Base, p.Stars))
 	switch {
 	case p.Count != "" && handle != nil && !p.Out:
 		return fmt.Sprintf("lookupAll[*%s](%s, %s)", handle.Go, w, c.word(p.Count))
@@ -143,7 +148,7 @@ func (c caller) argument(p *Param) string {
 		return fmt.Sprintf("abi.At[%s](%s)", goType[1:], w)
 	case handle != nil:
 		return fmt.Sprintf("lookup[*%s](abi.Handle(%s))", handle.Go, w)
-	case find[Struct](c.ABI, p.base) != nil:
+	case find[Struct](c.ABI, p.Base) != nil:
 		return fmt.Sprintf("*abi.At[%s](%s)", goType, w)
 	}
 	switch goType {
