@@ -36,20 +36,25 @@ func capabilitySpecs(t *topic) {
 	for _, c := range gatedCalls() {
 		t.it(fmt.Sprintf("make %v unsupported exactly where %v is not declared", c.call, c.needs), func(r *rig) {
 			for _, d := range testedDevices(r.rt) {
-				// The runtime is closed over whatever the call makes, so it skips the leak check.
-				l := r.twin()
-				s := newSamples(l.on(l.device(d)), nil)
-				if c.twoDevices {
-					s.other = l.device(r.neighbor(d))
-				}
-				err := c.run(s)
-				Expect(l.rt.Close()).To(Succeed())
-				if d.Supports(c.needs) {
+				if err := c.try(r, r.twin(), d); d.Supports(c.needs) {
 					Expect(errors.Is(err, ur.ErrUnsupportedFeature)).To(BeFalse(), "%v", err)
 				} else {
 					Expect(err).To(MatchError(ur.ErrUnsupportedFeature), "on %v", d)
 				}
 			}
+			Expect(c.try(r, r.without(c.needs), r.d)).To(MatchError(ur.ErrUnsupportedFeature), "with the capability hidden")
 		}, callLabels(c.topic, c.twoDevices)...)
 	}
+}
+
+// try makes the call on one of r's devices, as another runtime sees it. That runtime is then
+// closed over whatever the call has made, so it skips the leak check.
+func (c gatedCall) try(r *rig, other *lease, d *ur.Device) error {
+	s := newSamples(other.on(other.device(d)), nil)
+	if c.twoDevices {
+		s.other = other.device(r.neighbor(d))
+	}
+	err := c.run(s)
+	Expect(other.rt.Close()).To(Succeed())
+	return err
 }

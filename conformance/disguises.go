@@ -73,6 +73,21 @@ func (d basicDevice) Info() driver.DeviceInfo {
 	return info
 }
 
+// without opens a runtime whose devices lack one capability.
+func (l *lease) without(hidden driver.Capability) *lease {
+	GinkgoHelper()
+	return l.through(&wrap.Layer{Device: func(d wrap.Device) driver.Device { return lackingDevice{d, hidden} }})
+}
+
+type lackingDevice struct {
+	wrap.Device
+	hidden driver.Capability
+}
+
+func (d lackingDevice) Info() driver.DeviceInfo {
+	return only(d.Device.Info(), slices.DeleteFunc(driver.CapabilityValues(), func(c driver.Capability) bool { return c == d.hidden })...)
+}
+
 // only hides all of a device's capabilities but the given ones.
 func only(info driver.DeviceInfo, shown ...driver.Capability) driver.DeviceInfo {
 	info.Capabilities = slices.DeleteFunc(slices.Clone(info.Capabilities), func(c driver.Capability) bool {

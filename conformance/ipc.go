@@ -268,7 +268,6 @@ func ipcRefusalSpecs(t *topic) {
 	})
 
 	t.it("refuses a handle that is truncated, extended, altered or newer", func(r *rig) {
-		const versionByte = 4
 		handle := r.exportable(r.d).offer().Handle
 		Expect(len(handle)).To(BeNumerically("<=", 512))
 		Expect(open(r, append(bytes.Clone(handle), 0))).To(MatchError(ur.ErrInvalidIPCHandle))

@@ -12,6 +12,9 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
+// versionByte is where a handle of memory or of an event gives its format.
+const versionByte = 4
+
 func (r *rig) ipcEvent() *ur.Event {
 	GinkgoHelper()
 	r.need(ur.CapabilityIPCEvents)
@@ -85,6 +88,9 @@ func ipcEventSpecs(t *topic) {
 		_, _, err := r.c.OpenIPC(r.d, must(e.ExportIPC()))
 		Expect(err).To(MatchError(ur.ErrInvalidIPCHandle))
 		Expect(errOf(r.c.OpenIPCEvent(r.d, newSamples(r, nil).ipcHandle()))).To(MatchError(ur.ErrInvalidIPCHandle))
+		newer := must(e.ExportIPC())
+		newer[versionByte]++
+		Expect(errOf(r.c.OpenIPCEvent(r.d, newer))).To(MatchError(ur.ErrUnsupportedVersion))
 		Expect(errOf(r.driverOf(r.d).(driver.IPCEventDevice).OpenIPCEvent([]byte{1, 2, 3}))).To(MatchError(ur.ErrInvalidIPCHandle))
 	})
 

@@ -38,6 +38,7 @@ func programSpecs(t *topic) {
 			images = append(images, image[:len(image)/2])
 		}
 		Expect(errOf(r.c.LoadProgram(images...))).To(MatchError(ur.ErrProgramBuildFailure))
+		Expect(errOf(r.c.LoadProgramOn(r.d, images...))).To(MatchError(ur.ErrProgramBuildFailure))
 		r.checkKernelCopy(r.q, r.buffer(ur.MemoryDevice, r.d, 256), r.buffer(ur.MemoryDevice, r.d, 256))
 	})
 
@@ -150,6 +151,7 @@ func checkLoadOn(r *rig) {
 	counter.expectCount(5)
 	for _, d := range r.devices[:last] {
 		Expect(r.queueOf[d].Launch(count, ur.Range(5), ur.Ptr(r.counter(d).Memory))).To(MatchError(ur.ErrInvalidDevice))
+		Expect(errOf(r.commands(d).Launch(count, ur.Range(5), ur.Ptr(r.counter(d).Memory)))).To(MatchError(ur.ErrInvalidDevice))
 		Expect(errOf(count.Info(d))).To(MatchError(ur.ErrInvalidDevice))
 		Expect(errOf(p.Global(d, "primes"))).To(MatchError(ur.ErrInvalidDevice))
 	}

@@ -54,6 +54,7 @@ func allTopics() []*topic {
 		newTopic("Capture", captureSpecs),
 		newTopic("Scattered copies", blockSpecs),
 		newTopic("Lifetimes", lifetimeSpecs),
+		newTopic("Errors", failureSpecs),
 		newTopic("Reports", reportSpecs),
 	}
 }

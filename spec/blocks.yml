@@ -11,7 +11,7 @@ structs:
     doc: is one part of a scattered copy
     fields:
       - {name: Dst, type: int, doc: is its offset in bytes from the start of the destination}
-      - {name: Src, type: int, doc: is its offset in the source}
+      - {name: Src, type: int, doc: is its offset in bytes from the start of the source}
       - {name: Size, type: int, doc: is its length in bytes}
 
 calls:
@@ -24,7 +24,9 @@ calls:
       - &dst {name: dst, type: Memory, doc: the destination}
       - &src {name: src, type: Memory, doc: 'the source, which may be the same memory'}
       - {name: blocks, type: '[]Block', doc: 'the blocks, which are read during the call'}
-    errors: [InvalidSize, MemCopyOverlap]
+    errors:
+      - {error: InvalidSize, when: a block has a negative field or leaves its view}
+      - {error: MemCopyOverlap, when: a block writes a byte that any block reads or another writes}
 
 interfaces:
   - name: BlockQueue

@@ -42,19 +42,29 @@ calls:
   - name: Context.NewCommandBuffer
     id: 180
     ur: urCommandBufferCreateExp
-    doc: makes an empty command buffer
+    doc: 'makes an empty command buffer, to record commands in and to give to Queue.Replay'
     params: [{name: device, type: Device, doc: the device that will run it}]
-    returns: [{name: buffer, type: CommandBuffer, doc: the buffer}]
+    returns: [{name: buffer, type: CommandBuffer, doc: 'the buffer, which the caller closes'}]
   - name: CommandBuffer.Launch
     id: 181
     ur: urCommandBufferAppendKernelLaunchExp
-    doc: records a launch
+    doc: records a launch and checks it as Queue.Launch does. It copies the values of the arguments
     params:
       - {name: kernel, type: Kernel, doc: the kernel}
-      - &size {name: size, type: NDRange, doc: the work-items}
-      - &args {name: args, type: '...Arg', doc: one argument for each parameter}
+      - &size {name: size, type: NDRange, doc: 'made by Range, which counts work-items and not groups'}
+      - &args {name: args, type: '...Arg', doc: 'one for each parameter in order, made by Ptr, Val, Addr or Raw'}
     returns: [{name: launch, type: int, doc: 'the number of launches recorded before it, for Update'}]
-    errors: &launchErrors [InvalidKernelArgs, InvalidWorkDimension, InvalidGlobalWorkSize, InvalidWorkGroupSize, OutOfResources, CooperativeLaunchTooLarge]
+    errors:
+      - &arguments {error: InvalidKernelArgs, when: '`args` differ from the kernel''s parameters in number, size or kind'}
+      - &memory {error: InvalidMemObject, when: the memory of an argument is freed or foreign}
+      - &axes {error: InvalidWorkDimension, when: '`size` does not have one to three axes, or its group has another number of them'}
+      - &extent {error: InvalidGlobalWorkSize, when: 'an extent is negative, or takes more groups than the device allows'}
+      - &group {error: InvalidWorkGroupSize, when: 'the group is too large, is not the one that the kernel requires, or does not divide a range that is not Padded'}
+      - &negative {error: InvalidValue, when: '`size` asks for a negative amount of local memory'}
+      - &local {error: OutOfResources, when: '`size` asks for more local memory than the kernel leaves'}
+      - &resident {error: CooperativeLaunchTooLarge, when: a Cooperative range has more groups than run at once}
+      - &cooperative {error: UnsupportedFeature, when: 'the range is Cooperative, and the device lacks `CapabilityCooperativeLaunch`'}
+      - {error: InvalidDevice, when: the program is not loaded on the buffer's device}
   - name: CommandBuffer.Copy
     id: 182
     ur: urCommandBufferAppendUSMMemcpyExp
@@ -62,16 +72,16 @@ calls:
     params:
       - &dst {name: dst, type: Memory, doc: the destination}
       - {name: src, type: Memory, doc: the source, checks: [{rule: same_size, other: dst, error: InvalidSize}]}
-    errors: [MemCopyOverlap]
+    errors: [{error: MemCopyOverlap, when: '`dst` and `src` share a byte'}]
   - name: CommandBuffer.Fill
     id: 183
     ur: urCommandBufferAppendUSMFillExp
-    doc: records a fill
+    doc: records the filling of memory with copies of a pattern
     params:
       - *dst
       - name: pattern
         type: bytes
-        doc: bytes of any length
+        doc: 'one or more bytes, which are copied during the call'
         checks: [{rule: not_empty, error: InvalidSize}, {rule: divides, other: dst, error: InvalidSize}]
   - name: CommandBuffer.Update
     id: 184
@@ -81,7 +91,18 @@ calls:
       - {name: launch, type: int, doc: what Launch returned, checks: [{rule: min, value: 0}]}
       - *size
       - *args
-    errors: *launchErrors
+    errors:
+      - {error: InvalidValue, when: the buffer has no such launch}
+      - {error: InvalidKernel, when: the launch's program is closed}
+      - *arguments
+      - *memory
+      - *axes
+      - *extent
+      - *group
+      - *negative
+      - *local
+      - *resident
+      - *cooperative
   - name: CommandBuffer.Close
     id: 185
     ur: urCommandBufferReleaseExp
@@ -94,7 +115,10 @@ calls:
       enqueues the commands recorded so far. It enqueues nothing if one of them names freed memory
       or a closed program. Replays of one buffer on different queues may run one after the other
     params: [{name: buffer, type: CommandBuffer, doc: a buffer of the queue's device}]
-    errors: [InvalidMemObject, InvalidKernel]
+    errors:
+      - {error: InvalidCommandBuffer, when: '`buffer` is for another device'}
+      - {error: InvalidMemObject, when: recorded memory has been freed}
+      - {error: InvalidKernel, when: the program of a recorded kernel is closed}
 
 interfaces:
   - name: GraphDevice

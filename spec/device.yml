@@ -61,13 +61,14 @@ calls:
   - name: Runtime.NewContext
     id: 11
     ur: urContextCreate
-    doc: makes a context. It enables no peer access
+    doc: makes a context, which owns the memory, queues and programs that the devices share. It enables no peer access
     params:
       - name: devices
         type: '...Device'
         doc: devices of one platform
         checks: [{rule: not_empty}, {rule: unique, error: InvalidDevice}]
-    returns: [{name: made, type: Context, doc: the context}]
+    returns: [{name: made, type: Context, doc: 'the context, which the caller closes'}]
+    errors: [{error: InvalidDevice, when: the devices are of several platforms}]
   - name: Context.Close
     id: 12
     ur: urContextRelease

@@ -38,8 +38,11 @@ calls:
       makes a handle for this view of device memory. Drivers share whole pages and pools, so the
       memory needs AllocExportable, or the call ExportWithNeighbors
     params: [{name: flags, type: '...ExportFlags', doc: options}]
-    returns: [{name: handle, type: IPCHandle, doc: the handle}]
-    errors: [InvalidMemObject, InvalidSize, ExposesNeighbors]
+    returns: [{name: handle, type: IPCHandle, doc: bytes to send to Context.OpenIPC in another process}]
+    errors:
+      - {error: InvalidMemObject, when: '`m` is not device memory, or is imported, a reservation or a variable of a program'}
+      - {error: InvalidSize, when: '`m` is empty'}
+      - {error: ExposesNeighbors, when: 'the memory lacks `AllocExportable`, and the call `ExportWithNeighbors`'}
   - name: Context.OpenIPC
     id: 131
     ur: urIPCOpenMemHandleExp
@@ -53,7 +56,9 @@ calls:
     returns:
       - {name: memory, type: Memory, doc: the exported view}
       - {name: attribution, type: Attribution, doc: which device the memory names}
-    errors: [InvalidIPCHandle, UnsupportedVersion]
+    errors:
+      - {error: InvalidIPCHandle, when: 'the handle is damaged, is of another adapter or of an event, or names memory that is gone'}
+      - {error: UnsupportedVersion, when: the handle is of a later format}
 
 interfaces:
   - name: IPCDevice

@@ -33,7 +33,9 @@ calls:
       to the stream counts as one command of the queue, even if it fails or panics. Unlike Native, it
       costs nothing once it has returned, so nothing may be submitted to the stream after that
     params: [&work {name: work, type: NativeFunc, doc: 'the other code, whose error Do wraps'}]
-    errors: [InvalidNullPointer]
+    errors:
+      - &nil {error: InvalidNullPointer, when: '`work` is nil'}
+      - &failed {error: Unknown, when: '`work` returns an error that has no result of its own. The error matches that one too'}
   - name: Queue.Capture
     id: 341
     ur: urCommandBufferAppendNativeCommandExp
@@ -45,7 +47,12 @@ calls:
     params:
       - {name: buffer, type: CommandBuffer, doc: a buffer of the queue's device}
       - *work
-    errors: [InvalidNullPointer, CaptureUnsupported, CaptureInvalidated, CaptureUnmatched]
+    errors:
+      - *nil
+      - *failed
+      - {error: InvalidCommandBuffer, when: '`buffer` is for another device'}
+      - {error: CaptureInvalidated, when: 'a call has spoiled the capture, such as the driver''s wait for the stream'}
+      - {error: CaptureUnmatched, when: '`work` has ended the capture itself, or a stream that joined it has not come back'}
   - name: CommandBuffer.AddNativeGraph
     id: 347
     ur: urCommandBufferGetNativeHandleExp

@@ -31,7 +31,6 @@ calls:
       after each, and touches the stream only inside the calls that submit to the queue, wait for
       it or ask whether it is idle. An adopted stream that has finished can be destroyed before its
       queue is closed. It cannot be undone
-    errors: [InvalidOperation]
   - name: Event.Native
     id: 112
     ur: urEventGetNativeHandle
@@ -70,6 +69,7 @@ calls:
       - {name: device, type: Device, doc: the stream's device}
       - {name: stream, type: native, doc: 'the driver''s stream, or 0 for the default stream of a device with CapabilityDefaultStream'}
     returns: &queue [{name: queue, type: Queue, doc: the queue}]
+    errors: [{error: UnsupportedFeature, when: '`stream` is 0, and the device lacks `CapabilityDefaultStream`'}]
   - name: Context.AdoptEvent
     id: 105
     ur: urEventCreateWithNativeHandle

@@ -24,7 +24,10 @@ calls:
     params:
       - &counter {name: counter, type: Memory, doc: 8 bytes of device or host memory at a multiple of 8}
       - &value {name: value, type: int, doc: the value as a 64-bit integer, checks: [{rule: min, value: 0}]}
-    errors: &counting [InvalidSize, InvalidMemObject, InvalidOperation]
+    errors: &counting
+      - {error: InvalidSize, when: '`counter` does not have 8 bytes'}
+      - {error: InvalidValue, when: its address is not a multiple of 8}
+      - {error: InvalidMemObject, when: 'it is shared memory, which can move'}
   - name: Queue.WaitValue
     id: 301
     needs: {capability: Counters, by_hand: true}
@@ -41,7 +44,7 @@ calls:
       later ones wait until it returns. It may block, but not for its own queue. If it fails or
       panics, every wait that covers it gives ErrHostFunctionFailed, and later functions are left out
     params: [{name: function, type: HostFunc, doc: the function}]
-    errors: [InvalidNullPointer, InvalidOperation]
+    errors: [{error: InvalidNullPointer, when: '`function` is nil'}]
   - name: Context.NewIPCEvent
     id: 303
     needs: {capability: IPCEvents, of: device}
@@ -56,11 +59,12 @@ calls:
       moves an IPC event to the present end of the queue, for every process. Queues that already
       wait for it keep the place that it had
     params: [{name: event, type: Event, doc: an event from NewIPCEvent or OpenIPCEvent for the queue's device}]
-    errors: [InvalidOperation]
+    errors: [{error: InvalidEvent, when: '`event` is not an IPC event, or is of another device'}]
   - name: Event.ExportIPC
     id: 305
     doc: makes a handle for an event from NewIPCEvent. Keep the event open until the importers are done
-    returns: [{name: handle, type: IPCHandle, doc: the handle}]
+    returns: [{name: handle, type: IPCHandle, doc: bytes to send to Context.OpenIPCEvent in another process}]
+    errors: [{error: InvalidEvent, when: '`e` does not come from `NewIPCEvent`'}]
   - name: Context.OpenIPCEvent
     id: 306
     needs: {capability: IPCEvents, of: device, by_hand: true}
@@ -69,7 +73,9 @@ calls:
       - {name: device, type: Device, doc: the device whose queues can record it}
       - {name: eventHandle, type: IPCHandle, doc: what Event.ExportIPC returned}
     returns: *event
-    errors: [InvalidIPCHandle, UnsupportedVersion]
+    errors:
+      - {error: InvalidIPCHandle, when: 'the handle is damaged, is of another adapter or of memory, or names an event that is gone'}
+      - {error: UnsupportedVersion, when: the handle is of a later format}
 
 interfaces:
   - name: CounterQueue

@@ -28,7 +28,7 @@ calls:
     doc: >-
       describes the allocation that holds any address. Memory that no driver knows, such as Go's,
       is of MemoryUnknown, and so is that of other code without CapabilityPointerQueries
-    params: [{name: addr, type: address, doc: any byte of it}]
+    params: [{name: addr, type: address, doc: any byte of the allocation}]
     returns: [{name: info, type: PointerInfo, doc: the description}]
   - name: Context.AdoptMemory
     id: 121
@@ -40,7 +40,9 @@ calls:
       - {name: addr, type: address, doc: the first byte, checks: [{rule: not_zero, error: InvalidNullPointer}]}
       - {name: size, type: int, doc: the length in bytes, checks: [{rule: min, value: 1, error: InvalidSize}]}
     returns: &memory [{name: memory, type: Memory, doc: the view}]
-    errors: [InvalidMemObject]
+    errors:
+      - {error: InvalidMemObject, when: '`addr` is in no allocation that the driver knows'}
+      - {error: InvalidSize, when: the allocation ends before `size` bytes}
   - name: Context.RegisterHost
     id: 122
     ur: urUSMImportExp
@@ -55,7 +57,9 @@ calls:
         doc: memory from mmap or C. Go's own memory is refused
         checks: [{rule: not_empty, error: InvalidSize}]
     returns: *memory
-    errors: [InvalidValue, InvalidOperation]
+    errors:
+      - {error: InvalidValue, when: '`data` is Go memory'}
+      - {error: InvalidOperation, when: a part of it is pinned already}
 
 interfaces:
   - name: PointerDevice

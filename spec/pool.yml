@@ -15,8 +15,8 @@ calls:
       allocates memory on the queue's device for the queue's later commands. It can be memory that
       earlier commands still use, so another queue must wait for this one before it touches it
     params: [{name: size, type: int, doc: the length in bytes, checks: [{rule: min, value: 1, error: InvalidUSMSize}]}]
-    returns: [{name: memory, type: Memory, doc: the whole allocation}]
-    errors: [OutOfDeviceMemory]
+    returns: [{name: memory, type: Memory, doc: 'the whole allocation, which the caller frees'}]
+    errors: [{error: OutOfDeviceMemory, when: 'the device has no room, and no freed memory comes back within `Config.AllocTimeout`'}]
   - name: Queue.Free
     id: 171
     ur: urEnqueueUSMFreeExp
@@ -24,6 +24,8 @@ calls:
       is Memory.Free, and also lets the queue's next Alloc take the memory at once, provided that
       the context's other queues have finished what they were given before this call
     params: [{name: memory, type: Memory, doc: a whole allocation}]
+    errors: &partial
+      - {error: InvalidMemObject, when: '`memory` is only a part of its allocation, or is a variable of a program'}
   - name: Queue.FreeExclusive
     id: 176
     doc: >-
@@ -31,6 +33,7 @@ calls:
       has ended, or this queue already waits for it. The queue's next Alloc can then take the memory
       however busy the others are, as after cuMemFreeAsync. The runtime cannot check the promise
     params: [{name: memory, type: Memory, doc: a whole allocation}]
+    errors: *partial
   - name: Context.PoolStats
     id: 172
     ur: urUSMPoolGetInfoExp

@@ -37,7 +37,7 @@ structs:
   - name: Param
     doc: describes one parameter of a kernel
     fields:
-      - {name: Offset, type: int, doc: is its place in the packed arguments}
+      - {name: Offset, type: int, doc: is its offset in bytes in the packed arguments}
       - {name: Size, type: int, doc: is its length in bytes}
       - {name: Kind, type: ParamKind, doc: says what it takes}
   - name: KernelInfo
@@ -74,8 +74,10 @@ calls:
         type: '...bytes'
         doc: PTX, cubins, fat binaries, AMD code objects or offload bundles
         checks: [{rule: not_empty}]
-    returns: &program [{name: program, type: Program, doc: the program}]
-    errors: [InvalidBinary, ProgramBuildFailure]
+    returns: &program [{name: program, type: Program, doc: 'the program, which the caller closes. It keeps no reference to the images'}]
+    errors: &unfit
+      - {error: InvalidBinary, when: no image fits a device}
+      - {error: ProgramBuildFailure, when: the image that fits is damaged or does not compile}
   - name: Context.LoadProgramOn
     id: 102
     ur: urProgramBuildExp
@@ -83,13 +85,14 @@ calls:
     doc: is LoadProgram for one device. Its kernels give ErrInvalidDevice on the others
     params: [{name: device, type: Device, doc: a device of the context}, *images]
     returns: *program
-    errors: [InvalidBinary, ProgramBuildFailure]
+    errors: *unfit
   - name: Program.Kernel
     id: 91
     ur: urKernelCreate
-    doc: finds a kernel. The error for a wrong name suggests near ones
-    params: [{name: name, type: string, doc: the symbol's name, checks: [{rule: not_empty, error: InvalidKernelName}]}]
+    doc: finds a kernel, which needs no Close and lives as long as the program. The error for a wrong name suggests near ones
+    params: [{name: name, type: string, doc: 'the symbol''s name, which is mangled unless the source says extern "C"', checks: [{rule: not_empty, error: InvalidKernelName}]}]
     returns: &kernel [{name: kernel, type: Kernel, doc: the kernel}]
+    errors: [{error: InvalidKernelName, when: the program has no kernel of that name}]
   - name: Program.Kernels
     id: 384
     ur: urProgramGetInfo
@@ -102,9 +105,11 @@ calls:
     doc: finds one device's copy of a variable. The view lives as long as the program, and cannot be freed
     params:
       - {name: device, type: Device, doc: a device of the context}
-      - {name: name, type: string, doc: the symbol's name, checks: [{rule: not_empty}]}
+      - {name: name, type: string, doc: 'the symbol''s name, which is mangled unless the source says extern "C"', checks: [{rule: not_empty}]}
     returns: &variable [{name: memory, type: Memory, doc: the variable as device memory}]
-    errors: [InvalidValue]
+    errors:
+      - {error: InvalidValue, when: the program has no variable of that name}
+      - &elsewhere {error: InvalidDevice, when: the program is not loaded on that device}
   - name: Program.Close
     id: 92
     ur: urProgramRelease
@@ -113,27 +118,46 @@ calls:
   - name: Kernel.Info
     id: 93
     ur: urKernelGetGroupInfo
-    doc: describes the kernel as loaded on one device
+    doc: 'describes the kernel as loaded on one device: its parameters, its limits and the resources that it uses'
     params: [{name: device, type: Device, doc: a device of the context}]
     returns: &kernelInfo [{name: info, type: KernelInfo, doc: the description}]
+    errors: [*elsewhere]
   - name: Kernel.GroupSize
     id: 103
     ur: urKernelGetSuggestedLocalWorkSize
-    doc: says in which groups a launch would run
+    doc: 'says in which groups a launch would run, which the runtime chooses if the range does not'
     params:
       - {name: device, type: Device, doc: a device of the context}
-      - {name: size, type: NDRange, doc: the work-items}
+      - {name: size, type: NDRange, doc: 'the range, which counts work-items and not groups'}
     returns: [{name: group, type: dims, doc: a group's work-items on each axis}]
-    errors: [InvalidWorkDimension, InvalidGlobalWorkSize, InvalidWorkGroupSize, OutOfResources]
+    errors:
+      - &axes {error: InvalidWorkDimension, when: '`size` does not have one to three axes, or its group has another number of them'}
+      - &extent {error: InvalidGlobalWorkSize, when: 'an extent is negative, or takes more groups than the device allows'}
+      - &group {error: InvalidWorkGroupSize, when: 'the group is too large, is not the one that the kernel requires, or does not divide a range that is not Padded'}
+      - &negative {error: InvalidValue, when: '`size` asks for a negative amount of local memory'}
+      - &local {error: OutOfResources, when: '`size` asks for more local memory than the kernel leaves'}
+      - *elsewhere
   - name: Queue.Launch
     id: 94
     ur: urEnqueueKernelLaunch
-    doc: enqueues a kernel. It allocates nothing
+    doc: >-
+      enqueues a kernel, to run once for each work-item of a range. It checks the arguments against
+      the kernel's parameters and copies their values. It does not wait, and allocates nothing
     params:
       - {name: kernel, type: Kernel, doc: the kernel}
-      - {name: size, type: NDRange, doc: the work-items}
-      - {name: args, type: '...Arg', doc: one argument for each parameter}
-    errors: [InvalidKernelArgs, InvalidWorkDimension, InvalidGlobalWorkSize, InvalidWorkGroupSize, OutOfResources, CooperativeLaunchTooLarge]
+      - {name: size, type: NDRange, doc: 'made by Range, which counts work-items and not groups'}
+      - {name: args, type: '...Arg', doc: 'one for each parameter in order, made by Ptr, Val, Addr or Raw'}
+    errors:
+      - {error: InvalidKernelArgs, when: '`args` differ from the kernel''s parameters in number, size or kind'}
+      - {error: InvalidMemObject, when: the memory of an argument is freed or foreign}
+      - *axes
+      - *extent
+      - *group
+      - *negative
+      - *local
+      - {error: CooperativeLaunchTooLarge, when: a Cooperative range has more groups than run at once}
+      - {error: UnsupportedFeature, when: 'the range is Cooperative, and the device lacks `CapabilityCooperativeLaunch`'}
+      - {error: InvalidDevice, when: the program is not loaded on the queue's device}
 
 interfaces:
   - name: ProgramDevice

@@ -29,9 +29,9 @@ calls:
   - name: Context.NewQueue
     id: 60
     ur: urQueueCreate
-    doc: makes a queue
+    doc: makes a queue, whose commands run in order and independently of those of other queues
     params: [{name: device, type: Device, doc: the device that runs its commands}]
-    returns: [{name: queue, type: Queue, doc: the queue}]
+    returns: [{name: queue, type: Queue, doc: 'the queue, which the caller closes'}]
   - name: Queue.Close
     id: 61
     ur: urQueueRelease
@@ -42,13 +42,15 @@ calls:
     ur: urQueueFinish
     waits: true
     doc: waits for the commands submitted before the call. If ctx ends first, they go on running
-    errors: [DeviceFault, DeviceLost]
+    errors: &stopped
+      - {error: DeviceFault, when: 'a command has done something illegal, such as an access out of bounds'}
+      - {error: HostFunctionFailed, when: a function from `CallHost` has failed}
   - name: Queue.Idle
     id: 63
     ur: urQueueGetInfo
     doc: reports without waiting whether every command has finished
     returns: [{name: idle, type: bool, doc: the answer}]
-    errors: [DeviceFault, DeviceLost]
+    errors: *stopped
   - name: Queue.Cancel
     id: 64
     forward: CancelQueue
@@ -81,21 +83,24 @@ calls:
     id: 68
     ur: urEventWait
     waits: true
-    doc: waits until the event is complete
-    errors: [DeviceFault, DeviceLost]
+    doc: waits until the commands before the event have finished. If ctx ends first, they go on running
+    errors: *stopped
   - name: Event.Status
     id: 69
     ur: urEventGetInfo
     doc: reports without waiting whether the event is complete
     returns: [{name: status, type: EventStatus, doc: the status}]
-    errors: [DeviceFault, DeviceLost]
+    errors: *stopped
   - name: Event.Since
     id: 70
     ur: urEventGetProfilingInfo
     doc: returns the device time from start to e. Both must be timed and complete
     params: &start [{name: start, type: Event, doc: an event of the same device}]
     returns: &elapsed [{name: elapsed, type: duration, doc: 'the time, negative if start came later'}]
-    errors: [ProfilingInfoNotAvailable, NotReady]
+    errors:
+      - {error: ProfilingInfoNotAvailable, when: either event does not come from `RecordTimed`}
+      - {error: NotReady, when: either event is not complete}
+      - {error: InvalidEvent, when: '`start` was recorded on another device'}
   - name: Event.Close
     id: 71
     ur: urEventRelease

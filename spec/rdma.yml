@@ -68,8 +68,11 @@ calls:
     params: [{name: flags, type: '...ExportFlags', doc: options}]
     returns:
       - &file {name: file, type: file, doc: 'a new close-on-exec descriptor, which the caller closes'}
-      - {name: offset, type: int, doc: where the view starts in it}
-    errors: [InvalidMemObject, InvalidSize, ExposesNeighbors]
+      - {name: offset, type: int, doc: the byte at which the view starts in it}
+    errors:
+      - {error: InvalidMemObject, when: '`m` is not device memory, or is imported or a variable of a program'}
+      - {error: InvalidSize, when: '`m` is empty'}
+      - {error: ExposesNeighbors, when: 'the memory lacks `AllocExportable`, and the call `ExportWithNeighbors`'}
 
 interfaces:
   - name: RDMADevice

@@ -34,7 +34,7 @@ calls:
     params:
       - {name: device, type: Device, doc: the device that runs its commands}
       - &priority {name: priority, type: Priority, doc: its rank among the device's queues}
-    returns: &queue [{name: queue, type: Queue, doc: the queue}]
+    returns: &queue [{name: queue, type: Queue, doc: 'the queue, which the caller closes'}]
   - name: Kernel.Occupancy
     id: 381
     ur: urKernelSuggestMaxCooperativeGroupCount
@@ -45,7 +45,9 @@ calls:
       - {name: groupSize, type: int, doc: a group's work-items on all axes together, checks: [{rule: min, value: 1, error: InvalidWorkGroupSize}]}
       - {name: localMemory, type: int, doc: each group's dynamic local memory in bytes, checks: [{rule: min, value: 0}]}
     returns: [{name: occupancy, type: Occupancy, doc: the counts}]
-    errors: [OutOfResources]
+    errors:
+      - {error: InvalidWorkGroupSize, when: '`groupSize` exceeds the kernel''s limit'}
+      - {error: OutOfResources, when: '`localMemory` is more than the kernel leaves'}
 
 interfaces:
   - name: PriorityDevice

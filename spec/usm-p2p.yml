@@ -48,7 +48,10 @@ calls:
     needs: {capability: USMP2P}
     doc: lets d read and write all memory of peer, whether allocated before or after this call
     params: [*peer]
-    errors: [PeerAccessUnsupported, PeerAccessAlreadyEnabled, TooManyPeers]
+    errors:
+      - {error: PeerAccessUnsupported, when: '`d` has no path to the memory of `peer`'}
+      - {error: PeerAccessAlreadyEnabled, when: this runtime has enabled that direction already}
+      - {error: TooManyPeers, when: '`d` has as many peers enabled as it can'}
   - name: Device.DisablePeerAccess
     id: 52
     ur: urUsmP2PDisablePeerAccessExp
@@ -57,7 +60,7 @@ calls:
       undoes EnablePeerAccess; finish the work that uses the link first. The link stays open
       while another runtime holds it, or if other code enabled it before any runtime did
     params: [*peer]
-    errors: [PeerAccessNotEnabled]
+    errors: [{error: PeerAccessNotEnabled, when: this runtime has not enabled that direction}]
   - name: Context.EnablePeerAccess
     id: 387
     doc: >-
@@ -79,7 +82,9 @@ calls:
       - {name: route, type: Route, doc: the route}
       - *dst
       - {name: src, type: Memory, doc: the source, checks: [{rule: same_size, other: dst, error: InvalidSize}]}
-    errors: [PeerAccessNotEnabled, MemCopyOverlap]
+    errors:
+      - {error: PeerAccessNotEnabled, when: '`route` is `RouteDirect`, and the queue''s device cannot reach `dst` or `src`'}
+      - {error: MemCopyOverlap, when: '`dst` and `src` share a byte'}
 
 interfaces:
   - name: PeerDevice

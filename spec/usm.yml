@@ -1,7 +1,7 @@
 topic: Unified shared memory
 doc: >-
-  These calls count in bytes. `ur.AllocDevice`, `ur.Write` and their kin are the same calls
-  for typed memory.
+  Every size, offset and pitch of these calls counts bytes. `ur.AllocDevice`, `ur.Write` and their kin
+  are the same calls for typed memory, and count elements.
 
 capabilities:
   - {name: USMShared, text: usm-shared, id: 1, ur: UR_DEVICE_INFO_USM_SINGLE_SHARED_SUPPORT, doc: is memory that migrates between the host and devices}
@@ -79,7 +79,7 @@ structs:
       - {name: Width, type: int, doc: is the length of a row in bytes}
       - {name: Height, type: int, doc: is the number of rows}
       - {name: DstPitch, type: int, doc: is the distance in bytes between the starts of two rows of the destination}
-      - {name: SrcPitch, type: int, doc: is the same distance in the source}
+      - {name: SrcPitch, type: int, doc: is the same distance in bytes in the source}
 
 calls:
   - name: Context.AllocHost
@@ -89,15 +89,15 @@ calls:
     params:
       - &size {name: size, type: int, doc: the length in bytes, checks: [{rule: min, value: 1, error: InvalidUSMSize}]}
       - &flags {name: flags, type: '...AllocFlags', doc: options}
-    returns: &allocated [{name: memory, type: Memory, doc: the whole allocation}]
-    errors: [OutOfHostMemory]
+    returns: &allocated [{name: memory, type: Memory, doc: 'the whole allocation, which the caller frees'}]
+    errors: [{error: OutOfHostMemory, when: the host cannot pin that much}]
   - name: Context.AllocDevice
     id: 31
     ur: urUSMDeviceAlloc
     doc: allocates memory on a device. Its contents are undefined
-    params: [{name: device, type: Device, doc: the owner}, *size, *flags]
+    params: [{name: device, type: Device, doc: the device that it lives on. Kernels of others need peer access to it}, *size, *flags]
     returns: *allocated
-    errors: [OutOfDeviceMemory]
+    errors: [{error: OutOfDeviceMemory, when: 'the device has no room, and no freed memory comes back within `Config.AllocTimeout`'}]
   - name: Context.AllocShared
     id: 32
     ur: urUSMSharedAlloc
@@ -108,7 +108,7 @@ calls:
       Without AllocOversubscribe, the shared memory of all runtimes on a device cannot exceed the device's own
     params: [{name: device, type: Device, doc: the device whose memory it counts against}, *size, *flags]
     returns: *allocated
-    errors: [OutOfDeviceMemory]
+    errors: [{error: OutOfDeviceMemory, when: the device's shared memory would exceed its own}]
   - name: Memory.Free
     id: 33
     ur: urUSMFree
@@ -116,6 +116,7 @@ calls:
     doc: >-
       frees the allocation, of which m must be the whole. It does not wait: the memory is reused
       only when all work submitted to the context's queues before this call has ended
+    errors: [{error: InvalidMemObject, when: '`m` is only a part of its allocation, or is a variable of a program'}]
   - name: Context.MemoryAt
     id: 34
     doc: >-
@@ -124,18 +125,21 @@ calls:
     params:
       - {name: addr, type: address, doc: the first byte, checks: [{rule: not_zero, error: InvalidNullPointer}]}
       - {name: size, type: int, doc: the length in bytes, checks: [{rule: min, value: 0, error: InvalidSize}]}
-    returns: [{name: view, type: Memory, doc: the view}]
-    errors: [InvalidMemObject]
+    returns: [{name: view, type: Memory, doc: a view that dies with the allocation}]
+    errors:
+      - {error: InvalidMemObject, when: '`addr` is in no allocation of the context'}
+      - {error: InvalidSize, when: the allocation ends before `size` bytes}
   - name: Queue.Copy
     id: 35
     ur: urEnqueueUSMMemcpy
     doc: >-
-      enqueues a copy between any two memories of the context. It takes the direct route if the
+      enqueues a copy of all of src into dst, which are any two memories of the context; Slice
+      selects a part. It takes the direct route if the
       queue's device can reach both, and otherwise goes through the host
     params:
       - &dst {name: dst, type: Memory, doc: the destination}
       - {name: src, type: Memory, doc: the source, checks: [{rule: same_size, other: dst, error: InvalidSize}]}
-    errors: [MemCopyOverlap]
+    errors: [{error: MemCopyOverlap, when: '`dst` and `src` share a byte'}]
   - name: Queue.Copy2D
     id: 36
     ur: urEnqueueUSMMemcpy2D
@@ -143,8 +147,10 @@ calls:
     params:
       - *dst
       - {name: src, type: Memory, doc: the source}
-      - {name: rect, type: Rect, doc: 'the rows, counted from the start of each view'}
-    errors: [InvalidSize, MemCopyOverlap]
+      - {name: rect, type: Rect, doc: 'the rows, which start at the first byte of each view. Its width and pitches count bytes'}
+    errors:
+      - {error: InvalidSize, when: 'a side of `rect` is negative, a pitch is less than the width, or the rows do not fit a view'}
+      - {error: MemCopyOverlap, when: a row of `dst` shares a byte with a row of `src`}
   - name: Queue.Fill
     id: 37
     ur: urEnqueueUSMFill
@@ -153,7 +159,7 @@ calls:
       - *dst
       - name: pattern
         type: bytes
-        doc: bytes of any length
+        doc: 'one or more bytes, which are read during the call'
         checks: [{rule: not_empty, error: InvalidSize}, {rule: divides, other: dst, error: InvalidSize}]
   - name: Queue.Write
     id: 38
@@ -172,6 +178,9 @@ calls:
     params:
       - {name: dst, type: bytes, doc: the destination}
       - {name: src, type: Memory, doc: the source, checks: [{rule: same_size, other: dst, error: InvalidSize}]}
+    errors:
+      - {error: DeviceFault, when: 'an earlier command has done something illegal, such as an access out of bounds'}
+      - {error: HostFunctionFailed, when: an earlier function from `CallHost` has failed}
   - name: Queue.Prefetch
     id: 40
     ur: urEnqueueUSMPrefetch

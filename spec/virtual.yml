@@ -24,7 +24,7 @@ structs:
   - name: Granularity
     doc: is the unit of a device's reservations, physical memory and mappings
     fields:
-      - {name: Minimum, type: int, ur: UR_VIRTUAL_MEM_GRANULARITY_INFO_MINIMUM, doc: divides every size and offset}
+      - {name: Minimum, type: int, ur: UR_VIRTUAL_MEM_GRANULARITY_INFO_MINIMUM, doc: is the number of bytes that divides every size and offset}
       - {name: Recommended, type: int, ur: UR_VIRTUAL_MEM_GRANULARITY_INFO_RECOMMENDED, doc: is the multiple of it that is fastest}
 
 calls:
@@ -40,8 +40,9 @@ calls:
     needs: {capability: VirtualMemory}
     doc: reserves addresses with nothing behind them. Free unmaps whatever is still mapped there
     params:
-      - &size {name: size, type: int, doc: a multiple of the minimum granularity, checks: [{rule: min, value: 1, error: InvalidSize}]}
+      - &size {name: size, type: int, doc: 'the length in bytes, a multiple of the minimum granularity', checks: [{rule: min, value: 1, error: InvalidSize}]}
     returns: &reservation [{name: reservation, type: Memory, doc: 'the addresses, which count as device memory'}]
+    errors: [&uneven {error: InvalidSize, when: '`size` is not a multiple of the minimum granularity'}]
   - name: Context.ReserveAt
     id: 600
     needs: {capability: VirtualMemory}
@@ -50,15 +51,17 @@ calls:
       If the driver cannot grant it, the reservation lies elsewhere, so compare its Addr
     params: [{name: hint, type: address, doc: 'a multiple of the minimum granularity; any other address, and 0, ask for nothing'}, *size]
     returns: *reservation
-    errors: [InvalidSize]
+    errors: [*uneven]
   - name: Context.NewPhysicalMemory
     id: 142
     ur: urPhysicalMemCreate
     needs: {capability: VirtualMemory, of: device}
-    doc: allocates physical memory. Its contents are undefined
+    doc: allocates memory that has no address until Memory.Map. Its contents are undefined
     params: [&owner {name: device, type: Device, doc: the owner}, *size]
-    returns: &physical [{name: physical, type: PhysicalMemory, doc: the memory}]
-    errors: [OutOfDeviceMemory]
+    returns: &physical [{name: physical, type: PhysicalMemory, doc: 'the memory, which the caller closes'}]
+    errors:
+      - *uneven
+      - {error: OutOfDeviceMemory, when: the device has no room}
   - name: PhysicalMemory.Close
     id: 143
     ur: urPhysicalMemRelease
@@ -71,13 +74,18 @@ calls:
       puts physical memory behind m, an unmapped view of a reservation that has its size and starts
       at a multiple of the granularity. No device has access until SetAccess
     params: [{name: physical, type: PhysicalMemory, doc: 'the memory, which can be mapped more than once'}]
-    errors: [InvalidSize, InvalidOperation]
+    errors:
+      - &unreserved {error: InvalidMemObject, when: '`m` is not a view of a reservation'}
+      - {error: InvalidSize, when: '`m` differs in size from `physical`, or does not start at a multiple of the granularity'}
+      - {error: InvalidOperation, when: a part of `m` is mapped already}
   - name: Memory.Unmap
     id: 145
     ur: urVirtualMemUnmap
     waits: true
     doc: waits for the work submitted to the context's queues so far, then removes the mappings that make up m
-    errors: [InvalidMemObject, InvalidOperation]
+    errors:
+      - *unreserved
+      - &ragged {error: InvalidOperation, when: '`m` is not made up of whole mappings'}
   - name: Memory.SetAccess
     id: 146
     ur: urVirtualMemSetAccess
@@ -85,14 +93,17 @@ calls:
     params:
       - {name: device, type: Device, doc: 'the owner, or a device whose PeerInfo for it has Access'}
       - {name: access, type: Access, doc: what it may do}
-    errors: [InvalidMemObject, InvalidOperation, PeerAccessUnsupported]
+    errors:
+      - *unreserved
+      - *ragged
+      - {error: PeerAccessUnsupported, when: '`device` has no path to the memory''s owner'}
   - name: Memory.Access
     id: 147
     ur: urVirtualMemGetInfo
     doc: says what one device may do to all of a view of a reservation
     params: [{name: device, type: Device, doc: a device of the context}]
     returns: [{name: access, type: Access, doc: 'the least access to any part, and none if a part is unmapped'}]
-    errors: [InvalidMemObject]
+    errors: [*unreserved]
   - name: PhysicalMemory.Export
     id: 148
     needs: {capability: PhysicalSharing}
@@ -101,13 +112,15 @@ calls:
   - name: Context.ImportPhysicalMemory
     id: 149
     needs: {capability: PhysicalSharing, of: device}
-    doc: opens exported physical memory
+    doc: 'opens what PhysicalMemory.Export has made, in this process or another'
     params:
       - *owner
       - {name: file, type: file, doc: 'the descriptor, which stays the caller''s and can be closed at once', checks: [{rule: not_zero, error: InvalidNullHandle}]}
-      - {name: size, type: int, doc: the exported size, checks: [{rule: min, value: 1, error: InvalidSize}]}
+      - {name: size, type: int, doc: the exported size in bytes, checks: [{rule: min, value: 1, error: InvalidSize}]}
     returns: *physical
-    errors: [InvalidValue]
+    errors:
+      - *uneven
+      - {error: InvalidValue, when: '`file` is not exported physical memory'}
 
 interfaces:
   - name: VirtualDevice

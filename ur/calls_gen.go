@@ -15,9 +15,17 @@ import (
 // Copy would take. It enqueues nothing if a block is out of range, or writes a byte
 // that any block reads or another writes.
 //
-//   - dst: the destination
 //   - src: the source, which may be the same memory
 //   - blocks: the blocks, which are read during the call
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] if a block has a negative field or leaves its view
+//   - [ErrMemCopyOverlap] if a block writes a byte that any block reads or another
+//     writes
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if dst or src is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q, dst or src is nil
 func (q *Queue) CopyBlocks(dst Memory, src Memory, blocks []Block) (err error) {
 	call := invocation{CallQueueCopyBlocks, q.where()}
 	if call.traced() {
@@ -39,9 +47,17 @@ func (q *Queue) CopyBlocks(dst Memory, src Memory, blocks []Block) (err error) {
 	return call.failed(q.copyBlocks(dst, src, blocks))
 }
 
-// NewCommandBuffer makes an empty command buffer.
+// NewCommandBuffer makes an empty command buffer, to record commands in and to give to
+// Queue.Replay.
 //
 //   - device: the device that will run it
+//   - returns buffer: the buffer, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) NewCommandBuffer(device *Device) (buffer *CommandBuffer, err error) {
 	call := invocation{CallContextNewCommandBuffer, c.where()}
 	if call.traced() {
@@ -60,11 +76,34 @@ func (c *Context) NewCommandBuffer(device *Device) (buffer *CommandBuffer, err e
 	return buffer, call.failed(err)
 }
 
-// Launch records a launch.
+// Launch records a launch and checks it as Queue.Launch does. It copies the values of
+// the arguments.
 //
-//   - kernel: the kernel
-//   - size: the work-items
-//   - args: one argument for each parameter
+//   - size: made by Range, which counts work-items and not groups
+//   - args: one for each parameter in order, made by Ptr, Val, Addr or Raw
+//   - returns launch: the number of launches recorded before it, for Update
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidKernelArgs] if args differ from the kernel's parameters in number,
+//     size or kind
+//   - [ErrInvalidMemObject] if the memory of an argument is freed or foreign
+//   - [ErrInvalidWorkDimension] if size does not have one to three axes, or its group
+//     has another number of them
+//   - [ErrInvalidGlobalWorkSize] if an extent is negative, or takes more groups than
+//     the device allows
+//   - [ErrInvalidWorkGroupSize] if the group is too large, is not the one that the
+//     kernel requires, or does not divide a range that is not Padded
+//   - [ErrInvalidValue] if size asks for a negative amount of local memory
+//   - [ErrOutOfResources] if size asks for more local memory than the kernel leaves
+//   - [ErrCooperativeLaunchTooLarge] if a Cooperative range has more groups than run at
+//     once
+//   - [ErrUnsupportedFeature] if the range is Cooperative, and the device lacks
+//     CapabilityCooperativeLaunch
+//   - [ErrInvalidDevice] if the program is not loaded on the buffer's device
+//   - [ErrInvalidCommandBuffer] if b has been closed
+//   - [ErrInvalidKernel] if kernel is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if b or kernel is nil
 func (b *CommandBuffer) Launch(kernel *Kernel, size NDRange, args ...Arg) (launch int, err error) {
 	call := invocation{CallCommandBufferLaunch, b.where()}
 	if call.traced() {
@@ -85,8 +124,13 @@ func (b *CommandBuffer) Launch(kernel *Kernel, size NDRange, args ...Arg) (launc
 
 // Copy records a copy. Each replay takes the route that Queue.Copy would take then.
 //
-//   - dst: the destination
-//   - src: the source
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrMemCopyOverlap] if dst and src share a byte
+//   - [ErrInvalidSize] unless src has the size of dst
+//   - [ErrInvalidCommandBuffer] if b has been closed
+//   - [ErrInvalidMemObject] if dst or src is foreign or has been freed
+//   - [ErrInvalidNullHandle] if b, dst or src is nil
 func (b *CommandBuffer) Copy(dst Memory, src Memory) (err error) {
 	call := invocation{CallCommandBufferCopy, b.where()}
 	if call.traced() {
@@ -111,10 +155,17 @@ func (b *CommandBuffer) Copy(dst Memory, src Memory) (err error) {
 	return call.failed(b.doCopy(dst, src))
 }
 
-// Fill records a fill.
+// Fill records the filling of memory with copies of a pattern.
 //
-//   - dst: the destination
-//   - pattern: bytes of any length
+//   - pattern: one or more bytes, which are copied during the call
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] unless pattern is not empty
+//   - [ErrInvalidSize] unless pattern fits a whole number of times into dst
+//   - [ErrInvalidCommandBuffer] if b has been closed
+//   - [ErrInvalidMemObject] if dst is foreign or has been freed
+//   - [ErrInvalidNullHandle] if b or dst is nil
 func (b *CommandBuffer) Fill(dst Memory, pattern []byte) (err error) {
 	call := invocation{CallCommandBufferFill, b.where()}
 	if call.traced() {
@@ -142,8 +193,31 @@ func (b *CommandBuffer) Fill(dst Memory, pattern []byte) (err error) {
 // submitted keep the old ones.
 //
 //   - launch: what Launch returned
-//   - size: the work-items
-//   - args: one argument for each parameter
+//   - size: made by Range, which counts work-items and not groups
+//   - args: one for each parameter in order, made by Ptr, Val, Addr or Raw
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidValue] if the buffer has no such launch
+//   - [ErrInvalidKernel] if the launch's program is closed
+//   - [ErrInvalidKernelArgs] if args differ from the kernel's parameters in number,
+//     size or kind
+//   - [ErrInvalidMemObject] if the memory of an argument is freed or foreign
+//   - [ErrInvalidWorkDimension] if size does not have one to three axes, or its group
+//     has another number of them
+//   - [ErrInvalidGlobalWorkSize] if an extent is negative, or takes more groups than
+//     the device allows
+//   - [ErrInvalidWorkGroupSize] if the group is too large, is not the one that the
+//     kernel requires, or does not divide a range that is not Padded
+//   - [ErrInvalidValue] if size asks for a negative amount of local memory
+//   - [ErrOutOfResources] if size asks for more local memory than the kernel leaves
+//   - [ErrCooperativeLaunchTooLarge] if a Cooperative range has more groups than run at
+//     once
+//   - [ErrUnsupportedFeature] if the range is Cooperative, and the device lacks
+//     CapabilityCooperativeLaunch
+//   - [ErrInvalidValue] unless launch is at least 0
+//   - [ErrInvalidCommandBuffer] if b has been closed
+//   - [ErrInvalidNullHandle] if b is nil
 func (b *CommandBuffer) Update(launch int, size NDRange, args ...Arg) (err error) {
 	call := invocation{CallCommandBufferUpdate, b.where()}
 	if call.traced() {
@@ -161,6 +235,11 @@ func (b *CommandBuffer) Update(launch int, size NDRange, args ...Arg) (err error
 }
 
 // Close releases the buffer. Replays already submitted still run.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidCommandBuffer] if b has been closed
+//   - [ErrInvalidNullHandle] if b is nil
 func (b *CommandBuffer) Close() (err error) {
 	call := invocation{CallCommandBufferClose, b.where()}
 	if call.traced() {
@@ -178,6 +257,15 @@ func (b *CommandBuffer) Close() (err error) {
 // run one after the other.
 //
 //   - buffer: a buffer of the queue's device
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidCommandBuffer] if buffer is for another device
+//   - [ErrInvalidMemObject] if recorded memory has been freed
+//   - [ErrInvalidKernel] if the program of a recorded kernel is closed
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidCommandBuffer] if buffer is foreign or has been closed
+//   - [ErrInvalidNullHandle] if q or buffer is nil
 func (q *Queue) Replay(buffer *CommandBuffer) (err error) {
 	call := invocation{CallQueueReplay, q.where()}
 	if call.traced() {
@@ -196,6 +284,13 @@ func (q *Queue) Replay(buffer *CommandBuffer) (err error) {
 }
 
 // AvailableMemory asks the driver how much of the device's memory no process is using.
+//
+//   - returns size: the free memory in bytes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidDevice] if d has outlived its owner
+//   - [ErrInvalidNullHandle] if d is nil
 func (d *Device) AvailableMemory() (size int, err error) {
 	call := invocation{CallDeviceAvailableMemory, d.where()}
 	if call.traced() {
@@ -210,9 +305,20 @@ func (d *Device) AvailableMemory() (size int, err error) {
 	return size, call.failed(err)
 }
 
-// NewContext makes a context. It enables no peer access.
+// NewContext makes a context, which owns the memory, queues and programs that the
+// devices share. It enables no peer access.
 //
 //   - devices: devices of one platform
+//   - returns made: the context, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidDevice] if the devices are of several platforms
+//   - [ErrInvalidValue] unless devices is not empty
+//   - [ErrInvalidDevice] unless devices has no duplicates
+//   - [ErrInvalidRuntime] if rt has been closed
+//   - [ErrInvalidDevice] if one of devices is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if rt or one of devices is nil
 func (rt *Runtime) NewContext(devices ...*Device) (made *Context, err error) {
 	call := invocation{CallRuntimeNewContext, rt.where()}
 	if call.traced() {
@@ -240,6 +346,11 @@ func (rt *Runtime) NewContext(devices ...*Device) (made *Context, err error) {
 // Close closes everything that the context owns. It does not wait: unfinished work is
 // canceled where the device can do that, and otherwise keeps what it may use until it
 // ends.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) Close() (err error) {
 	call := invocation{CallContextClose, c.where()}
 	if call.traced() {
@@ -254,9 +365,20 @@ func (c *Context) Close() (err error) {
 
 // ExportIPC makes a handle for this view of device memory. Drivers share whole pages
 // and pools, so the memory needs AllocExportable, or the call ExportWithNeighbors.
-// It needs CapabilityIPC.
 //
-//   - flags: options
+//   - returns handle: bytes to send to Context.OpenIPC in another process
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if m is not device memory, or is imported, a reservation or
+//     a variable of a program
+//   - [ErrInvalidSize] if m is empty
+//   - [ErrExposesNeighbors] if the memory lacks AllocExportable, and the call
+//     ExportWithNeighbors
+//   - [ErrInvalidEnumeration] unless flags is a valid ExportFlags
+//   - [ErrUnsupportedFeature] without CapabilityIPC
+//   - [ErrInvalidMemObject] if m has been freed
+//   - [ErrInvalidNullHandle] if m is nil
 func (m Memory) ExportIPC(flags ...ExportFlags) (handle IPCHandle, err error) {
 	call := invocation{CallMemoryExportIPC, m.where()}
 	if call.traced() {
@@ -276,11 +398,22 @@ func (m Memory) ExportIPC(flags ...ExportFlags) (handle IPCHandle, err error) {
 
 // OpenIPC opens exported memory, until Free. A handle can be opened any number of
 // times, and in the process that exported it, where the result is an alias.
-// It needs CapabilityIPC.
 //
 //   - device: the device whose kernels will use it. If the context also has the owner,
 //     the memory is opened there, unless this device has peer access to it already
 //   - handle: what ExportIPC returned
+//   - returns memory: the exported view
+//   - returns attribution: which device the memory names
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidIPCHandle] if the handle is damaged, is of another adapter or of an
+//     event, or names memory that is gone
+//   - [ErrUnsupportedVersion] if the handle is of a later format
+//   - [ErrUnsupportedFeature] without CapabilityIPC
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) OpenIPC(device *Device, handle IPCHandle) (memory Memory, attribution Attribution, err error) {
 	call := invocation{CallContextOpenIPC, c.where()}
 	if call.traced() {
@@ -303,9 +436,17 @@ func (c *Context) OpenIPC(device *Device, handle IPCHandle) (memory Memory, attr
 // What work submits to the stream counts as one command of the queue, even if it fails
 // or panics. Unlike Native, it costs nothing once it has returned, so nothing may be
 // submitted to the stream after that.
-// It needs CapabilityNativeCommands.
 //
 //   - work: the other code, whose error Do wraps
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidNullPointer] if work is nil
+//   - [ErrUnknown] if work returns an error that has no result of its own. The error
+//     matches that one too
+//   - [ErrUnsupportedFeature] without CapabilityNativeCommands
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) Do(work NativeFunc) (err error) {
 	call := invocation{CallQueueDo, q.where()}
 	if call.traced() {
@@ -323,10 +464,24 @@ func (q *Queue) Do(work NativeFunc) (err error) {
 // does not run. That includes the queue's own launches, copies, fills and replays, from
 // any goroutine. Its waits, events, reads, writes and staged copies give
 // ErrCaptureUnsupported. If work fails, nothing is appended.
-// It needs CapabilityGraphCapture.
 //
 //   - buffer: a buffer of the queue's device
 //   - work: the other code, whose error Do wraps
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidNullPointer] if work is nil
+//   - [ErrUnknown] if work returns an error that has no result of its own. The error
+//     matches that one too
+//   - [ErrInvalidCommandBuffer] if buffer is for another device
+//   - [ErrCaptureInvalidated] if a call has spoiled the capture, such as the driver's
+//     wait for the stream
+//   - [ErrCaptureUnmatched] if work has ended the capture itself, or a stream that
+//     joined it has not come back
+//   - [ErrUnsupportedFeature] without CapabilityGraphCapture
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidCommandBuffer] if buffer is foreign or has been closed
+//   - [ErrInvalidNullHandle] if q or buffer is nil
 func (q *Queue) Capture(buffer *CommandBuffer, work NativeFunc) (err error) {
 	call := invocation{CallQueueCapture, q.where()}
 	if call.traced() {
@@ -347,7 +502,14 @@ func (q *Queue) Capture(buffer *CommandBuffer, work NativeFunc) (err error) {
 // AddNativeGraph appends an empty graph of the driver's, for other code to add nodes to
 // until the buffer's next replay. The buffer owns the graph, and cannot know what its
 // nodes use.
-// It needs CapabilityNativeGraphs.
+//
+//   - returns native: a CUgraph or a hipGraph_t
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityNativeGraphs
+//   - [ErrInvalidCommandBuffer] if b has been closed
+//   - [ErrInvalidNullHandle] if b is nil
 func (b *CommandBuffer) AddNativeGraph() (native uintptr, err error) {
 	call := invocation{CallCommandBufferAddNativeGraph, b.where()}
 	if call.traced() {
@@ -366,7 +528,12 @@ func (b *CommandBuffer) AddNativeGraph() (native uintptr, err error) {
 }
 
 // Native returns the driver's CUdevice or HIP ordinal.
-// It needs CapabilityNativeHandles.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityNativeHandles
+//   - [ErrInvalidDevice] if d has outlived its owner
+//   - [ErrInvalidNullHandle] if d is nil
 func (d *Device) Native() (handle uintptr, err error) {
 	call := invocation{CallDeviceNative, d.where()}
 	if call.traced() {
@@ -388,7 +555,12 @@ func (d *Device) Native() (handle uintptr, err error) {
 // other code has submitted to it, unless IgnoreForeignWork is called. To see that work
 // end, the runtime records an event on the stream now and then, but not while the
 // stream is capturing a graph.
-// It needs CapabilityNativeHandles.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityNativeHandles
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) Native() (handle uintptr, err error) {
 	call := invocation{CallQueueNative, q.where()}
 	if call.traced() {
@@ -412,7 +584,12 @@ func (q *Queue) Native() (handle uintptr, err error) {
 // the calls that submit to the queue, wait for it or ask whether it is idle. An adopted
 // stream that has finished can be destroyed before its queue is closed. It cannot be
 // undone.
-// It needs CapabilityNativeHandles.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityNativeHandles
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) IgnoreForeignWork() (err error) {
 	call := invocation{CallQueueIgnoreForeignWork, q.where()}
 	if call.traced() {
@@ -430,7 +607,12 @@ func (q *Queue) IgnoreForeignWork() (err error) {
 }
 
 // Native returns the driver's event.
-// It needs CapabilityNativeHandles.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityNativeHandles
+//   - [ErrInvalidEvent] if e has been closed
+//   - [ErrInvalidNullHandle] if e is nil
 func (e *Event) Native() (handle uintptr, err error) {
 	call := invocation{CallEventNative, e.where()}
 	if call.traced() {
@@ -449,9 +631,15 @@ func (e *Event) Native() (handle uintptr, err error) {
 }
 
 // Native returns the driver's function on one device.
-// It needs CapabilityNativeHandles.
 //
 //   - device: a device of the context
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityNativeHandles
+//   - [ErrInvalidKernel] if k has outlived its owner
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if k or device is nil
 func (k *Kernel) Native(device *Device) (handle uintptr, err error) {
 	call := invocation{CallKernelNative, k.where()}
 	if call.traced() {
@@ -474,9 +662,15 @@ func (k *Kernel) Native(device *Device) (handle uintptr, err error) {
 }
 
 // Native returns the driver's module on one device.
-// It needs CapabilityNativeHandles.
 //
 //   - device: a device of the context
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityNativeHandles
+//   - [ErrInvalidProgram] if p has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if p or device is nil
 func (p *Program) Native(device *Device) (handle uintptr, err error) {
 	call := invocation{CallProgramNative, p.where()}
 	if call.traced() {
@@ -500,9 +694,15 @@ func (p *Program) Native(device *Device) (handle uintptr, err error) {
 
 // Native returns what other code makes current to work on a device, which is its
 // primary CUcontext or its HIP ordinal.
-// It needs CapabilityNativeHandles.
 //
 //   - device: a device of the context
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityNativeHandles
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) Native(device *Device) (handle uintptr, err error) {
 	call := invocation{CallContextNative, c.where()}
 	if call.traced() {
@@ -527,11 +727,19 @@ func (c *Context) Native(device *Device) (handle uintptr, err error) {
 // AdoptQueue makes a queue from a stream of other code, which stays its owner. It is
 // treated as after Queue.Native. Finish and close the queue before the stream is
 // destroyed, or see Queue.IgnoreForeignWork.
-// It needs CapabilityNativeHandles.
 //
 //   - device: the stream's device
 //   - stream: the driver's stream, or 0 for the default stream of a device with
 //     CapabilityDefaultStream
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] if stream is 0, and the device lacks
+//     CapabilityDefaultStream
+//   - [ErrUnsupportedFeature] without CapabilityNativeHandles
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) AdoptQueue(device *Device, stream uintptr) (queue *Queue, err error) {
 	call := invocation{CallContextAdoptQueue, c.where()}
 	if call.traced() {
@@ -555,10 +763,17 @@ func (c *Context) AdoptQueue(device *Device, stream uintptr) (queue *Queue, err 
 
 // AdoptEvent makes an untimed event from one that other code has recorded and still
 // owns. Close it before that code records it again or destroys it.
-// It needs CapabilityNativeHandles.
 //
 //   - device: the event's device
 //   - native: the driver's event
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidNullHandle] unless native is not zero
+//   - [ErrUnsupportedFeature] without CapabilityNativeHandles
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) AdoptEvent(device *Device, native uintptr) (event *Event, err error) {
 	call := invocation{CallContextAdoptEvent, c.where()}
 	if call.traced() {
@@ -585,10 +800,20 @@ func (c *Context) AdoptEvent(device *Device, native uintptr) (event *Event, err 
 
 // WriteValue enqueues the storing of a value in a counter, in one step. Whoever sees it
 // there also sees what the queue's earlier commands have written.
-// It needs CapabilityCounters.
 //
 //   - counter: 8 bytes of device or host memory at a multiple of 8
 //   - value: the value as a 64-bit integer
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] if counter does not have 8 bytes
+//   - [ErrInvalidValue] if its address is not a multiple of 8
+//   - [ErrInvalidMemObject] if it is shared memory, which can move
+//   - [ErrInvalidValue] unless value is at least 0
+//   - [ErrUnsupportedFeature] without CapabilityCounters
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if counter is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q or counter is nil
 func (q *Queue) WriteValue(counter Memory, value int) (err error) {
 	call := invocation{CallQueueWriteValue, q.where()}
 	if call.traced() {
@@ -612,10 +837,20 @@ func (q *Queue) WriteValue(counter Memory, value int) (err error) {
 // WaitValue holds the queue's later commands back until a counter holds at least a
 // value. The host does not wait. If the context is closed and the wait goes on, the
 // counter is raised to math.MaxInt64.
-// It needs CapabilityCounters.
 //
 //   - counter: 8 bytes of device or host memory at a multiple of 8
 //   - value: the value as a 64-bit integer
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] if counter does not have 8 bytes
+//   - [ErrInvalidValue] if its address is not a multiple of 8
+//   - [ErrInvalidMemObject] if it is shared memory, which can move
+//   - [ErrInvalidValue] unless value is at least 0
+//   - [ErrUnsupportedFeature] without CapabilityCounters
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if counter is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q or counter is nil
 func (q *Queue) WaitValue(counter Memory, value int) (err error) {
 	call := invocation{CallQueueWaitValue, q.where()}
 	if call.traced() {
@@ -640,9 +875,13 @@ func (q *Queue) WaitValue(counter Memory, value int) (err error) {
 // commands, and the later ones wait until it returns. It may block, but not for its own
 // queue. If it fails or panics, every wait that covers it gives ErrHostFunctionFailed,
 // and later functions are left out.
-// It needs CapabilityHostFunctions.
 //
-//   - function: the function
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidNullPointer] if function is nil
+//   - [ErrUnsupportedFeature] without CapabilityHostFunctions
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) CallHost(function HostFunc) (err error) {
 	call := invocation{CallQueueCallHost, q.where()}
 	if call.traced() {
@@ -658,9 +897,16 @@ func (q *Queue) CallHost(function HostFunc) (err error) {
 
 // NewIPCEvent makes an event that other processes can open, and that RecordEvent
 // records any number of times. It is complete until then.
-// It needs CapabilityIPCEvents.
 //
 //   - device: the device whose queues can record it
+//   - returns event: the event, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityIPCEvents
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) NewIPCEvent(device *Device) (event *Event, err error) {
 	call := invocation{CallContextNewIPCEvent, c.where()}
 	if call.traced() {
@@ -686,6 +932,13 @@ func (c *Context) NewIPCEvent(device *Device) (event *Event, err error) {
 // Queues that already wait for it keep the place that it had.
 //
 //   - event: an event from NewIPCEvent or OpenIPCEvent for the queue's device
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidEvent] if event is not an IPC event, or is of another device
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidEvent] if event is foreign or has been closed
+//   - [ErrInvalidNullHandle] if q or event is nil
 func (q *Queue) RecordEvent(event *Event) (err error) {
 	call := invocation{CallQueueRecordEvent, q.where()}
 	if call.traced() {
@@ -705,6 +958,14 @@ func (q *Queue) RecordEvent(event *Event) (err error) {
 
 // ExportIPC makes a handle for an event from NewIPCEvent. Keep the event open until the
 // importers are done.
+//
+//   - returns handle: bytes to send to Context.OpenIPCEvent in another process
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidEvent] if e does not come from NewIPCEvent
+//   - [ErrInvalidEvent] if e has been closed
+//   - [ErrInvalidNullHandle] if e is nil
 func (e *Event) ExportIPC() (handle IPCHandle, err error) {
 	call := invocation{CallEventExportIPC, e.where()}
 	if call.traced() {
@@ -721,10 +982,20 @@ func (e *Event) ExportIPC() (handle IPCHandle, err error) {
 
 // OpenIPCEvent opens an exported event. In the process that exported it, the result is
 // an alias, which stays with the original's device.
-// It needs CapabilityIPCEvents.
 //
 //   - device: the device whose queues can record it
 //   - eventHandle: what Event.ExportIPC returned
+//   - returns event: the event, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidIPCHandle] if the handle is damaged, is of another adapter or of
+//     memory, or names an event that is gone
+//   - [ErrUnsupportedVersion] if the handle is of a later format
+//   - [ErrUnsupportedFeature] without CapabilityIPCEvents
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) OpenIPCEvent(device *Device, eventHandle IPCHandle) (event *Event, err error) {
 	call := invocation{CallContextOpenIPCEvent, c.where()}
 	if call.traced() {
@@ -747,7 +1018,12 @@ func (c *Context) OpenIPCEvent(device *Device, eventHandle IPCHandle) (event *Ev
 // knows, such as Go's, is of MemoryUnknown, and so is that of other code without
 // CapabilityPointerQueries.
 //
-//   - addr: any byte of it
+//   - addr: any byte of the allocation
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) PointerInfo(addr uintptr) (info PointerInfo, err error) {
 	call := invocation{CallContextPointerInfo, c.where()}
 	if call.traced() {
@@ -765,10 +1041,19 @@ func (c *Context) PointerInfo(addr uintptr) (info PointerInfo, err error) {
 // AdoptMemory makes a view of memory that other code allocated through the same driver.
 // That code stays its owner: Free only forgets it, and must come after the work on it
 // and before the owner's own free.
-// It needs CapabilityPointerQueries.
 //
 //   - addr: the first byte
 //   - size: the length in bytes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if addr is in no allocation that the driver knows
+//   - [ErrInvalidSize] if the allocation ends before size bytes
+//   - [ErrInvalidNullPointer] unless addr is not zero
+//   - [ErrInvalidSize] unless size is at least 1
+//   - [ErrUnsupportedFeature] without CapabilityPointerQueries
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) AdoptMemory(addr uintptr, size int) (memory Memory, err error) {
 	call := invocation{CallContextAdoptMemory, c.where()}
 	if call.traced() {
@@ -796,9 +1081,17 @@ func (c *Context) AdoptMemory(addr uintptr, size int) (memory Memory, err error)
 // Free. Keep it mapped until then, and until the work submitted to the context before
 // Free has finished. The driver lets go of it when the devices are next idle, which
 // TrimPools waits for.
-// It needs CapabilityHostRegistration.
 //
 //   - data: memory from mmap or C. Go's own memory is refused
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidValue] if data is Go memory
+//   - [ErrInvalidOperation] if a part of it is pinned already
+//   - [ErrInvalidSize] unless data is not empty
+//   - [ErrUnsupportedFeature] without CapabilityHostRegistration
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) RegisterHost(data []byte) (memory Memory, err error) {
 	call := invocation{CallContextRegisterHost, c.where()}
 	if call.traced() {
@@ -821,6 +1114,15 @@ func (c *Context) RegisterHost(data []byte) (memory Memory, err error) {
 // before it touches it.
 //
 //   - size: the length in bytes
+//   - returns memory: the whole allocation, which the caller frees
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrOutOfDeviceMemory] if the device has no room, and no freed memory comes back
+//     within Config.AllocTimeout
+//   - [ErrInvalidUSMSize] unless size is at least 1
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) Alloc(size int) (memory Memory, err error) {
 	call := invocation{CallQueueAlloc, q.where()}
 	if call.traced() {
@@ -843,6 +1145,14 @@ func (q *Queue) Alloc(size int) (memory Memory, err error) {
 // this call.
 //
 //   - memory: a whole allocation
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if memory is only a part of its allocation, or is a
+//     variable of a program
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if memory is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q or memory is nil
 func (q *Queue) Free(memory Memory) (err error) {
 	call := invocation{CallQueueFree, q.where()}
 	if call.traced() {
@@ -866,6 +1176,14 @@ func (q *Queue) Free(memory Memory) (err error) {
 // The runtime cannot check the promise.
 //
 //   - memory: a whole allocation
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if memory is only a part of its allocation, or is a
+//     variable of a program
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if memory is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q or memory is nil
 func (q *Queue) FreeExclusive(memory Memory) (err error) {
 	call := invocation{CallQueueFreeExclusive, q.where()}
 	if call.traced() {
@@ -886,6 +1204,12 @@ func (q *Queue) FreeExclusive(memory Memory) (err error) {
 // PoolStats describes the pool of one device's memory.
 //
 //   - device: a device of the context
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) PoolStats(device *Device) (stats PoolStats, err error) {
 	call := invocation{CallContextPoolStats, c.where()}
 	if call.traced() {
@@ -906,6 +1230,11 @@ func (c *Context) PoolStats(device *Device) (stats PoolStats, err error) {
 
 // HostPoolStats describes the pool of host memory, which also holds the staging
 // buffers.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) HostPoolStats() (stats PoolStats, err error) {
 	call := invocation{CallContextHostPoolStats, c.where()}
 	if call.traced() {
@@ -924,6 +1253,12 @@ func (c *Context) HostPoolStats() (stats PoolStats, err error) {
 // unused. By default only the peak use bounds that.
 //
 //   - size: the limit in bytes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] unless size is at least 0
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) SetPoolLimit(size int) (err error) {
 	call := invocation{CallContextSetPoolLimit, c.where()}
 	if call.traced() {
@@ -943,6 +1278,13 @@ func (c *Context) SetPoolLimit(size int) (err error) {
 // TrimPools waits for the work submitted to the context's queues so far, then gives all
 // that is freed back to the driver. If the devices have other work, their new commands
 // wait meanwhile until they are idle.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrCanceled] if ctx ends first
+//   - [ErrInvalidNullPointer] unless ctx is not nil
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) TrimPools(ctx context.Context) (err error) {
 	call := invocation{CallContextTrimPools, c.where()}
 	if call.traced() {
@@ -961,9 +1303,19 @@ func (c *Context) TrimPools(ctx context.Context) (err error) {
 
 // LoadProgram loads a program on every device of the context. Each device takes the
 // first image that fits it. The error of a failed build holds the compiler's log.
-// It needs CapabilityKernels.
 //
 //   - images: PTX, cubins, fat binaries, AMD code objects or offload bundles
+//   - returns program: the program, which the caller closes. It keeps no reference to
+//     the images
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidBinary] if no image fits a device
+//   - [ErrProgramBuildFailure] if the image that fits is damaged or does not compile
+//   - [ErrInvalidValue] unless images is not empty
+//   - [ErrUnsupportedFeature] without CapabilityKernels
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) LoadProgram(images ...[]byte) (program *Program, err error) {
 	call := invocation{CallContextLoadProgram, c.where()}
 	if call.traced() {
@@ -986,10 +1338,21 @@ func (c *Context) LoadProgram(images ...[]byte) (program *Program, err error) {
 
 // LoadProgramOn is LoadProgram for one device. Its kernels give ErrInvalidDevice on the
 // others.
-// It needs CapabilityKernels.
 //
 //   - device: a device of the context
 //   - images: PTX, cubins, fat binaries, AMD code objects or offload bundles
+//   - returns program: the program, which the caller closes. It keeps no reference to
+//     the images
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidBinary] if no image fits a device
+//   - [ErrProgramBuildFailure] if the image that fits is damaged or does not compile
+//   - [ErrInvalidValue] unless images is not empty
+//   - [ErrUnsupportedFeature] without CapabilityKernels
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) LoadProgramOn(device *Device, images ...[]byte) (program *Program, err error) {
 	call := invocation{CallContextLoadProgramOn, c.where()}
 	if call.traced() {
@@ -1014,9 +1377,17 @@ func (c *Context) LoadProgramOn(device *Device, images ...[]byte) (program *Prog
 	return program, call.failed(err)
 }
 
-// Kernel finds a kernel. The error for a wrong name suggests near ones.
+// Kernel finds a kernel, which needs no Close and lives as long as the program. The
+// error for a wrong name suggests near ones.
 //
-//   - name: the symbol's name
+//   - name: the symbol's name, which is mangled unless the source says extern "C"
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidKernelName] if the program has no kernel of that name
+//   - [ErrInvalidKernelName] unless name is not empty
+//   - [ErrInvalidProgram] if p has been closed
+//   - [ErrInvalidNullHandle] if p is nil
 func (p *Program) Kernel(name string) (kernel *Kernel, err error) {
 	call := invocation{CallProgramKernel, p.where()}
 	if call.traced() {
@@ -1035,7 +1406,14 @@ func (p *Program) Kernel(name string) (kernel *Kernel, err error) {
 }
 
 // Kernels lists the kernels that the program has on all of its devices.
-// It needs CapabilityKernelNames.
+//
+//   - returns names: the symbols' names, sorted. Those of C++ functions are mangled
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityKernelNames
+//   - [ErrInvalidProgram] if p has been closed
+//   - [ErrInvalidNullHandle] if p is nil
 func (p *Program) Kernels() (names []string, err error) {
 	call := invocation{CallProgramKernels, p.where()}
 	if call.traced() {
@@ -1054,7 +1432,17 @@ func (p *Program) Kernels() (names []string, err error) {
 // and cannot be freed.
 //
 //   - device: a device of the context
-//   - name: the symbol's name
+//   - name: the symbol's name, which is mangled unless the source says extern "C"
+//   - returns memory: the variable as device memory
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidValue] if the program has no variable of that name
+//   - [ErrInvalidDevice] if the program is not loaded on that device
+//   - [ErrInvalidValue] unless name is not empty
+//   - [ErrInvalidProgram] if p has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if p or device is nil
 func (p *Program) Global(device *Device, name string) (memory Memory, err error) {
 	call := invocation{CallProgramGlobal, p.where()}
 	if call.traced() {
@@ -1077,6 +1465,11 @@ func (p *Program) Global(device *Device, name string) (memory Memory, err error)
 }
 
 // Close closes the program and its kernels. Launches already submitted still run.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidProgram] if p has been closed
+//   - [ErrInvalidNullHandle] if p is nil
 func (p *Program) Close() (err error) {
 	call := invocation{CallProgramClose, p.where()}
 	if call.traced() {
@@ -1089,9 +1482,17 @@ func (p *Program) Close() (err error) {
 	return call.failed(p.close())
 }
 
-// Info describes the kernel as loaded on one device.
+// Info describes the kernel as loaded on one device: its parameters, its limits and the
+// resources that it uses.
 //
 //   - device: a device of the context
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidDevice] if the program is not loaded on that device
+//   - [ErrInvalidKernel] if k has outlived its owner
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if k or device is nil
 func (k *Kernel) Info(device *Device) (info KernelInfo, err error) {
 	call := invocation{CallKernelInfo, k.where()}
 	if call.traced() {
@@ -1110,10 +1511,27 @@ func (k *Kernel) Info(device *Device) (info KernelInfo, err error) {
 	return info, call.failed(err)
 }
 
-// GroupSize says in which groups a launch would run.
+// GroupSize says in which groups a launch would run, which the runtime chooses if the
+// range does not.
 //
 //   - device: a device of the context
-//   - size: the work-items
+//   - size: the range, which counts work-items and not groups
+//   - returns group: a group's work-items on each axis
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidWorkDimension] if size does not have one to three axes, or its group
+//     has another number of them
+//   - [ErrInvalidGlobalWorkSize] if an extent is negative, or takes more groups than
+//     the device allows
+//   - [ErrInvalidWorkGroupSize] if the group is too large, is not the one that the
+//     kernel requires, or does not divide a range that is not Padded
+//   - [ErrInvalidValue] if size asks for a negative amount of local memory
+//   - [ErrOutOfResources] if size asks for more local memory than the kernel leaves
+//   - [ErrInvalidDevice] if the program is not loaded on that device
+//   - [ErrInvalidKernel] if k has outlived its owner
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if k or device is nil
 func (k *Kernel) GroupSize(device *Device, size NDRange) (group [3]int, err error) {
 	call := invocation{CallKernelGroupSize, k.where()}
 	if call.traced() {
@@ -1132,11 +1550,34 @@ func (k *Kernel) GroupSize(device *Device, size NDRange) (group [3]int, err erro
 	return group, call.failed(err)
 }
 
-// Launch enqueues a kernel. It allocates nothing.
+// Launch enqueues a kernel, to run once for each work-item of a range. It checks the
+// arguments against the kernel's parameters and copies their values. It does not wait,
+// and allocates nothing.
 //
-//   - kernel: the kernel
-//   - size: the work-items
-//   - args: one argument for each parameter
+//   - size: made by Range, which counts work-items and not groups
+//   - args: one for each parameter in order, made by Ptr, Val, Addr or Raw
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidKernelArgs] if args differ from the kernel's parameters in number,
+//     size or kind
+//   - [ErrInvalidMemObject] if the memory of an argument is freed or foreign
+//   - [ErrInvalidWorkDimension] if size does not have one to three axes, or its group
+//     has another number of them
+//   - [ErrInvalidGlobalWorkSize] if an extent is negative, or takes more groups than
+//     the device allows
+//   - [ErrInvalidWorkGroupSize] if the group is too large, is not the one that the
+//     kernel requires, or does not divide a range that is not Padded
+//   - [ErrInvalidValue] if size asks for a negative amount of local memory
+//   - [ErrOutOfResources] if size asks for more local memory than the kernel leaves
+//   - [ErrCooperativeLaunchTooLarge] if a Cooperative range has more groups than run at
+//     once
+//   - [ErrUnsupportedFeature] if the range is Cooperative, and the device lacks
+//     CapabilityCooperativeLaunch
+//   - [ErrInvalidDevice] if the program is not loaded on the queue's device
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidKernel] if kernel is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if q or kernel is nil
 func (q *Queue) Launch(kernel *Kernel, size NDRange, args ...Arg) (err error) {
 	call := invocation{CallQueueLaunch, q.where()}
 	if call.traced() {
@@ -1154,9 +1595,17 @@ func (q *Queue) Launch(kernel *Kernel, size NDRange, args ...Arg) (err error) {
 	return call.failed(q.launch(kernel, size, args))
 }
 
-// NewQueue makes a queue.
+// NewQueue makes a queue, whose commands run in order and independently of those of
+// other queues.
 //
 //   - device: the device that runs its commands
+//   - returns queue: the queue, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) NewQueue(device *Device) (queue *Queue, err error) {
 	call := invocation{CallContextNewQueue, c.where()}
 	if call.traced() {
@@ -1177,6 +1626,11 @@ func (c *Context) NewQueue(device *Device) (queue *Queue, err error) {
 
 // Close closes the queue without waiting. Its commands still run and its events stay
 // valid.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) Close() (err error) {
 	call := invocation{CallQueueClose, q.where()}
 	if call.traced() {
@@ -1191,6 +1645,16 @@ func (q *Queue) Close() (err error) {
 
 // Finish waits for the commands submitted before the call. If ctx ends first, they go
 // on running.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrDeviceFault] if a command has done something illegal, such as an access out
+//     of bounds
+//   - [ErrHostFunctionFailed] if a function from CallHost has failed
+//   - [ErrCanceled] if ctx ends first
+//   - [ErrInvalidNullPointer] unless ctx is not nil
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) Finish(ctx context.Context) (err error) {
 	call := invocation{CallQueueFinish, q.where()}
 	if call.traced() {
@@ -1208,6 +1672,14 @@ func (q *Queue) Finish(ctx context.Context) (err error) {
 }
 
 // Idle reports without waiting whether every command has finished.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrDeviceFault] if a command has done something illegal, such as an access out
+//     of bounds
+//   - [ErrHostFunctionFailed] if a function from CallHost has failed
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) Idle() (idle bool, err error) {
 	call := invocation{CallQueueIdle, q.where()}
 	if call.traced() {
@@ -1224,7 +1696,12 @@ func (q *Queue) Idle() (idle bool, err error) {
 
 // Cancel stops the running command and drops the others. Waits for them end with
 // ErrCanceled, and the queue then takes new commands.
-// It needs CapabilityQueueCancel.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityQueueCancel
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) Cancel() (err error) {
 	call := invocation{CallQueueCancel, q.where()}
 	if call.traced() {
@@ -1247,6 +1724,13 @@ func (q *Queue) Cancel() (err error) {
 
 // Record makes an event that completes when the commands submitted so far have
 // finished.
+//
+//   - returns event: the event, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) Record() (event *Event, err error) {
 	call := invocation{CallQueueRecord, q.where()}
 	if call.traced() {
@@ -1262,7 +1746,14 @@ func (q *Queue) Record() (event *Event, err error) {
 }
 
 // RecordTimed is Record for an event that also keeps the time of its completion.
-// It needs CapabilityEventTiming.
+//
+//   - returns event: the event, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityEventTiming
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) RecordTimed() (event *Event, err error) {
 	call := invocation{CallQueueRecordTimed, q.where()}
 	if call.traced() {
@@ -1284,6 +1775,12 @@ func (q *Queue) RecordTimed() (event *Event, err error) {
 // does not wait.
 //
 //   - events: events of any queue and device of the context
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidEvent] if one of events is foreign or has been closed
+//   - [ErrInvalidNullHandle] if q or one of events is nil
 func (q *Queue) WaitFor(events ...*Event) (err error) {
 	call := invocation{CallQueueWaitFor, q.where()}
 	if call.traced() {
@@ -1306,6 +1803,12 @@ func (q *Queue) WaitFor(events ...*Event) (err error) {
 // does not wait.
 //
 //   - other: a queue of any device of the context
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidQueue] if other is foreign or has been closed
+//   - [ErrInvalidNullHandle] if q or other is nil
 func (q *Queue) WaitForQueue(other *Queue) (err error) {
 	call := invocation{CallQueueWaitForQueue, q.where()}
 	if call.traced() {
@@ -1323,7 +1826,18 @@ func (q *Queue) WaitForQueue(other *Queue) (err error) {
 	return call.failed(q.waitForQueue(other))
 }
 
-// Wait waits until the event is complete.
+// Wait waits until the commands before the event have finished. If ctx ends first, they
+// go on running.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrDeviceFault] if a command has done something illegal, such as an access out
+//     of bounds
+//   - [ErrHostFunctionFailed] if a function from CallHost has failed
+//   - [ErrCanceled] if ctx ends first
+//   - [ErrInvalidNullPointer] unless ctx is not nil
+//   - [ErrInvalidEvent] if e has been closed
+//   - [ErrInvalidNullHandle] if e is nil
 func (e *Event) Wait(ctx context.Context) (err error) {
 	call := invocation{CallEventWait, e.where()}
 	if call.traced() {
@@ -1341,6 +1855,14 @@ func (e *Event) Wait(ctx context.Context) (err error) {
 }
 
 // Status reports without waiting whether the event is complete.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrDeviceFault] if a command has done something illegal, such as an access out
+//     of bounds
+//   - [ErrHostFunctionFailed] if a function from CallHost has failed
+//   - [ErrInvalidEvent] if e has been closed
+//   - [ErrInvalidNullHandle] if e is nil
 func (e *Event) Status() (status EventStatus, err error) {
 	call := invocation{CallEventStatus, e.where()}
 	if call.traced() {
@@ -1358,6 +1880,16 @@ func (e *Event) Status() (status EventStatus, err error) {
 // Since returns the device time from start to e. Both must be timed and complete.
 //
 //   - start: an event of the same device
+//   - returns elapsed: the time, negative if start came later
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrProfilingInfoNotAvailable] if either event does not come from RecordTimed
+//   - [ErrNotReady] if either event is not complete
+//   - [ErrInvalidEvent] if start was recorded on another device
+//   - [ErrInvalidEvent] if e has been closed
+//   - [ErrInvalidEvent] if start is foreign or has been closed
+//   - [ErrInvalidNullHandle] if e or start is nil
 func (e *Event) Since(start *Event) (elapsed time.Duration, err error) {
 	call := invocation{CallEventSince, e.where()}
 	if call.traced() {
@@ -1377,6 +1909,11 @@ func (e *Event) Since(start *Event) (elapsed time.Duration, err error) {
 }
 
 // Close releases the event. Queues that already wait for it go on waiting.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidEvent] if e has been closed
+//   - [ErrInvalidNullHandle] if e is nil
 func (e *Event) Close() (err error) {
 	call := invocation{CallEventClose, e.where()}
 	if call.traced() {
@@ -1393,6 +1930,12 @@ func (e *Event) Close() (err error) {
 // device's memory.
 //
 //   - scope: whose kernels
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidEnumeration] unless scope is a valid RDMAScope
+//   - [ErrInvalidDevice] if d has outlived its owner
+//   - [ErrInvalidNullHandle] if d is nil
 func (d *Device) RDMAVisibility(scope RDMAScope) (visibility RDMAVisibility, err error) {
 	call := invocation{CallDeviceRDMAVisibility, d.where()}
 	if call.traced() {
@@ -1412,10 +1955,17 @@ func (d *Device) RDMAVisibility(scope RDMAScope) (visibility RDMAVisibility, err
 
 // FlushRDMAWrites makes a NIC's finished writes visible. It does nothing where the
 // device's ordering covers the scope, and it never waits for a queue.
-// It needs CapabilityRDMAFlush.
 //
 //   - target: which writes
 //   - scope: whose kernels
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidEnumeration] unless target is a valid RDMATarget
+//   - [ErrInvalidEnumeration] unless scope is a valid RDMAScope
+//   - [ErrUnsupportedFeature] without CapabilityRDMAFlush
+//   - [ErrInvalidDevice] if d has outlived its owner
+//   - [ErrInvalidNullHandle] if d is nil
 func (d *Device) FlushRDMAWrites(target RDMATarget, scope RDMAScope) (err error) {
 	call := invocation{CallDeviceFlushRDMAWrites, d.where()}
 	if call.traced() {
@@ -1441,9 +1991,21 @@ func (d *Device) FlushRDMAWrites(target RDMATarget, scope RDMAScope) (err error)
 // ExportDMABuf exports the pages that hold this view of device memory, as libibverbs
 // and UCX register them. It has the rule of ExportIPC on neighbors. Keep the memory
 // until the NIC is done.
-// It needs CapabilityDMABuf.
 //
-//   - flags: options
+//   - returns file: a new close-on-exec descriptor, which the caller closes
+//   - returns offset: the byte at which the view starts in it
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if m is not device memory, or is imported or a variable of
+//     a program
+//   - [ErrInvalidSize] if m is empty
+//   - [ErrExposesNeighbors] if the memory lacks AllocExportable, and the call
+//     ExportWithNeighbors
+//   - [ErrInvalidEnumeration] unless flags is a valid ExportFlags
+//   - [ErrUnsupportedFeature] without CapabilityDMABuf
+//   - [ErrInvalidMemObject] if m has been freed
+//   - [ErrInvalidNullHandle] if m is nil
 func (m Memory) ExportDMABuf(flags ...ExportFlags) (file *os.File, offset int, err error) {
 	call := invocation{CallMemoryExportDMABuf, m.where()}
 	if call.traced() {
@@ -1463,6 +2025,11 @@ func (m Memory) ExportDMABuf(flags ...ExportFlags) (file *os.File, offset int, e
 
 // Close closes every context and disables the peer access that this runtime enabled. It
 // does not wait: what unfinished work may still use is released when that work ends.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidRuntime] if rt has been closed
+//   - [ErrInvalidNullHandle] if rt is nil
 func (rt *Runtime) Close() (err error) {
 	call := invocation{CallRuntimeClose, rt.where()}
 	if call.traced() {
@@ -1476,10 +2043,18 @@ func (rt *Runtime) Close() (err error) {
 }
 
 // NewQueueWithPriority is NewQueue for a queue with a priority.
-// It needs CapabilityQueuePriorities.
 //
 //   - device: the device that runs its commands
 //   - priority: its rank among the device's queues
+//   - returns queue: the queue, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidEnumeration] unless priority is a valid Priority
+//   - [ErrUnsupportedFeature] without CapabilityQueuePriorities
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) NewQueueWithPriority(device *Device, priority Priority) (queue *Queue, err error) {
 	call := invocation{CallContextNewQueueWithPriority, c.where()}
 	if call.traced() {
@@ -1505,11 +2080,21 @@ func (c *Context) NewQueueWithPriority(device *Device, priority Priority) (queue
 }
 
 // Occupancy says how many groups of the kernel run at once.
-// It needs CapabilityOccupancy.
 //
 //   - device: a device of the context
 //   - groupSize: a group's work-items on all axes together
 //   - localMemory: each group's dynamic local memory in bytes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidWorkGroupSize] if groupSize exceeds the kernel's limit
+//   - [ErrOutOfResources] if localMemory is more than the kernel leaves
+//   - [ErrInvalidWorkGroupSize] unless groupSize is at least 1
+//   - [ErrInvalidValue] unless localMemory is at least 0
+//   - [ErrUnsupportedFeature] without CapabilityOccupancy
+//   - [ErrInvalidKernel] if k has outlived its owner
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if k or device is nil
 func (k *Kernel) Occupancy(device *Device, groupSize int, localMemory int) (occupancy Occupancy, err error) {
 	call := invocation{CallKernelOccupancy, k.where()}
 	if call.traced() {
@@ -1536,9 +2121,17 @@ func (k *Kernel) Occupancy(device *Device, groupSize int, localMemory int) (occu
 
 // PeerInfo says what d can do to the memory of peer. A device of another platform is
 // out of reach.
-// It needs CapabilityUSMP2P.
 //
 //   - peer: the memory's owner
+//   - returns info: the answer for this direction
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidDevice] unless peer is not the device itself
+//   - [ErrUnsupportedFeature] without CapabilityUSMP2P
+//   - [ErrInvalidDevice] if d has outlived its owner
+//   - [ErrInvalidDevice] if peer is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if d or peer is nil
 func (d *Device) PeerInfo(peer *Device) (info PeerInfo, err error) {
 	call := invocation{CallDevicePeerInfo, d.where()}
 	if call.traced() {
@@ -1565,9 +2158,19 @@ func (d *Device) PeerInfo(peer *Device) (info PeerInfo, err error) {
 
 // EnablePeerAccess lets d read and write all memory of peer, whether allocated before
 // or after this call.
-// It needs CapabilityUSMP2P.
 //
 //   - peer: the memory's owner
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrPeerAccessUnsupported] if d has no path to the memory of peer
+//   - [ErrPeerAccessAlreadyEnabled] if this runtime has enabled that direction already
+//   - [ErrTooManyPeers] if d has as many peers enabled as it can
+//   - [ErrInvalidDevice] unless peer is not the device itself
+//   - [ErrUnsupportedFeature] without CapabilityUSMP2P
+//   - [ErrInvalidDevice] if d has outlived its owner
+//   - [ErrInvalidDevice] if peer is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if d or peer is nil
 func (d *Device) EnablePeerAccess(peer *Device) (err error) {
 	call := invocation{CallDeviceEnablePeerAccess, d.where()}
 	if call.traced() {
@@ -1594,9 +2197,17 @@ func (d *Device) EnablePeerAccess(peer *Device) (err error) {
 // DisablePeerAccess undoes EnablePeerAccess; finish the work that uses the link first.
 // The link stays open while another runtime holds it, or if other code enabled it
 // before any runtime did.
-// It needs CapabilityUSMP2P.
 //
 //   - peer: the memory's owner
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrPeerAccessNotEnabled] if this runtime has not enabled that direction
+//   - [ErrInvalidDevice] unless peer is not the device itself
+//   - [ErrUnsupportedFeature] without CapabilityUSMP2P
+//   - [ErrInvalidDevice] if d has outlived its owner
+//   - [ErrInvalidDevice] if peer is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if d or peer is nil
 func (d *Device) DisablePeerAccess(peer *Device) (err error) {
 	call := invocation{CallDeviceDisablePeerAccess, d.where()}
 	if call.traced() {
@@ -1623,6 +2234,13 @@ func (d *Device) DisablePeerAccess(peer *Device) (err error) {
 // EnablePeerAccess enables access in both directions between all devices of the
 // context, where that is possible. A pair that has no path, is over a limit of peers or
 // is enabled already is reported, and is no error. After an error, nothing has changed.
+//
+//   - returns links: the outcome for each ordered pair
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) EnablePeerAccess() (links PeerLinks, err error) {
 	call := invocation{CallContextEnablePeerAccess, c.where()}
 	if call.traced() {
@@ -1640,8 +2258,11 @@ func (c *Context) EnablePeerAccess() (links PeerLinks, err error) {
 // Route says which route Copy would take now. Some drivers leave a copy within one
 // peer's memory to that peer, whichever route is open.
 //
-//   - dst: the destination
-//   - src: the source
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if dst or src is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q, dst or src is nil
 func (q *Queue) Route(dst Memory, src Memory) (route Route, err error) {
 	call := invocation{CallQueueRoute, q.where()}
 	if call.traced() {
@@ -1666,9 +2287,16 @@ func (q *Queue) Route(dst Memory, src Memory) (route Route, err error) {
 
 // CopyVia is Copy by the given route and no other.
 //
-//   - route: the route
-//   - dst: the destination
-//   - src: the source
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrPeerAccessNotEnabled] if route is RouteDirect, and the queue's device cannot
+//     reach dst or src
+//   - [ErrMemCopyOverlap] if dst and src share a byte
+//   - [ErrInvalidEnumeration] unless route is a valid Route
+//   - [ErrInvalidSize] unless src has the size of dst
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if dst or src is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q, dst or src is nil
 func (q *Queue) CopyVia(route Route, dst Memory, src Memory) (err error) {
 	call := invocation{CallQueueCopyVia, q.where()}
 	if call.traced() {
@@ -1700,7 +2328,15 @@ func (q *Queue) CopyVia(route Route, dst Memory, src Memory) (err error) {
 // Its contents are undefined.
 //
 //   - size: the length in bytes
-//   - flags: options
+//   - returns memory: the whole allocation, which the caller frees
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrOutOfHostMemory] if the host cannot pin that much
+//   - [ErrInvalidUSMSize] unless size is at least 1
+//   - [ErrInvalidEnumeration] unless flags is a valid AllocFlags
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) AllocHost(size int, flags ...AllocFlags) (memory Memory, err error) {
 	call := invocation{CallContextAllocHost, c.where()}
 	if call.traced() {
@@ -1723,9 +2359,19 @@ func (c *Context) AllocHost(size int, flags ...AllocFlags) (memory Memory, err e
 
 // AllocDevice allocates memory on a device. Its contents are undefined.
 //
-//   - device: the owner
+//   - device: the device that it lives on. Kernels of others need peer access to it
 //   - size: the length in bytes
-//   - flags: options
+//   - returns memory: the whole allocation, which the caller frees
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrOutOfDeviceMemory] if the device has no room, and no freed memory comes back
+//     within Config.AllocTimeout
+//   - [ErrInvalidUSMSize] unless size is at least 1
+//   - [ErrInvalidEnumeration] unless flags is a valid AllocFlags
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) AllocDevice(device *Device, size int, flags ...AllocFlags) (memory Memory, err error) {
 	call := invocation{CallContextAllocDevice, c.where()}
 	if call.traced() {
@@ -1754,11 +2400,20 @@ func (c *Context) AllocDevice(device *Device, size int, flags ...AllocFlags) (me
 // are undefined. See DeviceInfo.ExclusiveSharedAccess before the host uses it beside a
 // kernel. Without AllocOversubscribe, the shared memory of all runtimes on a device
 // cannot exceed the device's own.
-// It needs CapabilityUSMShared.
 //
 //   - device: the device whose memory it counts against
 //   - size: the length in bytes
-//   - flags: options
+//   - returns memory: the whole allocation, which the caller frees
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrOutOfDeviceMemory] if the device's shared memory would exceed its own
+//   - [ErrInvalidUSMSize] unless size is at least 1
+//   - [ErrInvalidEnumeration] unless flags is a valid AllocFlags
+//   - [ErrUnsupportedFeature] without CapabilityUSMShared
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) AllocShared(device *Device, size int, flags ...AllocFlags) (memory Memory, err error) {
 	call := invocation{CallContextAllocShared, c.where()}
 	if call.traced() {
@@ -1789,6 +2444,13 @@ func (c *Context) AllocShared(device *Device, size int, flags ...AllocFlags) (me
 // Free frees the allocation, of which m must be the whole. It does not wait: the memory
 // is reused only when all work submitted to the context's queues before this call has
 // ended.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if m is only a part of its allocation, or is a variable of
+//     a program
+//   - [ErrInvalidMemObject] if m has been freed
+//   - [ErrInvalidNullHandle] if m is nil
 func (m Memory) Free() (err error) {
 	call := invocation{CallMemoryFree, m.where()}
 	if call.traced() {
@@ -1807,6 +2469,16 @@ func (m Memory) Free() (err error) {
 //
 //   - addr: the first byte
 //   - size: the length in bytes
+//   - returns view: a view that dies with the allocation
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if addr is in no allocation of the context
+//   - [ErrInvalidSize] if the allocation ends before size bytes
+//   - [ErrInvalidNullPointer] unless addr is not zero
+//   - [ErrInvalidSize] unless size is at least 0
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) MemoryAt(addr uintptr, size int) (view Memory, err error) {
 	call := invocation{CallContextMemoryAt, c.where()}
 	if call.traced() {
@@ -1827,11 +2499,17 @@ func (c *Context) MemoryAt(addr uintptr, size int) (view Memory, err error) {
 	return view, call.failed(err)
 }
 
-// Copy enqueues a copy between any two memories of the context. It takes the direct
-// route if the queue's device can reach both, and otherwise goes through the host.
+// Copy enqueues a copy of all of src into dst, which are any two memories of the
+// context; Slice selects a part. It takes the direct route if the queue's device can
+// reach both, and otherwise goes through the host.
 //
-//   - dst: the destination
-//   - src: the source
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrMemCopyOverlap] if dst and src share a byte
+//   - [ErrInvalidSize] unless src has the size of dst
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if dst or src is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q, dst or src is nil
 func (q *Queue) Copy(dst Memory, src Memory) (err error) {
 	call := invocation{CallQueueCopy, q.where()}
 	if call.traced() {
@@ -1858,9 +2536,17 @@ func (q *Queue) Copy(dst Memory, src Memory) (err error) {
 
 // Copy2D enqueues a copy of evenly spaced rows, by the route that Copy would take.
 //
-//   - dst: the destination
-//   - src: the source
-//   - rect: the rows, counted from the start of each view
+//   - rect: the rows, which start at the first byte of each view. Its width and pitches
+//     count bytes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] if a side of rect is negative, a pitch is less than the width,
+//     or the rows do not fit a view
+//   - [ErrMemCopyOverlap] if a row of dst shares a byte with a row of src
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if dst or src is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q, dst or src is nil
 func (q *Queue) Copy2D(dst Memory, src Memory, rect Rect) (err error) {
 	call := invocation{CallQueueCopy2D, q.where()}
 	if call.traced() {
@@ -1884,8 +2570,15 @@ func (q *Queue) Copy2D(dst Memory, src Memory, rect Rect) (err error) {
 
 // Fill enqueues the filling of memory with copies of a pattern.
 //
-//   - dst: the destination
-//   - pattern: bytes of any length
+//   - pattern: one or more bytes, which are read during the call
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] unless pattern is not empty
+//   - [ErrInvalidSize] unless pattern fits a whole number of times into dst
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if dst is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q or dst is nil
 func (q *Queue) Fill(dst Memory, pattern []byte) (err error) {
 	call := invocation{CallQueueFill, q.where()}
 	if call.traced() {
@@ -1913,8 +2606,12 @@ func (q *Queue) Fill(dst Memory, pattern []byte) (err error) {
 // the call returns. While the queue holds 64 MiB of unfinished writes, the call blocks
 // for room.
 //
-//   - dst: the destination
-//   - src: the data
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] unless src has the size of dst
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if dst is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q or dst is nil
 func (q *Queue) Write(dst Memory, src []byte) (err error) {
 	call := invocation{CallQueueWrite, q.where()}
 	if call.traced() {
@@ -1938,8 +2635,17 @@ func (q *Queue) Write(dst Memory, src []byte) (err error) {
 // Read copies memory into a Go slice after the queue's earlier commands. If ctx ends
 // first, part of dst may be written, but nothing touches it after the call returns.
 //
-//   - dst: the destination
-//   - src: the source
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrDeviceFault] if an earlier command has done something illegal, such as an
+//     access out of bounds
+//   - [ErrHostFunctionFailed] if an earlier function from CallHost has failed
+//   - [ErrCanceled] if ctx ends first
+//   - [ErrInvalidNullPointer] unless ctx is not nil
+//   - [ErrInvalidSize] unless src has the size of dst
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if src is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q or src is nil
 func (q *Queue) Read(ctx context.Context, dst []byte, src Memory) (err error) {
 	call := invocation{CallQueueRead, q.where()}
 	if call.traced() {
@@ -1964,10 +2670,19 @@ func (q *Queue) Read(ctx context.Context, dst []byte, src Memory) (err error) {
 }
 
 // Prefetch enqueues the migration of shared memory ahead of its use.
-// It needs CapabilityUSMHints.
 //
 //   - memory: shared memory
 //   - to: where it moves
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] unless memory is shared memory
+//   - [ErrInvalidSize] unless memory is not empty
+//   - [ErrInvalidEnumeration] unless to is a valid Migration
+//   - [ErrUnsupportedFeature] without CapabilityUSMHints
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if memory is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q or memory is nil
 func (q *Queue) Prefetch(memory Memory, to Migration) (err error) {
 	call := invocation{CallQueuePrefetch, q.where()}
 	if call.traced() {
@@ -2007,10 +2722,19 @@ func (q *Queue) Prefetch(memory Memory, to Migration) (err error) {
 
 // Advise tells the driver how shared memory will be used. It changes speed, never
 // contents.
-// It needs CapabilityUSMHints.
 //
 //   - memory: shared memory
 //   - advice: the expected use
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] unless memory is shared memory
+//   - [ErrInvalidSize] unless memory is not empty
+//   - [ErrInvalidEnumeration] unless advice is a valid Advice
+//   - [ErrUnsupportedFeature] without CapabilityUSMHints
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidMemObject] if memory is foreign or has been freed
+//   - [ErrInvalidNullHandle] if q or memory is nil
 func (q *Queue) Advise(memory Memory, advice Advice) (err error) {
 	call := invocation{CallQueueAdvise, q.where()}
 	if call.traced() {
@@ -2045,7 +2769,14 @@ func (q *Queue) Advise(memory Memory, advice Advice) (err error) {
 }
 
 // Granularity returns the unit of the device's virtual memory.
-// It needs CapabilityVirtualMemory.
+//
+//   - returns unit: the sizes in bytes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityVirtualMemory
+//   - [ErrInvalidDevice] if d has outlived its owner
+//   - [ErrInvalidNullHandle] if d is nil
 func (d *Device) Granularity() (unit Granularity, err error) {
 	call := invocation{CallDeviceGranularity, d.where()}
 	if call.traced() {
@@ -2065,9 +2796,17 @@ func (d *Device) Granularity() (unit Granularity, err error) {
 
 // Reserve reserves addresses with nothing behind them. Free unmaps whatever is still
 // mapped there.
-// It needs CapabilityVirtualMemory.
 //
-//   - size: a multiple of the minimum granularity
+//   - size: the length in bytes, a multiple of the minimum granularity
+//   - returns reservation: the addresses, which count as device memory
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] if size is not a multiple of the minimum granularity
+//   - [ErrInvalidSize] unless size is at least 1
+//   - [ErrUnsupportedFeature] without CapabilityVirtualMemory
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) Reserve(size int) (reservation Memory, err error) {
 	call := invocation{CallContextReserve, c.where()}
 	if call.traced() {
@@ -2091,11 +2830,19 @@ func (c *Context) Reserve(size int) (reservation Memory, err error) {
 // ReserveAt is Reserve with a wish for the first address, such as the end of a
 // reservation that is to grow. If the driver cannot grant it, the reservation lies
 // elsewhere, so compare its Addr.
-// It needs CapabilityVirtualMemory.
 //
 //   - hint: a multiple of the minimum granularity; any other address, and 0, ask for
 //     nothing
-//   - size: a multiple of the minimum granularity
+//   - size: the length in bytes, a multiple of the minimum granularity
+//   - returns reservation: the addresses, which count as device memory
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] if size is not a multiple of the minimum granularity
+//   - [ErrInvalidSize] unless size is at least 1
+//   - [ErrUnsupportedFeature] without CapabilityVirtualMemory
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidNullHandle] if c is nil
 func (c *Context) ReserveAt(hint uintptr, size int) (reservation Memory, err error) {
 	call := invocation{CallContextReserveAt, c.where()}
 	if call.traced() {
@@ -2116,11 +2863,21 @@ func (c *Context) ReserveAt(hint uintptr, size int) (reservation Memory, err err
 	return reservation, call.failed(err)
 }
 
-// NewPhysicalMemory allocates physical memory. Its contents are undefined.
-// It needs CapabilityVirtualMemory.
+// NewPhysicalMemory allocates memory that has no address until Memory.Map. Its contents
+// are undefined.
 //
-//   - device: the owner
-//   - size: a multiple of the minimum granularity
+//   - size: the length in bytes, a multiple of the minimum granularity
+//   - returns physical: the memory, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] if size is not a multiple of the minimum granularity
+//   - [ErrOutOfDeviceMemory] if the device has no room
+//   - [ErrInvalidSize] unless size is at least 1
+//   - [ErrUnsupportedFeature] without CapabilityVirtualMemory
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) NewPhysicalMemory(device *Device, size int) (physical *PhysicalMemory, err error) {
 	call := invocation{CallContextNewPhysicalMemory, c.where()}
 	if call.traced() {
@@ -2146,6 +2903,11 @@ func (c *Context) NewPhysicalMemory(device *Device, size int) (physical *Physica
 }
 
 // Close releases the handle. The memory lives on while it is mapped or exported.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if p has been closed
+//   - [ErrInvalidNullHandle] if p is nil
 func (p *PhysicalMemory) Close() (err error) {
 	call := invocation{CallPhysicalMemoryClose, p.where()}
 	if call.traced() {
@@ -2163,6 +2925,16 @@ func (p *PhysicalMemory) Close() (err error) {
 // SetAccess.
 //
 //   - physical: the memory, which can be mapped more than once
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if m is not a view of a reservation
+//   - [ErrInvalidSize] if m differs in size from physical, or does not start at a
+//     multiple of the granularity
+//   - [ErrInvalidOperation] if a part of m is mapped already
+//   - [ErrInvalidMemObject] if m has been freed
+//   - [ErrInvalidMemObject] if physical is foreign or has been closed
+//   - [ErrInvalidNullHandle] if m or physical is nil
 func (m Memory) Map(physical *PhysicalMemory) (err error) {
 	call := invocation{CallMemoryMap, m.where()}
 	if call.traced() {
@@ -2182,6 +2954,15 @@ func (m Memory) Map(physical *PhysicalMemory) (err error) {
 
 // Unmap waits for the work submitted to the context's queues so far, then removes the
 // mappings that make up m.
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if m is not a view of a reservation
+//   - [ErrInvalidOperation] if m is not made up of whole mappings
+//   - [ErrCanceled] if ctx ends first
+//   - [ErrInvalidNullPointer] unless ctx is not nil
+//   - [ErrInvalidMemObject] if m has been freed
+//   - [ErrInvalidNullHandle] if m is nil
 func (m Memory) Unmap(ctx context.Context) (err error) {
 	call := invocation{CallMemoryUnmap, m.where()}
 	if call.traced() {
@@ -2203,6 +2984,16 @@ func (m Memory) Unmap(ctx context.Context) (err error) {
 //
 //   - device: the owner, or a device whose PeerInfo for it has Access
 //   - access: what it may do
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if m is not a view of a reservation
+//   - [ErrInvalidOperation] if m is not made up of whole mappings
+//   - [ErrPeerAccessUnsupported] if device has no path to the memory's owner
+//   - [ErrInvalidEnumeration] unless access is a valid Access
+//   - [ErrInvalidMemObject] if m has been freed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if m or device is nil
 func (m Memory) SetAccess(device *Device, access Access) (err error) {
 	call := invocation{CallMemorySetAccess, m.where()}
 	if call.traced() {
@@ -2226,6 +3017,14 @@ func (m Memory) SetAccess(device *Device, access Access) (err error) {
 // Access says what one device may do to all of a view of a reservation.
 //
 //   - device: a device of the context
+//   - returns access: the least access to any part, and none if a part is unmapped
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidMemObject] if m is not a view of a reservation
+//   - [ErrInvalidMemObject] if m has been freed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if m or device is nil
 func (m Memory) Access(device *Device) (access Access, err error) {
 	call := invocation{CallMemoryAccess, m.where()}
 	if call.traced() {
@@ -2246,7 +3045,14 @@ func (m Memory) Access(device *Device) (access Access, err error) {
 
 // Export makes a descriptor that another process can import. Package share sends it
 // over a Unix socket.
-// It needs CapabilityPhysicalSharing.
+//
+//   - returns file: a new close-on-exec descriptor, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] without CapabilityPhysicalSharing
+//   - [ErrInvalidMemObject] if p has been closed
+//   - [ErrInvalidNullHandle] if p is nil
 func (p *PhysicalMemory) Export() (file *os.File, err error) {
 	call := invocation{CallPhysicalMemoryExport, p.where()}
 	if call.traced() {
@@ -2264,12 +3070,23 @@ func (p *PhysicalMemory) Export() (file *os.File, err error) {
 	return file, call.failed(err)
 }
 
-// ImportPhysicalMemory opens exported physical memory.
-// It needs CapabilityPhysicalSharing.
+// ImportPhysicalMemory opens what PhysicalMemory.Export has made, in this process or
+// another.
 //
-//   - device: the owner
 //   - file: the descriptor, which stays the caller's and can be closed at once
-//   - size: the exported size
+//   - size: the exported size in bytes
+//   - returns physical: the memory, which the caller closes
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidSize] if size is not a multiple of the minimum granularity
+//   - [ErrInvalidValue] if file is not exported physical memory
+//   - [ErrInvalidNullHandle] unless file is not nil
+//   - [ErrInvalidSize] unless size is at least 1
+//   - [ErrUnsupportedFeature] without CapabilityPhysicalSharing
+//   - [ErrInvalidContext] if c has been closed
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if c or device is nil
 func (c *Context) ImportPhysicalMemory(device *Device, file *os.File, size int) (physical *PhysicalMemory, err error) {
 	call := invocation{CallContextImportPhysicalMemory, c.where()}
 	if call.traced() {

@@ -12,6 +12,17 @@ import (
 
 // Error is the failure of a call. It matches its Result with errors.Is. If a
 // wait's context ended, it matches [ErrCanceled] and the error of that context.
+//
+// Each call lists its own errors, where a handle is foreign if it belongs to another context or
+// runtime. Besides those, any call can give:
+//
+//   - [ErrDeviceFault] or [ErrDeviceLost] once its device has stopped
+//   - [ErrUnknown], [ErrOutOfHostMemory] or [ErrOutOfResources] if the driver says so
+//   - [ErrInvalidContext] or [ErrInvalidRuntime] if that is closed while the call is under way
+//   - [ErrCanceled] if the work that it waits for or asks about was canceled
+//   - [ErrCaptureUnsupported] if its queue is being captured, and a graph could not repeat the call
+//   - [ErrInvalidSize] for a [Memory] that was sliced out of range
+//   - [ErrInvalidOperation] for a part of a reservation that is unmapped, or to which no device has the access needed
 type Error struct {
 	// Call is the call that failed, or 0 if it is not one of the spec's.
 	Call Call

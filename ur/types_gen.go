@@ -7,6 +7,84 @@ import (
 )
 
 // Result is a portable error code. Test for one with errors.Is.
+//
+// Its values are:
+//
+//   - [ErrUnknown] means that the driver failed in a way that has no portable code.
+//   - [ErrInvalidValue] means that an argument has a value that the call does not
+//     accept.
+//   - [ErrInvalidNullHandle] means that a handle is nil.
+//   - [ErrInvalidNullPointer] means that an address or a context.Context is nil.
+//   - [ErrInvalidEnumeration] means that an argument is not a member of its
+//     enumeration. It matches ErrInvalidValue too.
+//   - [ErrInvalidSize] means that a size is wrong or a range leaves its allocation.
+//   - [ErrInvalidOperation] means that the object cannot do this in its present state.
+//   - [ErrUnsupportedFeature] means that the device lacks a capability that the call
+//     needs.
+//   - [ErrCanceled] means that a wait's context ended or the queue's work was canceled.
+//   - [ErrNotReady] means that the work has not finished yet.
+//   - [ErrOutOfHostMemory] means that there is not enough host memory.
+//   - [ErrOutOfDeviceMemory] means that there is not enough device memory.
+//   - [ErrOutOfResources] means that the device lacks a resource other than memory.
+//   - [ErrDeviceLost] means that the device has failed and runs no more work.
+//   - [ErrDeviceFault] means that a command did something illegal and the device runs
+//     no more work.
+//   - [ErrInvalidRuntime] means that the runtime is closed.
+//   - [ErrLibraryNotFound] means that the vendor's driver library cannot be loaded.
+//   - [ErrSymbolNotFound] means that the driver library lacks a function that the
+//     adapter needs.
+//   - [ErrUninitialized] means that the driver failed to start.
+//   - [ErrUnsupportedVersion] means that the version of a driver or of stored data is
+//     not supported.
+//   - [ErrDeviceNotFound] means that there is no device.
+//   - [ErrInvalidDevice] means that the device belongs elsewhere or its runtime is
+//     closed.
+//   - [ErrInvalidContext] means that the context is closed.
+//   - [ErrInvalidMemObject] means that the memory was freed or is of another context or
+//     kind.
+//   - [ErrInvalidUSMSize] means that an allocation cannot have this size. It matches
+//     ErrInvalidSize too.
+//   - [ErrMemCopyOverlap] means that the source and the destination of a copy overlap.
+//   - [ErrPeerAccessUnsupported] means that the device has no path to that peer's
+//     memory.
+//   - [ErrPeerAccessAlreadyEnabled] means that this runtime has already enabled access
+//     in that direction.
+//   - [ErrPeerAccessNotEnabled] means that this runtime has not enabled access in that
+//     direction.
+//   - [ErrTooManyPeers] means that the device has as many peers enabled as it can.
+//   - [ErrInvalidQueue] means that the queue is closed or of another context.
+//   - [ErrInvalidEvent] means that the event is closed or of another context or device.
+//   - [ErrProfilingInfoNotAvailable] means that the event was recorded without timing.
+//   - [ErrInvalidProgram] means that the program is closed or of another context.
+//   - [ErrInvalidKernel] means that the kernel is of a closed program or of another
+//     context.
+//   - [ErrInvalidBinary] means that no image fits the device.
+//   - [ErrProgramBuildFailure] means that the image is damaged or does not compile.
+//   - [ErrInvalidKernelName] means that the program has no kernel of that name.
+//   - [ErrInvalidKernelArgs] means that the arguments do not match the kernel's
+//     parameters.
+//   - [ErrInvalidWorkDimension] means that a range has fewer than one or more than
+//     three axes.
+//   - [ErrInvalidGlobalWorkSize] means that a range is negative or too large for the
+//     device.
+//   - [ErrInvalidWorkGroupSize] means that the group size does not suit the range or
+//     the kernel.
+//   - [ErrInvalidIPCHandle] means that the handle is damaged, is of another adapter, or
+//     names memory that is gone.
+//   - [ErrExposesNeighbors] means that an export would expose other allocations too.
+//   - [ErrInvalidCommandBuffer] means that the command buffer is closed or of another
+//     context or device.
+//   - [ErrHostFunctionFailed] means that a Go function in the queue has returned an
+//     error or panicked.
+//   - [ErrCaptureUnsupported] means that a graph is being captured, and could not
+//     repeat the call. It also matches ErrInvalidOperation and ErrUnknown.
+//   - [ErrCaptureInvalidated] means that an earlier failure has spoiled the capture. It
+//     also matches ErrUnknown.
+//   - [ErrCaptureUnmatched] means that a capture was ended on another stream or thread
+//     than began it, or before a stream that joined it had come back. It also matches
+//     ErrUnknown.
+//   - [ErrCooperativeLaunchTooLarge] means that the device cannot run all the groups of
+//     a cooperative launch at once.
 type Result = driver.Result
 
 // The values of Result.
@@ -131,6 +209,43 @@ const (
 )
 
 // Capability is an optional feature of a device.
+//
+// Its values are:
+//
+//   - [CapabilityUSMShared] is memory that migrates between the host and devices.
+//   - [CapabilityUSMHints] is prefetching of shared memory and advice on it.
+//   - [CapabilityUSMP2P] is querying, enabling and disabling peer access.
+//   - [CapabilityEventTiming] is measuring the time between two events.
+//   - [CapabilityQueueCancel] is stopping a queue's unfinished work.
+//   - [CapabilityKernels] is loading programs and launching their kernels.
+//   - [CapabilityNativeHandles] is reaching the driver's own handles and adopting its
+//     streams.
+//   - [CapabilityPointerQueries] is describing and adopting memory that other code
+//     allocated.
+//   - [CapabilityHostRegistration] is pinning existing host memory.
+//   - [CapabilityIPC] is opening device memory in another process.
+//   - [CapabilityVirtualMemory] is reserving addresses and mapping physical memory
+//     there.
+//   - [CapabilityPhysicalSharing] is passing physical memory between processes as a
+//     file descriptor.
+//   - [CapabilityRDMAFlush] is flushing a NIC's writes from the host.
+//   - [CapabilityDMABuf] is exporting device memory as a dma-buf.
+//   - [CapabilityGraphs] is submitting a whole command buffer in one call.
+//   - [CapabilityCounters] is writing a value to memory and waiting for one in a queue.
+//   - [CapabilityHostFunctions] is running a Go function as a command.
+//   - [CapabilityIPCEvents] is sharing events with other processes.
+//   - [CapabilityNativeCommands] is running other code's work as a command of a queue.
+//   - [CapabilityGraphCapture] is recording what is submitted to a queue in place of
+//     running it.
+//   - [CapabilityDefaultStream] is adopting the device's default stream as stream 0.
+//   - [CapabilityBlockCopies] is copying a list of blocks in one command.
+//   - [CapabilityNativeGraphs] is running a graph that other code has filled as a part
+//     of a command buffer.
+//   - [CapabilityCooperativeLaunch] is launching a kernel whose groups all run at once.
+//   - [CapabilityQueuePriorities] is making queues whose kernels start before or after
+//     those of others.
+//   - [CapabilityOccupancy] is asking how many groups of a kernel run at once.
+//   - [CapabilityKernelNames] is listing the kernels of a program.
 type Capability = driver.Capability
 
 // The values of Capability.
@@ -309,6 +424,11 @@ const (
 func CallValues() []Call { return driver.CallValues() }
 
 // ExportFlags changes how memory is exported.
+//
+// Its values are:
+//
+//   - [ExportWithNeighbors] accepts that the importer can reach other allocations,
+//     present and future, that share the memory's pages.
 type ExportFlags = driver.ExportFlags
 
 // The values of ExportFlags.
@@ -319,6 +439,12 @@ const (
 )
 
 // Attribution says which device imported memory is taken to live on.
+//
+// Its values are:
+//
+//   - [AttributedToOwner] is the real owner, found by its UUID.
+//   - [AttributedToImporter] is the importer's device, because the owner is not
+//     visible.
 type Attribution = driver.Attribution
 
 // The values of Attribution.
@@ -330,6 +456,12 @@ const (
 )
 
 // ParamKind says what a kernel's parameter takes.
+//
+// Its values are:
+//
+//   - [ParamUnknown] takes either because the image does not say.
+//   - [ParamPointer] takes memory or a raw address.
+//   - [ParamValue] takes a value.
 type ParamKind = driver.ParamKind
 
 // The values of ParamKind.
@@ -343,6 +475,11 @@ const (
 )
 
 // EventStatus says how far an event has come.
+//
+// Its values are:
+//
+//   - [EventSubmitted] means that a command before the event has not finished.
+//   - [EventComplete] means that every command before the event has finished.
 type EventStatus = driver.EventStatus
 
 // The values of EventStatus.
@@ -354,6 +491,11 @@ const (
 )
 
 // RDMAFlushOptions lists the ways in which a device can flush a NIC's writes.
+//
+// Its values are:
+//
+//   - [RDMAFlushByHost] is a call on the host.
+//   - [RDMAFlushByMemOps] is the vendor's stream memory operations.
 type RDMAFlushOptions = driver.RDMAFlushOptions
 
 // The values of RDMAFlushOptions.
@@ -365,6 +507,12 @@ const (
 )
 
 // RDMAOrdering says who sees a NIC's writes without a flush.
+//
+// Its values are:
+//
+//   - [RDMAOrderingNone] is nobody.
+//   - [RDMAOrderingOwner] is the device that owns the memory.
+//   - [RDMAOrderingAllDevices] is every device.
 type RDMAOrdering = driver.RDMAOrdering
 
 // The values of RDMAOrdering.
@@ -379,6 +527,11 @@ const (
 
 // RDMAScope says who must see a NIC's writes. Its numbers compare with those of
 // RDMAOrdering.
+//
+// Its values are:
+//
+//   - [RDMAScopeOwner] is the device that owns the memory.
+//   - [RDMAScopeAllDevices] is every device.
 type RDMAScope = driver.RDMAScope
 
 // The values of RDMAScope.
@@ -390,6 +543,10 @@ const (
 )
 
 // RDMATarget says whose inbound writes a flush is for.
+//
+// Its values are:
+//
+//   - [RDMATargetDevice] is all memory of the device.
 type RDMATarget = driver.RDMATarget
 
 // The values of RDMATarget.
@@ -399,6 +556,12 @@ const (
 )
 
 // RDMAVisibility says what a program must do to see a NIC's write.
+//
+// Its values are:
+//
+//   - [RDMAVisible] means nothing.
+//   - [RDMANeedsFlush] means a call of FlushRDMAWrites.
+//   - [RDMAImpossible] means that nothing on the host can make it visible.
 type RDMAVisibility = driver.RDMAVisibility
 
 // The values of RDMAVisibility.
@@ -413,6 +576,12 @@ const (
 
 // Priority says whose groups a device starts first when several queues have some
 // waiting. It orders no commands.
+//
+// Its values are:
+//
+//   - [PriorityLow] is the device's lowest. On CUDA that is the normal one.
+//   - [PriorityNormal] is that of NewQueue.
+//   - [PriorityHigh] is the device's highest.
 type Priority = driver.Priority
 
 // The values of Priority.
@@ -426,6 +595,11 @@ const (
 )
 
 // Route is the way that a copy takes.
+//
+// Its values are:
+//
+//   - [RouteDirect] is one copy by the queue's device.
+//   - [RouteStaged] goes through pinned host memory.
 type Route = driver.Route
 
 // The values of Route.
@@ -437,6 +611,13 @@ const (
 )
 
 // MemoryKind says who owns memory.
+//
+// Its values are:
+//
+//   - [MemoryUnknown] is memory that no driver knows.
+//   - [MemoryHost] is pinned host memory that devices can reach.
+//   - [MemoryDevice] lives on one device and is out of the host's reach.
+//   - [MemoryShared] migrates to whichever processor uses it.
 type MemoryKind = driver.MemoryKind
 
 // The values of MemoryKind.
@@ -452,6 +633,14 @@ const (
 )
 
 // AllocFlags changes how memory is allocated.
+//
+// Its values are:
+//
+//   - [AllocOversubscribe] lets shared memory exceed the device's own.
+//   - [AllocUnpooled] takes the memory straight from the driver and gives it back as
+//     soon as the device is idle.
+//   - [AllocExportable] is AllocUnpooled in pages that hold nothing else, so that an
+//     export exposes no other allocation.
 type AllocFlags = driver.AllocFlags
 
 // The values of AllocFlags.
@@ -467,6 +656,11 @@ const (
 )
 
 // Migration says where a prefetch moves memory.
+//
+// Its values are:
+//
+//   - [MigrateToDevice] moves it to the queue's device.
+//   - [MigrateToHost] moves it to the host.
 type Migration = driver.Migration
 
 // The values of Migration.
@@ -478,6 +672,18 @@ const (
 )
 
 // Advice tells the driver how shared memory will be used.
+//
+// Its values are:
+//
+//   - [AdviceSetReadMostly] lets each reader keep a copy.
+//   - [AdviceClearReadMostly] undoes AdviceSetReadMostly.
+//   - [AdviceSetPreferredLocation] keeps the memory on the queue's device.
+//   - [AdviceSetPreferredLocationHost] keeps the memory on the host.
+//   - [AdviceClearPreferredLocation] undoes either preferred location.
+//   - [AdviceSetAccessedByDevice] keeps the memory mapped for the queue's device.
+//   - [AdviceClearAccessedByDevice] undoes AdviceSetAccessedByDevice.
+//   - [AdviceSetAccessedByHost] keeps the memory mapped for the host.
+//   - [AdviceClearAccessedByHost] undoes AdviceSetAccessedByHost.
 type Advice = driver.Advice
 
 // The values of Advice.
@@ -503,6 +709,12 @@ const (
 )
 
 // Access says what a device may do to mapped memory.
+//
+// Its values are:
+//
+//   - [AccessNone] allows nothing.
+//   - [AccessRead] allows reads.
+//   - [AccessReadWrite] allows reads and writes.
 type Access = driver.Access
 
 // The values of Access.
@@ -516,47 +728,146 @@ const (
 )
 
 // Block is one part of a scattered copy.
-// [driver.Block] documents the fields.
+//
+// Its fields are:
+//
+//   - Dst (int) is its offset in bytes from the start of the destination.
+//   - Src (int) is its offset in bytes from the start of the source.
+//   - Size (int) is its length in bytes.
 type Block = driver.Block
 
 // DeviceInfo describes a device.
-// [driver.DeviceInfo] documents the fields.
+// [Device.Info] returns it.
+//
+// Its fields are:
+//
+//   - Name (string) is the product name.
+//   - Vendor (string) is the vendor's name.
+//   - Architecture (string) names the instruction set, such as "sm_90" or "gfx90a".
+//   - DriverVersion (string) is that of the device's driver as major.minor, if known.
+//   - UUID (UUID) identifies the device in every process.
+//   - PCIAddress (string) is domain:bus:device.function in lower-case hexadecimal.
+//   - Simulated (bool) is true if the device is not hardware.
+//   - Logical (bool) is true if the device is one of several that share a GPU.
+//   - MemorySize (int) is the device's memory in bytes.
+//   - ComputeUnits (int) counts the multiprocessors.
+//   - SubGroupSize (int) is the number of work-items in a warp.
+//   - MaxGroupSize (int) is the most work-items that a group can have.
+//   - MaxGroupDims ([3]int) is the largest extent of a group on each axis.
+//   - MaxGroups ([3]int) is the most groups that a launch can have on each axis.
+//   - LocalMemorySize (int) is the most local memory that a group can use in bytes.
+//   - ConstantMemorySize (int) is the constant memory in bytes, or 0 if unknown.
+//   - CacheSize (int) is the L2 cache in bytes, or 0 if unknown.
+//   - RegistersPerGroup (int) is the most registers that a group can use, or 0 if
+//     unknown.
+//   - ClockMHz (int) is the multiprocessors' peak clock, or 0 if unknown.
+//   - MemoryClockMHz (int) is the memory's peak clock, or 0 if unknown.
+//   - MemoryBusWidth (int) is the memory bus in bits, or 0 if unknown.
+//   - ECC (bool) is true if the memory corrects errors.
+//   - Integrated (bool) is true if the device shares the host's memory.
+//   - ChecksAccess (bool) is true if a kernel's access to freed, foreign or unreachable
+//     memory always fails.
+//   - ExclusiveSharedAccess (bool) is true if the host must keep off all shared memory
+//     while any kernel runs on the device, even a kernel that does not use it. A touch
+//     then kills the process. CUDA has this limit under WSL and on Jetson.
+//   - RDMA (RDMAInfo) describes the support for GPUDirect RDMA.
+//   - Capabilities ([]Capability) lists the optional features that the device has.
+//   - Unsupported (map[Capability]string) says why each other feature is missing.
 type DeviceInfo = driver.DeviceInfo
 
 // Param describes one parameter of a kernel.
-// [driver.Param] documents the fields.
+//
+// Its fields are:
+//
+//   - Offset (int) is its offset in bytes in the packed arguments.
+//   - Size (int) is its length in bytes.
+//   - Kind (ParamKind) says what it takes.
 type Param = driver.Param
 
 // KernelInfo describes a kernel on one device.
-// [driver.KernelInfo] documents the fields.
+//
+// Its fields are:
+//
+//   - Params ([]Param) lists the parameters in order.
+//   - MaxGroupSize (int) is the most work-items that a group can have.
+//   - RequiredGroupSize ([3]int) is the only group shape allowed, or zero.
+//   - LocalMemorySize (int) is the local memory that the kernel itself declares in
+//     bytes.
+//   - PrivateMemorySize (int) is a work-item's stack in bytes, or 0 if unknown.
+//   - Registers (int) counts a work-item's registers, or is 0 if unknown.
 type KernelInfo = driver.KernelInfo
 
 // RDMAInfo describes a device's support for GPUDirect RDMA. It is zero where the driver
 // does not say.
-// [driver.RDMAInfo] documents the fields.
+//
+// Its fields are:
+//
+//   - Supported (bool) is true if a NIC can reach the device's memory.
+//   - FlushOptions (RDMAFlushOptions) lists the ways to flush.
+//   - Ordering (RDMAOrdering) says who needs no flush.
 type RDMAInfo = driver.RDMAInfo
 
 // AdapterInfo describes an adapter and the driver that it found.
-// [driver.AdapterInfo] documents the fields.
+// [Adapter.Info] returns it.
+//
+// Its fields are:
+//
+//   - Name (string) is the short name, such as "cuda".
+//   - Simulated (bool) is true if the adapter's devices are not hardware.
+//   - Library (string) is the driver file that was loaded, if any.
+//   - Version (string) is the driver's version as major.minor, if known.
+//   - Searched ([]string) lists the places where the library was sought, in order.
+//   - Quirks ([]string) describes the version-specific rules in force.
+//   - LostDevices ([]string) names each device that the driver counts but cannot
+//     describe, with the reason. No platform lists those.
+//   - Notes ([]string) holds what a reader of the adapter's results should know, such
+//     as that peer access is a guess.
 type AdapterInfo = driver.AdapterInfo
 
 // PlatformInfo describes a platform.
-// [driver.PlatformInfo] documents the fields.
+// [Platform.Info] returns it.
+//
+// Its fields are:
+//
+//   - Name (string) is the platform's name.
+//   - Vendor (string) is the vendor's name.
+//   - Version (string) is the platform's version.
 type PlatformInfo = driver.PlatformInfo
 
 // Occupancy counts the groups of one kernel and size that run at once on an otherwise
 // idle device.
-// [driver.Occupancy] documents the fields.
+//
+// Its fields are:
+//
+//   - Groups (int) is the count for the whole device, and so the most that a
+//     cooperative launch can have.
+//   - GroupsPerComputeUnit (int) is the count for one multiprocessor, which is what
+//     CUDA and HIP report.
 type Occupancy = driver.Occupancy
 
 // PeerInfo says what a device can do to a peer's memory.
-// [driver.PeerInfo] documents the fields.
+//
+// Its fields are:
+//
+//   - Access (bool) is true if access can be enabled.
+//   - Atomics (bool) is true if atomic operations work over the link.
 type PeerInfo = driver.PeerInfo
 
 // Rect is the shape of a two-dimensional copy.
-// [driver.Rect] documents the fields.
+//
+// Its fields are:
+//
+//   - Width (int) is the length of a row in bytes.
+//   - Height (int) is the number of rows.
+//   - DstPitch (int) is the distance in bytes between the starts of two rows of the
+//     destination.
+//   - SrcPitch (int) is the same distance in bytes in the source.
 type Rect = driver.Rect
 
 // Granularity is the unit of a device's reservations, physical memory and mappings.
-// [driver.Granularity] documents the fields.
+//
+// Its fields are:
+//
+//   - Minimum (int) is the number of bytes that divides every size and offset.
+//   - Recommended (int) is the multiple of it that is fastest.
 type Granularity = driver.Granularity

@@ -83,7 +83,7 @@ func generate(o options, stdout io.Writer) error {
 	if o.templates != "" {
 		files, err = custom.Files(o.templates, m)
 	} else {
-		files, err = m.files()
+		files, err = m.files(os.DirFS(filepath.Join(o.spec, "..")))
 		earlier = bindingsIn(o.out)
 	}
 	if err != nil {

@@ -106,7 +106,7 @@ func FuzzSpec(f *testing.F) {
 		}
 		spec, err := api.Load(dir)
 		if err == nil {
-			_, err = emit.Files(spec)
+			_, err = emit.Files(spec, os.DirFS(dir))
 		}
 		if err != nil && !located.MatchString(err.Error()) {
 			t.Fatalf("the error names no file and line: %v", err)

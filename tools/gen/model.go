@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io/fs"
 	"slices"
 
 	"github.com/urgo-project/urgo/tools/gen/internal/abi"
@@ -30,9 +31,9 @@ func load(dir string) (m model, err error) {
 	return m, err
 }
 
-// files renders urgo's own templates.
-func (m model) files() ([]gofile.File, error) {
-	public, publicErr := emit.Files(m.Spec)
+// files renders urgo's own templates. The project is the folder that holds the spec's.
+func (m model) files(project fs.FS) ([]gofile.File, error) {
+	public, publicErr := emit.Files(m.Spec, project)
 	bindings, bindingsErr := vendors.Files(m.Drivers, m.Module)
 	shim, shimErr := m.ABI.Files(m.Module)
 	return slices.Concat(public, bindings, shim), errors.Join(publicErr, bindingsErr, shimErr)

@@ -40,7 +40,7 @@ func TestASpecWithoutResultsGetsAllThatItsOutputNames(t *testing.T) {
 			p.Expect(p.read("ur/driver/enums_gen.go")).To(ContainSubstring(name + " Result = -"))
 		}
 	}
-	p.Expect(named).To(HaveLen(4))
+	p.Expect(named).To(HaveLen(5))
 
 	// An implied result is not locked, so the spec can declare it later.
 	p.write("spec/oven.yml", p.read("spec/oven.yml")+"results: [{name: InvalidValue, id: 7, doc: it is wrong}]\n")

@@ -60,7 +60,7 @@ func TestWhatTemplatesSee(t *testing.T) {
 		`{{.module}} {{.format}}`: "example.com/lamp 1",
 		`{{range all "calls"}}{{if eq .id 3}}{{.waits}} {{.closes}} {{.needs.of}}{{end}}{{end}}`: "true false peer",
 		`{{range all "calls"}}{{with .needs}}{{.capability}}{{else}}-{{end}}{{end}}`:             "DimmingDimming--",
-		`{{range all "results"}}{{.id}} {{end}}`:                                                 "1 2 -2 -3 -4 ",
+		`{{range all "results"}}{{.id}} {{end}}`:                                                 "1 2 -2 -3 -4 -5 -6 ",
 		`{{range .drivers}}{{.since}}/{{(index .functions 0).until}}{{end}}`:                     "1.0/",
 		`{{words "_" "Device.PCIAddress"}} {{upper "a"}} {{lower "B"}} {{replace "a" "b" "aa"}}`: "device_pci_address A b bb",
 		`{{sentence "It" "is\nso" | wrap "# "}}`:                                                 "# It is so.",

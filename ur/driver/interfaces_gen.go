@@ -17,6 +17,11 @@ type BlockQueue interface {
 	// CopyBlocks submits the copies between device or host memory that the queue can reach.
 	// If it gives ErrUnsupportedFeature it has submitted nothing, and the runtime copies
 	// the blocks one by one.
+	//
+	//   - src: the source, which may be the same memory
+	//   - blocks: from 1 to 32,768 blocks of 1 byte to 64 KiB that do not overlap. The list
+	//     itself is in host memory from Alloc, and stays as it is until the command has
+	//     finished
 	CopyBlocks(dst Span, src Span, blocks []Block) error
 }
 
@@ -28,6 +33,8 @@ type GraphDevice interface {
 
 	// NewGraph prepares commands that run one after another. It gives ErrUnsupportedFeature
 	// if a captured graph cannot be a part of another.
+	//
+	//   - commands: one or more commands
 	NewGraph(commands []Command) (graph Graph, err error)
 }
 
@@ -36,6 +43,9 @@ type GraphDevice interface {
 type Graph interface {
 	// Update replaces a launch by another of the same kernel, for later launches of the
 	// graph only.
+	//
+	//   - index: the command's place
+	//   - command: the new launch
 	Update(index int, command Command) error
 	// Close releases a graph that no unfinished command uses.
 	Close() error
@@ -48,6 +58,8 @@ type GraphQueue interface {
 	Queue
 
 	// LaunchGraph submits a graph, even if earlier launches of it have not finished.
+	//
+	//   - graph: a graph of the queue's device
 	LaunchGraph(graph Graph) error
 }
 
@@ -62,15 +74,24 @@ type Device interface {
 	// Release undoes one Retain.
 	Release() error
 	// AvailableMemory reports the memory that is not in use.
+	//
+	//   - returns size: the free memory in bytes
 	AvailableMemory() (size int, err error)
 	// Alloc allocates memory aligned to 256 bytes or more. Every device of the platform can
 	// reach host and shared memory, and the host can reach both at the same address.
+	//
+	//   - request: what to allocate
+	//   - returns addr: the first byte
 	Alloc(request AllocRequest) (addr uintptr, err error)
 	// Free releases memory that no unfinished command uses.
+	//
+	//   - memory: the whole of what Alloc returned
 	Free(memory Span) error
 	// NewQueue makes an in-order queue that runs independently of every other.
 	NewQueue() (queue Queue, err error)
 	// NewEvent makes an event that the device's queues can record any number of times.
+	//
+	//   - timed: whether it keeps the time of its completion
 	NewEvent(timed bool) (event Event, err error)
 }
 
@@ -82,12 +103,20 @@ type IPCDevice interface {
 	Device
 
 	// ExportMemory names one of the device's allocations for other processes.
+	//
+	//   - memory: a whole allocation of the driver's
+	//   - returns token: at most 255 bytes
 	ExportMemory(memory Span) (token []byte, err error)
 	// OpenMemory maps an allocation of another process as memory of this device, which need
 	// not be its owner. Kernels of other devices may be unable to reach it, whatever their
 	// peer access. It gives ErrInvalidIPCHandle if the token is malformed or names nothing.
+	//
+	//   - token: what ExportMemory returned there
+	//   - returns memory: the whole allocation
 	OpenMemory(token []byte) (memory Span, err error)
 	// CloseMemory undoes OpenMemory for memory that no unfinished command uses.
+	//
+	//   - memory: what OpenMemory returned
 	CloseMemory(memory Span) error
 }
 
@@ -98,6 +127,8 @@ type LogicalDevice interface {
 
 	// Hardware returns the whole GPU. The runtime takes a free on any part of it to wait
 	// for the kernels of every part.
+	//
+	//   - returns whole: the same value for every part
 	Hardware() Device
 }
 
@@ -109,6 +140,9 @@ type DivisibleDevice interface {
 	// Divide returns devices whose queues each have compute units of their own, or else an
 	// error that says why it cannot. In all else they are this device: they reach its
 	// memory, take each other's events, and have no peers.
+	//
+	//   - count: the number of parts, 2 or more
+	//   - returns parts: that many devices
 	Divide(count int) (parts []Device, err error)
 }
 
@@ -121,8 +155,13 @@ type NativeQueue interface {
 
 	// Enter makes the queue's device current on the calling thread, which stays locked
 	// until Leave.
+	//
+	//   - returns stream: the vendor's stream
+	//   - returns previous: what Leave needs to restore the thread
 	Enter() (stream uintptr, previous uintptr, err error)
 	// Leave undoes an Enter on the same thread.
+	//
+	//   - previous: what Leave needs to restore the thread
 	Leave(previous uintptr) error
 }
 
@@ -137,6 +176,9 @@ type GraphCaptureQueue interface {
 	// another stream.
 	BeginCapture() error
 	// EndCapture ends the capture, even if it fails.
+	//
+	//   - returns graph: what was captured, which cannot be updated, or nil if that is
+	//     nothing
 	EndCapture() (graph Graph, err error)
 }
 
@@ -149,6 +191,8 @@ type NativeGraphDevice interface {
 
 	// NewNativeGraph makes an empty graph, which the runtime uses as it does a captured
 	// one.
+	//
+	//   - returns native: a CUgraph or a hipGraph_t
 	NewNativeGraph() (graph Graph, native uintptr, err error)
 }
 
@@ -191,9 +235,13 @@ type NativeDevice interface {
 	// NativeContext returns what other code makes current to work on the device.
 	NativeContext() (handle uintptr, err error)
 	// AdoptQueue wraps a stream of this device. Closing the queue leaves the stream alive.
+	//
+	//   - stream: the vendor's stream
 	AdoptQueue(stream uintptr) (queue Queue, err error)
 	// AdoptEvent wraps a recorded event of this device. Closing the wrapper leaves the
 	// vendor's event alone.
+	//
+	//   - native: the vendor's event
 	AdoptEvent(native uintptr) (event Event, err error)
 }
 
@@ -205,8 +253,16 @@ type CounterQueue interface {
 
 	// WriteValue submits an atomic store that releases the queue's earlier writes to the
 	// whole system.
+	//
+	//   - counter: 8 aligned bytes of host memory, or of device memory that the queue
+	//     reaches
+	//   - value: a value that is not negative
 	WriteValue(counter Span, value int) error
 	// WaitValue holds later commands back until the counter holds at least the value.
+	//
+	//   - counter: 8 aligned bytes of host memory, or of device memory that the queue
+	//     reaches
+	//   - value: a value that is not negative
 	WaitValue(counter Span, value int) error
 }
 
@@ -238,9 +294,13 @@ type IPCEventDevice interface {
 	Device
 
 	// NewIPCEvent makes an untimed event, and names it for other processes.
+	//
+	//   - returns token: at most 255 bytes
 	NewIPCEvent() (event Event, token []byte, err error)
 	// OpenIPCEvent opens another process's event as one of this device. It gives
 	// ErrInvalidIPCHandle if the token is malformed or names nothing.
+	//
+	//   - token: what NewIPCEvent returned there
 	OpenIPCEvent(token []byte) (event Event, err error)
 }
 
@@ -251,6 +311,8 @@ type PointerDevice interface {
 	Device
 
 	// PointerInfo describes any address, in logarithmic time. An unknown one is no error.
+	//
+	//   - addr: any byte
 	PointerInfo(addr uintptr) (info Pointer, err error)
 }
 
@@ -262,8 +324,13 @@ type RegisterDevice interface {
 
 	// Register lets every device of the platform reach host memory of any alignment. It
 	// gives ErrInvalidOperation if part of it is pinned already.
+	//
+	//   - memory: the range at the host's address
+	//   - returns addr: the address that devices use for the first byte
 	Register(memory Span) (addr uintptr, err error)
 	// Unregister undoes Register for memory that no unfinished command uses.
+	//
+	//   - memory: the range at the host's address
 	Unregister(memory Span) error
 }
 
@@ -282,8 +349,13 @@ type ProgramDevice interface {
 // Program is code loaded on one device.
 type Program interface {
 	// Kernel finds a kernel and makes it ready to launch, or gives ErrInvalidKernelName.
+	//
+	//   - name: the symbol's name
 	Kernel(name string) (kernel Kernel, err error)
 	// Global finds a variable, or gives ErrInvalidValue.
+	//
+	//   - name: the symbol's name
+	//   - returns memory: the variable as device memory
 	Global(name string) (memory Span, err error)
 	// Close unloads a program that no unfinished command uses.
 	Close() error
@@ -296,6 +368,8 @@ type ListingProgram interface {
 	Program
 
 	// Kernels lists the kernels of the image that was loaded.
+	//
+	//   - returns names: a new list of their names, in any order
 	Kernels() []string
 }
 
@@ -312,6 +386,9 @@ type LaunchQueue interface {
 	Queue
 
 	// Launch submits a kernel.
+	//
+	//   - kernel: a kernel of the queue's device
+	//   - args: the arguments at their parameters' offsets, valid only during the call
 	Launch(kernel Kernel, grid Grid, args []byte) error
 }
 
@@ -327,11 +404,18 @@ type Queue interface {
 	Copy2D(dst Span, src Span, rect Rect) error
 	// Fill submits a fill. The address and the size of dst are multiples of the pattern's
 	// width.
+	//
+	//   - pattern: the value, stored little-endian
+	//   - width: the bytes of pattern to use: 1, 2 or 4
 	Fill(dst Span, pattern uint32, width int) error
 	// Record moves an event to the present end of the queue.
+	//
+	//   - event: an event of the queue's device
 	Record(event Event) error
 	// WaitFor holds later commands back until the event's present place is reached, even if
 	// the event is recorded again or closed before then.
+	//
+	//   - event: a recorded event of any device of the platform
 	WaitFor(event Event) error
 	// Finish waits for the commands submitted so far, or returns the error of ctx.
 	Finish(ctx context.Context) error
@@ -359,6 +443,9 @@ type TimedEvent interface {
 	Event
 
 	// Since returns the time between two complete, timed events of one device.
+	//
+	//   - start: an event of the same device
+	//   - returns elapsed: the time, negative if start came later
 	Since(start Event) (elapsed time.Duration, err error)
 }
 
@@ -370,6 +457,10 @@ type DetourQueue interface {
 	// NeedsDetour reports whether the runtime should keep a command from the driver. It
 	// then makes a copy in two steps through memory of the queue's device, a fill as a
 	// copy, and a graph command by command.
+	//
+	//   - command: a copy, of whole spans or of rows in them, or a fill
+	//   - mayWait: true if there can be no buffer for a detour, so that only a wrong result
+	//     should count
 	NeedsDetour(command Command, mayWait bool) bool
 }
 
@@ -391,6 +482,9 @@ type RDMADevice interface {
 	Device
 
 	// FlushRDMAWrites makes a NIC's finished writes visible, without waiting for a queue.
+	//
+	//   - target: which writes
+	//   - scope: whose kernels
 	FlushRDMAWrites(target RDMATarget, scope RDMAScope) error
 }
 
@@ -401,6 +495,10 @@ type DMABufDevice interface {
 	Device
 
 	// ExportDMABuf exports device memory, allocated or mapped.
+	//
+	//   - pages: a view rounded out to the host's pages, which can pass the ends of a small
+	//     allocation
+	//   - returns file: a new close-on-exec descriptor, which the caller closes
 	ExportDMABuf(pages Span) (file *os.File, err error)
 }
 
@@ -429,6 +527,9 @@ type PriorityDevice interface {
 	Device
 
 	// NewQueueWithPriority is NewQueue for a queue with a priority.
+	//
+	//   - priority: its rank among the device's queues
+	//   - returns queue: the queue, which the caller closes
 	NewQueueWithPriority(priority Priority) (queue Queue, err error)
 }
 
@@ -440,6 +541,10 @@ type OccupancyKernel interface {
 	Kernel
 
 	// Occupancy counts the groups that one compute unit runs at once.
+	//
+	//   - groupSize: a group's work-items, within the kernel's limit
+	//   - localMemory: each group's dynamic local memory in bytes, within the kernel's
+	//     limit
 	Occupancy(groupSize int, localMemory int) (groups int, err error)
 }
 
@@ -451,12 +556,19 @@ type PeerDevice interface {
 	Device
 
 	// PeerInfo describes the link to peer. Neither device need be retained.
+	//
+	//   - peer: the memory's owner
+	//   - returns info: the answer for this direction
 	PeerInfo(peer Device) (info PeerInfo, err error)
 	// EnablePeerAccess opens all present and future memory of peer to this device. The
 	// runtime does the counting; the result is ErrPeerAccessAlreadyEnabled if other code
 	// has opened the link.
+	//
+	//   - peer: the memory's owner
 	EnablePeerAccess(peer Device) error
 	// DisablePeerAccess undoes a successful EnablePeerAccess.
+	//
+	//   - peer: the memory's owner
 	DisablePeerAccess(peer Device) error
 }
 
@@ -467,9 +579,15 @@ type HintQueue interface {
 	Queue
 
 	// Prefetch enqueues the migration of shared memory ahead of its use.
+	//
+	//   - memory: shared memory
+	//   - to: where it moves
 	Prefetch(memory Span, to Migration) error
 	// Advise tells the driver how shared memory will be used. It changes speed, never
 	// contents.
+	//
+	//   - memory: shared memory
+	//   - advice: the expected use
 	Advise(memory Span, advice Advice) error
 }
 
@@ -482,15 +600,26 @@ type VirtualDevice interface {
 	Device
 
 	// Granularity returns the unit of the device's virtual memory.
+	//
+	//   - returns unit: the sizes in bytes
 	Granularity() (unit Granularity, err error)
 	// Reserve reserves addresses for every device of the platform.
+	//
+	//   - size: the length in bytes
+	//   - alignment: a power of two
+	//   - returns addr: the first byte
 	Reserve(size int, alignment int) (addr uintptr, err error)
 	// Unreserve releases a whole reservation in which nothing is mapped.
 	Unreserve(memory Span) error
 	// NewPhysicalMemory allocates physical memory, which can be exported if the device has
 	// CapabilityPhysicalSharing.
+	//
+	//   - size: the length in bytes
+	//   - returns physical: the memory, which the caller closes
 	NewPhysicalMemory(size int) (physical PhysicalMemory, err error)
 	// SetAccess says what this device may do to one whole mapping.
+	//
+	//   - access: what it may do
 	SetAccess(mapping Span, access Access) error
 }
 
@@ -501,14 +630,23 @@ type PlacingDevice interface {
 
 	// ReserveAt reserves addresses from hint on if they are free, and otherwise any others
 	// at that alignment.
+	//
+	//   - hint: a multiple of alignment
+	//   - size: the length in bytes
+	//   - alignment: a power of two
+	//   - returns addr: the first byte
 	ReserveAt(hint uintptr, size int, alignment int) (addr uintptr, err error)
 }
 
 // PhysicalMemory is memory of one device that has no address of its own.
 type PhysicalMemory interface {
 	// Map maps all of the memory, with no access for any device.
+	//
+	//   - at: a part of a reservation
 	Map(at Span) error
 	// Unmap removes a mapping that no unfinished command uses.
+	//
+	//   - at: a part of a reservation
 	Unmap(at Span) error
 	// Close releases memory that this handle no longer maps anywhere.
 	Close() error
@@ -522,9 +660,15 @@ type SharingDevice interface {
 
 	// ExportPhysicalMemory makes a descriptor for physical memory that this device made or
 	// imported.
+	//
+	//   - returns file: a new close-on-exec descriptor, which the caller closes
 	ExportPhysicalMemory(physical PhysicalMemory) (file *os.File, err error)
 	// ImportPhysicalMemory opens a descriptor of any process, this one included, and gives
 	// ErrInvalidValue if it is not such memory. An adapter that needs the descriptor after
 	// the call keeps a duplicate.
+	//
+	//   - fd: the descriptor, which can be 0 and is valid only during the call
+	//   - size: the length that the caller claims
+	//   - returns physical: the memory, which the caller closes
 	ImportPhysicalMemory(fd int, size int) (physical PhysicalMemory, err error)
 }

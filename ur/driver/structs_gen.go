@@ -11,7 +11,7 @@ import (
 type Block struct {
 	// Dst is its offset in bytes from the start of the destination.
 	Dst int `json:"dst"`
-	// Src is its offset in the source.
+	// Src is its offset in bytes from the start of the source.
 	Src int `json:"src"`
 	// Size is its length in bytes.
 	Size int `json:"size"`
@@ -130,7 +130,7 @@ type Pointer struct {
 
 // Param describes one parameter of a kernel.
 type Param struct {
-	// Offset is its place in the packed arguments.
+	// Offset is its offset in bytes in the packed arguments.
 	Offset int `json:"offset"`
 	// Size is its length in bytes.
 	Size int `json:"size"`
@@ -272,13 +272,13 @@ type Rect struct {
 	Height int `json:"height"`
 	// DstPitch is the distance in bytes between the starts of two rows of the destination.
 	DstPitch int `json:"dst_pitch"`
-	// SrcPitch is the same distance in the source.
+	// SrcPitch is the same distance in bytes in the source.
 	SrcPitch int `json:"src_pitch"`
 }
 
 // Granularity is the unit of a device's reservations, physical memory and mappings.
 type Granularity struct {
-	// Minimum divides every size and offset.
+	// Minimum is the number of bytes that divides every size and offset.
 	Minimum int `json:"minimum"`
 	// Recommended is the multiple of it that is fastest.
 	Recommended int `json:"recommended"`

@@ -27,10 +27,12 @@ func TestDefaultTopology(t *testing.T) {
 		const ginkgoSignals = "github.com/onsi/ginkgo/v2/internal/interrupt_handler.(*InterruptHandler).registerForInterrupts"
 		var made callSet
 		before := goleak.IgnoreCurrent()
+		var failed errorSet
 		config := flaw{}.config()
-		config.Tracer = made.note
+		config.Tracer = func(trace *ur.Trace) { made.note(trace); failed.note(trace) }
 		conformance.Run(t, config)
 		made.check(t)
+		failed.check(t, func(e callError) bool { return !needsMissingLink(e) })
 		goleak.VerifyNone(t, before, goleak.IgnoreTopFunction(ginkgoSignals+".func2"))
 	}, "-ginkgo.randomize-all", "-ginkgo.seed=1")
 	r.mustPass(t)
@@ -82,7 +84,7 @@ func TestOneDevice(t *testing.T) {
 
 func TestNoCapabilities(t *testing.T) {
 	t.Parallel()
-	r := runSuite(t, onNull(null.Devices(2), null.MemorySize(64<<20), null.Without(driver.CapabilityValues()...)))
+	r := runCheckingErrors(t, onNull(null.Devices(2), null.MemorySize(64<<20), null.Without(driver.CapabilityValues()...)), func(callError) bool { return false })
 	r.mustPass(t)
 	reason := regexp.MustCompile(`^null:\d lacks [a-z0-9-]+: .`)
 	for _, spec := range r.specs.WithState(types.SpecStateSkipped) {
@@ -102,7 +104,8 @@ func TestHealthyTopologies(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			runSuite(t, onNull(options...), labeled("multi-gpu")).mustPass(t)
+			limited := func(e callError) bool { return needsMissingLink(e) && name != "no peer access" }
+			runCheckingErrors(t, onNull(options...), limited, labeled("multi-gpu")).mustPass(t)
 		})
 	}
 }

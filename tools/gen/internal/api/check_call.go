@@ -20,6 +20,7 @@ func (c *checker) call(call *Call) {
 		return
 	}
 	c.entry(&call.Entry, "call", true)
+	call.Object.Closable = call.Object.Closable || call.Closes
 	space := call.Name + " parameter"
 	for i, p := range call.Params {
 		c.entry(&p.Entry, space, false)
@@ -42,9 +43,8 @@ func (c *checker) call(call *Call) {
 			c.rule(call, p, check)
 		}
 	}
-	c.implyResultsOf(call)
-	for i := range call.Errors {
-		c.known(call.At("errors"), "result", &call.Errors[i])
+	for _, f := range call.Failures {
+		c.failure(call, f)
 	}
 	if call.Closes && (call.Waits || call.Needs != nil || call.Forward != "" || len(call.Params)+len(call.Returns) > 0) {
 		c.Add(call.At("closes"), "a call that closes takes nothing, returns nothing and needs nothing")
@@ -57,6 +57,28 @@ func (c *checker) call(call *Call) {
 	}
 	if call.Forward != "" {
 		c.forward(call)
+	}
+	c.implyResultsOf(call)
+}
+
+func (c *checker) failure(call *Call, f *Failure) {
+	pos := call.At("errors") // a bare result has no place of its own
+	if f.File != "" {
+		if pos = f.At("error"); !c.require(f.Pos, "the entry of errors", "error") {
+			return
+		}
+	}
+	c.known(pos, "result", &f.Error)
+	if f.Has("when") {
+		c.doc(f.At("when"), "error", f.Error, f.When)
+	}
+	for _, result := range c.spec.Results() {
+		if result.Name == f.Error {
+			f.When = cmp.Or(f.When, result.Doc)
+		}
+	}
+	if !slices.Contains(call.Errors, f.Error) {
+		call.Errors = append(call.Errors, f.Error)
 	}
 }
 

@@ -13,6 +13,8 @@ const (
 	InvalidNullHandle  = "InvalidNullHandle"
 	InvalidNullPointer = "InvalidNullPointer"
 	InvalidEnumeration = "InvalidEnumeration"
+	Canceled           = "Canceled"
+	UnsupportedFeature = "UnsupportedFeature"
 )
 
 // defaultResults stand in where a spec relies on one of them without declaring it. Their ids
@@ -25,6 +27,8 @@ var defaultResults = map[string]struct {
 	InvalidNullHandle:  {-2, "a handle is missing"},
 	InvalidNullPointer: {-3, "a pointer is missing"},
 	InvalidEnumeration: {-4, "an argument is not a member of its enumeration"},
+	Canceled:           {-5, "a wait was given up"},
+	UnsupportedFeature: {-6, "a capability is missing"},
 }
 
 // implied returns the spec's own spelling of a default result, which it adds if the spec lacks it.
@@ -36,6 +40,7 @@ func (c *checker) implied(name string) string {
 		result := defaultResults[name]
 		entry := Entry{Name: name, Doc: result.doc}
 		c.spec.ImpliedResults = append(c.spec.ImpliedResults, &Enumerator{entry, result.id, gofile.Words(name, "-")})
+		slices.SortFunc(c.spec.ImpliedResults, func(a, b *Enumerator) int { return b.ID - a.ID })
 	}
 	return name
 }
@@ -49,11 +54,15 @@ func (c *checker) resultOrDefault(pos yamlfile.Pos, name *string) {
 	c.known(pos, "result", name)
 }
 
-// implyResultsOf covers the checks that a call has without asking: of handles, ctx and enums.
+// implyResultsOf covers the checks that a call has without asking: of handles, ctx, enums and its capability.
 func (c *checker) implyResultsOf(call *Call) {
 	c.implied(InvalidNullHandle)
 	if call.Waits {
 		c.implied(InvalidNullPointer)
+		c.implied(Canceled)
+	}
+	if call.Needs != nil {
+		c.implied(UnsupportedFeature)
 	}
 	if slices.ContainsFunc(call.Params, func(p *Value) bool { return p.Type.Kind == KindEnum }) {
 		c.implied(InvalidEnumeration)

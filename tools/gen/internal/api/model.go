@@ -61,6 +61,9 @@ type Object struct {
 	DriverType string `yaml:"driver_type" json:"driver_type,omitempty"`
 	// Forwards says that one driver object stands behind the handle.
 	Forwards bool `yaml:"forwards" json:"forwards,omitempty"`
+
+	// Closable is false for an object that no call closes, and that so ends with its owner.
+	Closable bool `json:"-"`
 }
 
 // Enumerator is a member of an enumeration, a result or a capability.
@@ -127,12 +130,28 @@ type Call struct {
 	Closes    bool   `yaml:"closes" json:"closes,omitempty"`
 	Needs     *Needs `yaml:"needs" json:"needs,omitempty"`
 	// Forward names the driver interface that gets a method of the same shape.
-	Forward  string   `yaml:"forward" json:"forward,omitempty"`
-	Enqueues bool     `yaml:"enqueues" json:"enqueues,omitempty"`
-	Errors   []string `yaml:"errors" json:"errors,omitempty"`
+	Forward  string     `yaml:"forward" json:"forward,omitempty"`
+	Enqueues bool       `yaml:"enqueues" json:"enqueues,omitempty"`
+	Failures []*Failure `yaml:"errors" json:"failures,omitempty"`
 
 	Object *Object `json:"-"`
 	Method string  `json:"method"`
+	// Errors has the results of the Failures, each once.
+	Errors []string `json:"errors,omitempty"`
+}
+
+// Failure is an error that a call's implementation gives. When continues a sentence after
+// "if", and is by default the description of the result.
+type Failure struct {
+	yamlfile.Pos `json:"-"`
+	Error        string `yaml:"error" json:"error"`
+	When         string `yaml:"when" json:"when"`
+}
+
+// SetShorthand reads a bare result.
+func (f *Failure) SetShorthand(text string) error {
+	f.Error = text
+	return nil
 }
 
 // Needs is the capability that a call requires: of the device parameter Of, or

@@ -4,6 +4,7 @@ package emit
 import (
 	"bytes"
 	"embed"
+	"io/fs"
 	"strings"
 	"text/template"
 
@@ -23,7 +24,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"cell":       func(s string) string { return strings.ReplaceAll(gofile.Sentence(s), "|", `\|`) },
 	"anchor":     strings.NewReplacer(" ", "-", ",", "").Replace,
 	"lower":      strings.ToLower,
-	"wrap":       gofile.Wrap,
+	"bullet":     bullet,
+	"notes":      valueNotes,
 	"publicType": publicType,
 	"driverType": driverType,
 	"method":     func(c *api.Call) method { return method{c} },
@@ -34,8 +36,9 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"kit":        newKit,
 }).ParseFS(templateFiles, "templates/*"))
 
-// Files renders everything that the spec defines.
-func Files(spec *api.Spec) ([]gofile.File, error) {
+// Files renders everything that the spec defines. The reference also describes the hand-written
+// part of package ur, if the project has one.
+func Files(spec *api.Spec, project fs.FS) ([]gofile.File, error) {
 	imports := []string{"context", "log/slog", "maps", "os", "slices", "time", spec.Module + "/ur", spec.Module + "/ur/driver"}
 	var files []gofile.File
 	for _, target := range []struct{ path, template string }{
@@ -54,8 +57,16 @@ func Files(spec *api.Spec) ([]gofile.File, error) {
 		}
 		files = append(files, file)
 	}
+	declarations, err := beyondSpec(spec, project, files)
+	if err != nil {
+		return nil, err
+	}
+	page := struct {
+		*api.Spec
+		Declarations []declaration
+	}{spec, declarations}
 	reference := bytes.NewBufferString("<!-- " + gofile.Banner + " -->\n")
-	if err := templates.ExecuteTemplate(reference, "reference.tmpl", spec); err != nil {
+	if err := templates.ExecuteTemplate(reference, "reference.tmpl", page); err != nil {
 		return nil, err
 	}
 	return append(files, gofile.File{Path: "docs/api_gen.md", Data: reference.Bytes()}), nil
@@ -68,6 +79,9 @@ type enum struct {
 	*api.Enum
 	Listed bool // has a function that returns every value
 }
+
+// Described reports whether its values have descriptions, as all do but the names of calls.
+func (e enum) Described() bool { return len(e.Values) > 0 && e.Values[0].Doc != "" }
 
 func allEnums(spec *api.Spec) []enum {
 	derived := func(name, prefix, doc string, values []*api.Enumerator) *api.Enum {
