@@ -15,7 +15,7 @@ import (
 
 func TestInteropEntryPoints(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"objects", "memory", "process"} {
+	for _, name := range []string{"objects", "memory", "foreign", "process"} {
 		t.Run(name, func(t *testing.T) {
 			p := cProgram(t, name).with(simulated)
 			t.Run("intercepted", func(t *testing.T) { p.passesEach(t) })
@@ -29,8 +29,23 @@ func TestInteropEntryPointsOnACUDADriver(t *testing.T) {
 	t.Parallel()
 	cuda := driver(t, standin.CUDA130, 4)
 	cProgram(t, "objects").with(cuda).passes(t, "reference_counts", "stale_handles", "platforms_and_devices", "kernels", "native_handles")
-	cProgram(t, "memory").with(cuda).passes(t, "usm", "pools", "buffer_errors", "virtual_memory")
+	cProgram(t, "memory").with(cuda).passes(t, "usm", "pools", "buffer_errors", "virtual_memory", "copies_onto_themselves")
+	cProgram(t, "native").with(cuda).passesEach(t)
 	cProgram(t, "process").with(cuda).passes(t, "reloads", "threads")
+}
+
+func TestInteropEventsAndForeignMemoryAreOrdered(t *testing.T) {
+	t.Parallel()
+	cProgram(t, "memory").with(simulated, sanitized).passes(t, "command_buffer_events", "adjacent_reservations")
+	cProgram(t, "foreign").with(simulated, sanitized).passesEach(t)
+}
+
+func TestInteropSimulatedDevicesAnswerWhatAGPUDoes(t *testing.T) {
+	t.Parallel()
+	p := cProgram(t, "objects")
+	gpu, _ := p.with(driver(t, standin.CUDA130, 4)).run(t, "answered_queries")
+	simulator, _ := p.with(simulated).run(t, "answered_queries")
+	NewWithT(t).Expect(strings.Fields(simulator)).To(ContainElements(strings.Fields(gpu)))
 }
 
 func TestInteropLaunches(t *testing.T) {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -40,9 +41,22 @@ func TestInteropScheduling(t *testing.T) {
 	NewWithT(t).Expect(trace).To(And(ContainSubstring("priority=low"), ContainSubstring("priority=high")))
 }
 
+// toolkit lays CUDA out as its installer does, for DPC++'s run-time compiler. That follows the path to the real ptxas.
+func toolkit(t *testing.T) string {
+	g, root := NewWithT(t), t.TempDir()
+	cuda, _, _ := strings.Cut(os.Getenv("URGO_INTEROP_CUDA"), ":")
+	for _, part := range []string{"nvvm", "targets/x86_64-linux/include"} {
+		g.Expect(os.Symlink(filepath.Join(cuda, part), filepath.Join(root, filepath.Base(part)))).To(Succeed())
+	}
+	bin := filepath.Join(root, "bin")
+	g.Expect(os.Mkdir(bin, 0o755)).To(Succeed())
+	write(t, bin, "ptxas", read(t, filepath.Join(cuda, "bin/ptxas")))
+	return "PATH=" + bin
+}
+
 func TestInteropFourDevices(t *testing.T) {
 	t.Parallel()
-	p := syclProgram(t, "machine").with(simulated, "OCL_ICD_VENDORS="+dpcpp(t, "etc/OpenCL/vendors"))
+	p := syclProgram(t, "machine").with(simulated, "OCL_ICD_VENDORS="+dpcpp(t, "etc/OpenCL/vendors"), toolkit(t))
 	p.passesEach(t, "missing_links")
 	t.Run("sanitized", func(t *testing.T) { p.with(sanitized).passesEach(t, "missing_links") })
 	topology := write(t, t.TempDir(), "links.yml", "devices: 4\nlinks: [{from: 0, to: 1, access: false}, {from: 0, to: 2, atomics: false}]")

@@ -955,6 +955,13 @@ groups:
       - {result: INVALID_SIZE, when: propSize == 0 && pPropValue != NULL}
       - {result: INVALID_NULL_POINTER, when: propSize != 0 && pPropValue == NULL}
       - {result: INVALID_NULL_POINTER, when: pPropValue == NULL && pPropSizeRet == NULL}
+  # A call that documents no check of these finds its other errors first.
+  - name: late_query
+    query: true
+    params:
+      - size_t propSize
+      - {c: void *pPropValue, optional: true}
+      - {c: size_t *pPropSizeRet, optional: true}
   - name: wait_list
     params:
       - uint32_t numEventsInWaitList
@@ -1083,7 +1090,7 @@ functions:
     params:
       - ur_event_handle_t hEvent
       - ur_profiling_info_t propName
-      - {group: query}
+      - {group: late_query}
     checks:
       - {result: INVALID_VALUE, when: pPropValue && propSize == 0}
   - name: urEventWait
@@ -1986,7 +1993,6 @@ functions:
     checks:
       - {result: INVALID_SIZE, when: size == 0}
   - name: urCommandBufferAppendNativeCommandExp
-    by: unsupported
     params:
       - ur_exp_command_buffer_handle_t hCommandBuffer
       - ur_exp_command_buffer_native_command_function_t pfnNativeCommand
@@ -2002,10 +2008,8 @@ functions:
     checks:
       - {result: INVALID_SIZE, when: numKernelUpdates == 0}
   - name: urCommandBufferUpdateSignalEventExp
-    by: unsupported
     params: [ur_exp_command_buffer_command_handle_t hCommand, ur_event_handle_t *phSignalEvent]
   - name: urCommandBufferUpdateWaitEventsExp
-    by: unsupported
     params:
       - ur_exp_command_buffer_command_handle_t hCommand
       - {group: wait_list}
@@ -2015,7 +2019,6 @@ functions:
       - ur_exp_command_buffer_info_t propName
       - {group: query}
   - name: urCommandBufferGetNativeHandleExp
-    by: unsupported
     params: [ur_exp_command_buffer_handle_t hCommandBuffer, ur_native_handle_t *phNativeCommandBuffer]
   - name: urUsmP2PEnablePeerAccessExp
     params: [ur_device_handle_t commandDevice, ur_device_handle_t peerDevice]

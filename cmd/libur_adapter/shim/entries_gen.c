@@ -274,12 +274,6 @@ URGO_ENTRY ur_result_t urEventGetProfilingInfo(ur_event_handle_t hEvent, ur_prof
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_ENUMERATION, __func__, "propName is not a ur_profiling_info_t");
 	if (pPropValue && propSize == 0)
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_VALUE, __func__, "refused because pPropValue && propSize == 0");
-	if (propSize == 0 && pPropValue != NULL)
-		return urgo_refuse(UR_RESULT_ERROR_INVALID_SIZE, __func__, "refused because propSize == 0 && pPropValue != NULL");
-	if (propSize != 0 && pPropValue == NULL)
-		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, __func__, "refused because propSize != 0 && pPropValue == NULL");
-	if (pPropValue == NULL && pPropSizeRet == NULL)
-		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, __func__, "refused because pPropValue == NULL && pPropSizeRet == NULL");
 	if (!urgo_alive(hEvent, URGO_EVENT))
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_EVENT, __func__, "hEvent is not a live ur_event_handle_t");
 	return urgo_call(21, __func__, (uintptr_t[]){(uintptr_t)hEvent, (uintptr_t)propName, (uintptr_t)propSize, (uintptr_t)pPropValue, (uintptr_t)pPropSizeRet});
@@ -2408,7 +2402,7 @@ URGO_ENTRY ur_result_t urCommandBufferAppendNativeCommandExp(ur_exp_command_buff
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_EXP, __func__, "hCommandBuffer is not a live ur_exp_command_buffer_handle_t");
 	if (hChildCommandBuffer != NULL && !urgo_alive(hChildCommandBuffer, URGO_EXP_COMMAND_BUFFER))
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_EXP, __func__, "hChildCommandBuffer is not a live ur_exp_command_buffer_handle_t");
-	return urgo_unsupported(__func__);
+	return urgo_call(145, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)pfnNativeCommand, (uintptr_t)pData, (uintptr_t)hChildCommandBuffer, (uintptr_t)numSyncPointsInWaitList, (uintptr_t)pSyncPointWaitList, (uintptr_t)pSyncPoint});
 }
 
 URGO_ENTRY ur_result_t urCommandBufferUpdateKernelLaunchExp(ur_exp_command_buffer_handle_t hCommandBuffer, uint32_t numKernelUpdates, const ur_exp_command_buffer_update_kernel_launch_desc_t *pUpdateKernelLaunch) {
@@ -2430,7 +2424,7 @@ URGO_ENTRY ur_result_t urCommandBufferUpdateSignalEventExp(ur_exp_command_buffer
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, __func__, "phSignalEvent is null");
 	if (!urgo_alive(hCommand, URGO_EXP_COMMAND_BUFFER_COMMAND))
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_COMMAND_HANDLE_EXP, __func__, "hCommand is not a live ur_exp_command_buffer_command_handle_t");
-	return urgo_unsupported(__func__);
+	return urgo_call(147, __func__, (uintptr_t[]){(uintptr_t)hCommand, (uintptr_t)phSignalEvent});
 }
 
 URGO_ENTRY ur_result_t urCommandBufferUpdateWaitEventsExp(ur_exp_command_buffer_command_handle_t hCommand, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList) {
@@ -2446,7 +2440,7 @@ URGO_ENTRY ur_result_t urCommandBufferUpdateWaitEventsExp(ur_exp_command_buffer_
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, __func__, "phEventWaitList is null");
 	if (!urgo_all_alive(phEventWaitList, numEventsInWaitList, URGO_EVENT))
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST, __func__, "phEventWaitList holds what is not a live ur_event_handle_t");
-	return urgo_unsupported(__func__);
+	return urgo_call(148, __func__, (uintptr_t[]){(uintptr_t)hCommand, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList});
 }
 
 URGO_ENTRY ur_result_t urCommandBufferGetInfoExp(ur_exp_command_buffer_handle_t hCommandBuffer, ur_exp_command_buffer_info_t propName, size_t propSize, void *pPropValue, size_t *pPropSizeRet) {
@@ -2472,7 +2466,7 @@ URGO_ENTRY ur_result_t urCommandBufferGetNativeHandleExp(ur_exp_command_buffer_h
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, __func__, "phNativeCommandBuffer is null");
 	if (!urgo_alive(hCommandBuffer, URGO_EXP_COMMAND_BUFFER))
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_COMMAND_BUFFER_EXP, __func__, "hCommandBuffer is not a live ur_exp_command_buffer_handle_t");
-	return urgo_unsupported(__func__);
+	return urgo_call(150, __func__, (uintptr_t[]){(uintptr_t)hCommandBuffer, (uintptr_t)phNativeCommandBuffer});
 }
 
 URGO_ENTRY ur_result_t urUsmP2PEnablePeerAccessExp(ur_device_handle_t commandDevice, ur_device_handle_t peerDevice) {

@@ -24,6 +24,10 @@ static ur_result_t set_value(const char *function, ur_kernel_handle_t kernel, ui
 
 ur_result_t shim_urKernelSetArgValue(ur_kernel_handle_t kernel, uint32_t index, size_t size,
                                      const ur_kernel_arg_value_properties_t *properties, const void *value) {
+	// An integer may be wider than its parameter by zeros: see valueFits in kernel.go.
+	if (index < kernel->signature->count && size <= sizeof(uint64_t))
+		while (size > kernel->signature->arguments[index].size && ((const char *)value)[size - 1] == 0)
+			size--;
 	return set_value("urKernelSetArgValue", kernel, index, size, value);
 }
 

@@ -233,6 +233,104 @@ CASE(group_sizes) {
 	sycl::free(x, q);
 }
 
+template <size_t... extents> struct Ids {
+	size_t *out;
+	void operator()(nd_item<3> item) const { out[item.get_global_linear_id()] = 1000 * item.get_global_linear_id() + item.get_local_linear_id(); }
+	auto get(ext::properties_tag) const { return ext::properties{ext::work_group_size<extents...>}; }
+};
+
+struct Together {
+	void operator()(nd_item<3> item) const { sycl::group_barrier(item.get_group()); }
+	auto get(ext::properties_tag) const { return ext::properties{ext::work_group_size<1, 1, 64>}; }
+};
+
+// DPC++ 2025.3 miscompiles all of these: see requiredgroup.go.
+CASE(required_sizes_of_three_extents) {
+	queue q = ordered();
+	size_t *out = sycl::malloc_shared<size_t>(16 * 4 * 128, q);
+	q.parallel_for(nd_range<3>{{16, 4, 2}, {8, 4, 2}}, Ids<8, 4, 2>{out}).wait();
+	for (size_t i = 0; i < 128; i++)
+		CHECK(out[i] == 1000 * i + i % 64);
+	q.parallel_for(nd_range<3>{{2, 2, 128}, {1, 1, 64}}, Ids<1, 1, 64>{out}).wait();
+	for (size_t i = 0; i < 512; i++)
+		CHECK(out[i] / 1000 == i);
+	CHECK(has(thrown([&] { q.parallel_for(nd_range<3>{{1, 1, 64}, {1, 1, 64}}, Together{}); }), "miscompiled"));
+	sycl::free(out, q);
+}
+
+struct Rows {
+	int *counts;
+	void operator()(id<2> i) const {
+		if (i[0] >= 99'999)
+			counts[i[1]]++;
+	}
+};
+
+struct LimitedRows : Rows {
+	auto get(ext::properties_tag) const { return ext::properties{ext::max_linear_work_group_size<64>}; }
+};
+
+// A grid has at most 65,535 groups on its second axis.
+CASE(tall_ranges) {
+	queue q = ordered();
+	int *counts = sycl::malloc_device<int>(256, q);
+	q.fill(counts, 0, 256);
+	q.parallel_for(range<2>{100'000, 256}, Rows{counts});
+	q.parallel_for(range<2>{100'000, 64}, LimitedRows{counts});
+	auto got = fetch(q, counts, 256);
+	CHECK(got[0] == 2 && got[63] == 2 && got[64] == 1 && got[255] == 1);
+	sycl::free(counts, q);
+}
+
+// Each message names the true cause, whether SYCL has worked it out or passes urgo's on.
+CASE(refused_launches) {
+	queue q = ordered();
+	auto launch = [&](nd_range<2> size, size_t local = 1) {
+		return thrown([&] {
+			q.submit([&](handler &h) {
+				sycl::local_accessor<char> tile{local, h};
+				h.parallel_for(size, [=](nd_item<2>) { tile[0] = 0; });
+			});
+		});
+	};
+	CHECK(has(launch({{100'000, 1}, {1, 1}}), "Number of work-groups"));
+	CHECK(has(launch({{8, 8}, {3, 1}}), "Non-uniform"));
+	CHECK(has(launch({{1, 2048}, {1, 2048}}), "cannot exceed"));
+	CHECK(has(launch({{1, 1}, {1, 1}}, 1 << 20), "local memory"));
+	CHECK(has(thrown([&] { q.parallel_for(range<3>{1, 65'537, 1}, [](id<3>) {}); }), "more groups"));
+	CHECK(has(thrown([&] { q.parallel_for(nd_range<3>{{8 << 16, 4, 2}, {8, 4, 2}}, Ids<8, 4, 2>{}); }), "more groups"));
+}
+
+// A simulated device allots no registers, so it runs the larger group too.
+CASE(too_many_registers) {
+	queue q = ordered();
+	constexpr int live = 100;
+	float *x = sycl::malloc_device<float>(live * 1024, q);
+	q.fill(x, 0.f, live * 1024);
+	auto launch = [&] {
+		q.parallel_for<class Greedy>(nd_range<1>{1024, 1024}, [=](nd_item<1> item) {
+			volatile float *own = x + item.get_global_id(0) * live;
+			float held[live];
+#pragma unroll
+			for (int i = 0; i < live; i++)
+				held[i] = own[i];
+#pragma unroll
+			for (int i = 0; i < live; i++)
+				own[i] = held[live - 1 - i];
+		}).wait();
+	};
+	auto name = sycl::get_kernel_id<class Greedy>();
+	auto kernel = sycl::get_kernel_bundle<sycl::bundle_state::executable>(q.get_context(), {q.get_device()}, {name}).get_kernel(name);
+	auto most = q.get_device().get_info<sycl::ext::codeplay::experimental::info::device::max_registers_per_work_group>();
+	auto each = kernel.get_info<sycl::info::kernel_device_specific::ext_codeplay_num_regs>(q.get_device());
+	CHECK(most == 65536 && (each == 0 || each * 1024 > most));
+	if (each == 0)
+		launch();
+	else
+		CHECK(has(thrown(launch), "number of registers"));
+	sycl::free(x, q);
+}
+
 ext::device_global<int[4]> anywhere;
 
 // While the variable is being set up, DPC++ 2025.3 can release the wrong event and then use it.
@@ -389,6 +487,25 @@ CASE(graphs) {
 		q.ext_oneapi_graph(executable).wait();
 		CHECK(out[0] == 86 && out[1] == 9 * round + 5);
 	}
+	sycl::free(x, q);
+}
+
+// The function adds no node here. native.c has one that does.
+CASE(native_command_in_a_graph) {
+	queue q = ordered();
+	int *x = sycl::malloc_device<int>(n, q), calls = 0;
+	ext::command_graph graph{q};
+	graph.begin_recording(q);
+	q.fill(x, 1, n);
+	q.submit([&](handler &h) {
+		h.ext_codeplay_enqueue_native_command([&](sycl::interop_handle native) { calls += native.ext_codeplay_has_graph(); });
+	});
+	triple_and_add(q, x, 2);
+	graph.end_recording();
+	auto executable = graph.finalize();
+	q.ext_oneapi_graph(executable);
+	q.ext_oneapi_graph(executable);
+	CHECK(fetch(q, x, n) == std::vector<int>(n, 5) && calls == 1);
 	sycl::free(x, q);
 }
 

@@ -119,6 +119,17 @@ CASE(overrun) {
 	CHECK(has(message, "urgo: ") && has(message, "out of bounds"));
 }
 
+CASE(refused_instruction) {
+	auto message = thrown([] {
+		ordered().single_task([] {
+#ifdef __SYCL_DEVICE_ONLY__
+			asm volatile("brkpt;");
+#endif
+		});
+	});
+	CHECK(has(message, "brkpt") && has(message, "line "));
+}
+
 CASE(copy_from_freed_memory) {
 	queue q = ordered();
 	int *x = sycl::malloc_device<int>(n, q);
@@ -147,4 +158,26 @@ CASE(beside_opencl) {
 	copy(cpu, second, third);
 	copy(gpu, third, second);
 	CHECK(sycl::host_accessor{second}[n - 1] == n - 1);
+}
+
+// This needs a CUDA toolkit on the PATH.
+CASE(kernel_compiler) {
+	queue q = ordered();
+	CHECK(q.get_device().ext_oneapi_can_build(ext::source_language::sycl));
+	auto source = ext::create_kernel_bundle_from_source(q.get_context(), ext::source_language::sycl, R"(
+		#include <sycl/ext/oneapi/free_function_queries.hpp>
+		#include <sycl/ext/oneapi/kernel_properties/properties.hpp>
+		namespace ext = sycl::ext::oneapi;
+		extern "C" SYCL_EXT_ONEAPI_FUNCTION_PROPERTY((ext::experimental::nd_range_kernel<1>)) void count(int *x) {
+			size_t i = ext::this_work_item::get_nd_item<1>().get_global_id(0);
+			x[i] = i;
+		})");
+	auto count = ext::build(source, {q.get_device()}).ext_oneapi_get_kernel("count");
+	int *x = sycl::malloc_device<int>(n, q);
+	q.submit([&](handler &h) {
+		h.set_arg(0, x);
+		h.parallel_for(nd_range<1>{n, 32}, count);
+	});
+	CHECK(fetch(q, x, n) == counting(n));
+	sycl::free(x, q);
 }

@@ -175,6 +175,100 @@ WITH_FIXTURE(virtual_memory) {
 	OK(urVirtualMemFree(context, p, 2 * unit));
 }
 
+// An array grows into the addresses after it. These are known to be free, since they were just given back.
+WITH_FIXTURE(adjacent_reservations) {
+	const ur_virtual_mem_access_flags_t all = UR_VIRTUAL_MEM_ACCESS_FLAG_READ_WRITE;
+	ur_physical_mem_handle_t second;
+	void *room, *low, *high;
+	OK(urVirtualMemReserve(context, NULL, 4 * unit, &room));
+	OK(urVirtualMemFree(context, room, 4 * unit));
+	OK(urVirtualMemReserve(context, room, 2 * unit, &low));
+	OK(urVirtualMemReserve(context, low + 2 * unit, unit, &high));
+	CHECK(low == room && high == low + 2 * unit);
+	OK(urPhysicalMemCreate(context, device, unit, NULL, &second));
+	OK(urVirtualMemMap(context, low, 2 * unit, physical_mem, 0, all));
+	OK(urVirtualMemMap(context, high, unit, second, 0, all));
+
+	int *seam = high - BYTES / 2, values[N];
+	OK(urEnqueueUSMFill(queue, seam, 4, &(int){7}, BYTES, NOW));
+	OK(urKernelSetArgPointer(kernel, 0, NULL, seam));
+	OK(launch(queue, kernel, NULL, NULL));
+	OK(urEnqueueUSMMemcpy(queue, true, values, seam, BYTES, NOW));
+	CHECK(values[0] == 10 && values[N - 1] == 10);
+	values[N - 1] = 11;
+	OK(urEnqueueUSMMemcpy(queue, false, seam, values, BYTES, NOW));
+	OK(urEnqueueUSMMemcpy(queue, true, shared, seam, BYTES, NOW));
+	CHECK(shared[0] == 10 && shared[N - 1] == 11);
+	FAILS(INVALID_SIZE, urEnqueueUSMFill(queue, low, 1, "x", 3 * unit + 1, NOW));
+
+	OK(urVirtualMemUnmap(context, low, 3 * unit));
+	OK(urVirtualMemFree(context, low, 2 * unit));
+	OK(urVirtualMemFree(context, high, unit));
+	OK(urPhysicalMemRelease(second));
+}
+
+WITH_FIXTURE(copies_onto_themselves) {
+	int values[N] = {[N - 1] = 5}, *x = on_device(NULL);
+	OK(urEnqueueUSMMemcpy(queue, false, x, values, BYTES, NOW));
+	OK(urEnqueueMemBufferWrite(queue, mem, false, 0, BYTES, values, NOW));
+	OK(urEnqueueUSMMemcpy(queue, false, x, x, BYTES, NOW));
+	OK(urEnqueueUSMMemcpy(queue, false, values, values, BYTES, NOW));
+	OK(urEnqueueUSMMemcpy2D(queue, false, x, 16, x, 16, 8, 4, NOW));
+	OK(urEnqueueMemBufferCopy(queue, mem, mem, 0, 0, BYTES, NOW));
+	FAILS(ADAPTER_SPECIFIC, urEnqueueUSMMemcpy(queue, false, x, x + 1, 8, NOW));
+	OK(urEnqueueUSMMemcpy(queue, true, shared, x + N - 1, 4, NOW));
+	OK(urEnqueueMemBufferRead(queue, mem, true, BYTES - 4, 4, shared + 1, NOW));
+	CHECK(values[N - 1] == 5 && shared[0] == 5 && shared[1] == 5);
+	OK(urUSMFree(context, x));
+}
+
+WITH_FIXTURE(command_buffer_events) {
+	ur_exp_command_buffer_handle_t first = new_command_buffer(true), second = new_command_buffer(false);
+	ur_queue_handle_t feeder = new_queue(device, 0), reader = new_queue(device, 0);
+	ur_exp_command_buffer_command_handle_t add, plain;
+	ur_event_handle_t filled, added, renewed;
+	int *x = on_device(NULL);
+	OK(urKernelSetArgPointer(kernel, 0, NULL, x));
+	OK(urEnqueueUSMFill(feeder, x, 4, &(int){10}, BYTES, 0, NULL, &filled));
+	OK(urCommandBufferAppendKernelLaunchExp(first, kernel, 1, origin, items, NULL, 0, NULL, 0, NULL, 1, &filled, NULL, &added, &add));
+	OK(urCommandBufferAppendUSMFillExp(first, shared + 1, "x", 1, 4, 0, NULL, 0, NULL, NULL, NULL, &plain));
+	OK(urCommandBufferAppendUSMMemcpyExp(second, shared, x, 4, 0, NULL, 1, &added, NULL, NULL, NULL));
+	OK(urEventRelease(filled));
+	FAILS(INVALID_OPERATION, urCommandBufferUpdateSignalEventExp(add, &renewed));
+	OK(urCommandBufferFinalizeExp(first));
+	OK(urCommandBufferFinalizeExp(second));
+	FAILS(INVALID_OPERATION, urCommandBufferUpdateSignalEventExp(plain, &renewed));
+	FAILS(INVALID_EVENT_WAIT_LIST, urCommandBufferUpdateWaitEventsExp(add, 0, NULL));
+	OK(urEventWait(1, &added)); // it has not run yet
+
+	// Only events order the three queues, so the sanitizer finds any wait that is missing.
+	for (int round = 1; round <= 3; round++) {
+		OK(urEnqueueCommandBufferExp(queue, first, NOW));
+		OK(urEnqueueCommandBufferExp(reader, second, NOW));
+		OK(urQueueFinish(reader));
+		CHECK(INFO(int, urEventGetInfo, added, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS) == UR_EVENT_STATUS_COMPLETE);
+		OK(urQueueFinish(queue));
+		CHECK(shared[0] == 10 * round + 3);
+		OK(urEnqueueUSMFill(feeder, x, 4, &(int){10 * round + 10}, BYTES, 0, NULL, &filled));
+		OK(urCommandBufferUpdateWaitEventsExp(add, 1, &filled));
+		OK(urEventRelease(filled));
+	}
+	OK(urCommandBufferUpdateSignalEventExp(add, &renewed));
+	OK(urEnqueueCommandBufferExp(queue, first, NOW));
+	OK(urCommandBufferReleaseExp(first));
+	OK(urEventWait(1, &renewed));
+	int value;
+	OK(urEnqueueUSMMemcpy(reader, true, &value, x, 4, NOW));
+	CHECK(value == 43);
+
+	OK(urEventRelease(added));
+	OK(urEventRelease(renewed));
+	OK(urCommandBufferReleaseExp(second));
+	OK(urQueueRelease(feeder));
+	OK(urQueueRelease(reader));
+	OK(urUSMFree(context, x));
+}
+
 WITH_FIXTURE(command_buffers) {
 	ur_exp_command_buffer_handle_t b = new_command_buffer(false);
 	ur_exp_command_buffer_sync_point_t point = 0;
@@ -183,7 +277,6 @@ WITH_FIXTURE(command_buffers) {
 	const ur_rect_region_t column = {4, 2, 1};
 	int in[2], out[8];
 	FAILS(INVALID_COMMAND_BUFFER_SYNC_POINT_EXP, urCommandBufferAppendUSMFillExp(b, shared, "x", 1, 4, 1, &point, 0, NULL, NULL, NULL, NULL));
-	FAILS(UNSUPPORTED_FEATURE, urCommandBufferAppendUSMFillExp(b, shared, "x", 1, 4, 0, NULL, 1, &event, NULL, NULL, NULL));
 	FAILS(INVALID_OPERATION, urCommandBufferAppendKernelLaunchExp(b, kernel, 1, origin, items, NULL, 0, NULL, 0, NULL, 0, NULL, NULL, NULL, &command));
 	FAILS(INVALID_VALUE, urCommandBufferAppendKernelLaunchExp(b, kernel, 1, origin, items, NULL, 1, &kernel, NEXT));
 	FAILS(INVALID_WORK_DIMENSION, urCommandBufferAppendKernelLaunchExp(b, kernel, 0, origin, items, NULL, 0, NULL, NEXT));
@@ -252,7 +345,6 @@ WITH_FIXTURE(command_buffer_updates) {
 	SPOILED(INVALID_WORK_GROUP_SIZE, pNewLocalWorkSize = &(size_t){7});
 	SPOILED(INVALID_KERNEL_ARGUMENT_INDEX, pNewValueArgList = (&(typeof(value)){.argIndex = 2, .argSize = 4}));
 	SPOILED(INVALID_KERNEL_ARGUMENT_SIZE, pNewValueArgList = (&(typeof(value)){.argIndex = 1, .argSize = 2, .pNewValueArg = shared}));
-	FAILS(UNSUPPORTED_FEATURE, urCommandBufferUpdateWaitEventsExp(good.hCommand, 0, NULL));
 	GIVES(5, 5);
 	good.pNewGlobalWorkSize = &(size_t){N / 2};
 	OK(urCommandBufferUpdateKernelLaunchExp(b, 1, &good));
@@ -260,6 +352,12 @@ WITH_FIXTURE(command_buffer_updates) {
 	good.hNewKernel = multiply, good.numNewPointerArgs = 1, good.pNewPointerArgList = &pointer;
 	OK(urCommandBufferUpdateKernelLaunchExp(b, 1, &good));
 	GIVES(10, 2);
+	// A new kernel brings the arguments that it has been given.
+	good.hNewKernel = kernel, good.numNewPointerArgs = good.numNewValueArgs = 0;
+	OK(urKernelSetArgValue(kernel, 1, 4, NULL, &(int){20}));
+	OK(urCommandBufferUpdateKernelLaunchExp(b, 1, &good));
+	OK(urKernelSetArgValue(kernel, 1, 4, NULL, &(int){30}));
+	GIVES(22, 2);
 	OK(urKernelRelease(stranger));
 	OK(urCommandBufferReleaseExp(b));
 }

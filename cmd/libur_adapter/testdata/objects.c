@@ -123,7 +123,7 @@ WITH_FIXTURE(queues_and_events) {
 	OK(launch(q, kernel, NULL, &done));
 	CHECK(INFO(ur_command_t, urEventGetInfo, done, UR_EVENT_INFO_COMMAND_TYPE) == UR_COMMAND_KERNEL_LAUNCH);
 	CHECK(INFO(ur_queue_handle_t, urEventGetInfo, done, UR_EVENT_INFO_COMMAND_QUEUE) == q);
-	FAILS(PROFILING_INFO_NOT_AVAILABLE, urEventGetProfilingInfo(done, UR_PROFILING_INFO_COMMAND_END, 0, NULL, &(size_t){0}));
+	FAILS(PROFILING_INFO_NOT_AVAILABLE, urEventGetProfilingInfo(done, UR_PROFILING_INFO_COMMAND_END, 8, NULL, NULL));
 	FAILS(UNSUPPORTED_ENUMERATION, urEventSetCallback(done, UR_EXECUTION_INFO_QUEUED, on_event, &calls));
 	for (ur_execution_info_t status = UR_EXECUTION_INFO_COMPLETE; status < UR_EXECUTION_INFO_QUEUED; status++)
 		OK(urEventSetCallback(done, status, on_event, &calls));
@@ -163,7 +163,7 @@ WITH_FIXTURE(programs) {
 	const uint8_t *junk = (const uint8_t *)"junk";
 	FAILS(INVALID_BINARY, urProgramCreateWithIL(context, junk, 4, NULL, &p));
 	FAILS(COMPILER_NOT_AVAILABLE, urProgramCreateWithIL(context, "\x03\x02\x23\x07", 4, NULL, &p));
-	FAILS(INVALID_NATIVE_BINARY, urProgramCreateWithBinary(context, 1, devices, &(size_t){4}, &junk, NULL, &p));
+	FAILS(INVALID_BINARY, urProgramCreateWithBinary(context, 1, devices, &(size_t){4}, &junk, NULL, &p));
 	FAILS(INVALID_DEVICE, urProgramCreateWithBinary(context, 1, devices + 3, &(size_t){4}, &junk, NULL, &p));
 	FAILS(UNSUPPORTED_FEATURE, urProgramSetSpecializationConstants(program, 1, &(ur_specialization_constant_info_t){0}));
 
@@ -179,6 +179,11 @@ WITH_FIXTURE(programs) {
 	OK(urProgramRelease(p));
 
 	p = new_program(PTX_HEAD KERNEL("subtract", "sub"), NULL);
+	ur_native_handle_t module = 0;
+	size_t il_size = 1;
+	OK(urProgramGetNativeHandle(p, &module));
+	OK(urProgramGetInfo(p, UR_PROGRAM_INFO_IL, 0, NULL, &il_size));
+	CHECK(module != 0 && il_size == 0);
 	OK(urProgramCompileExp(p, 1, devices, NULL));
 	OK(urProgramLinkExp(context, 1, devices, 2, (ur_program_handle_t[]){program, p}, NULL, &linked));
 	OK(urProgramGetInfo(linked, UR_PROGRAM_INFO_KERNEL_NAMES, sizeof text, text, NULL));
@@ -205,16 +210,27 @@ WITH_FIXTURE(programs) {
 	CHECK(size == 8 && shared[0] == 5 && shared[1] == 9);
 }
 
+// This prints the device's queries that get an answer, for a test to compare two kinds of device.
+WITH_FIXTURE(answered_queries) {
+	size_t size;
+	for (int query = 0; query < 0x3000; query++)
+		if (urDeviceGetInfo(device, query, 0, NULL, &size) == UR_RESULT_SUCCESS)
+			printf("%d\n", query);
+}
+
 WITH_FIXTURE(kernels) {
 	FAILS(INVALID_KERNEL_ARGUMENT_INDEX, urKernelSetArgValue(kernel, 2, 4, NULL, shared));
 	FAILS(INVALID_KERNEL_ARGUMENT_INDEX, urKernelSetArgLocal(kernel, 2, 4, NULL));
 	FAILS(INVALID_KERNEL_ARGUMENT_INDEX, urKernelSetArgPointer(kernel, 2, NULL, shared));
 	FAILS(INVALID_KERNEL_ARGUMENT_INDEX, urKernelSetArgMemObj(kernel, 2, NULL, mem));
-	FAILS(INVALID_KERNEL_ARGUMENT_SIZE, urKernelSetArgValue(kernel, 1, 8, NULL, shared));
+	FAILS(INVALID_KERNEL_ARGUMENT_SIZE, urKernelSetArgValue(kernel, 1, 8, NULL, &(size_t){1ull << 32}));
+	FAILS(INVALID_KERNEL_ARGUMENT_SIZE, urKernelSetArgValue(kernel, 1, 2, NULL, shared));
+	OK(urKernelSetArgValue(kernel, 1, 8, NULL, &(size_t){3}));
 	FAILS(INVALID_KERNEL_ARGUMENT_SIZE, urKernelSetArgLocal(kernel, 1, 0, NULL));
 	FAILS(INVALID_WORK_DIMENSION, urEnqueueKernelLaunch(queue, kernel, 4, NULL, items, NULL, 0, NULL, NOW));
 	FAILS(INVALID_WORK_GROUP_SIZE, launch(queue, kernel, &(size_t){7}, NULL));
 	FAILS(INVALID_VALUE, urEnqueueKernelLaunch(queue, kernel, 1, NULL, &(size_t){SIZE_MAX}, &(size_t){1}, 0, NULL, NOW));
+	FAILS(ADAPTER_SPECIFIC, urEnqueueKernelLaunch(queue, kernel, 2, NULL, (size_t[]){1, 65537}, NULL, 0, NULL, NOW));
 	ur_kernel_launch_property_t cooperative = {UR_KERNEL_LAUNCH_PROPERTY_ID_COOPERATIVE, {.cooperative = 1}};
 	uint32_t most;
 	OK(urKernelSuggestMaxCooperativeGroupCount(kernel, device, 2, (size_t[]){1024, 2}, 0, &most));
@@ -223,7 +239,7 @@ WITH_FIXTURE(kernels) {
 	CHECK(most > 0);
 	FAILS(ADAPTER_SPECIFIC, urEnqueueKernelLaunch(queue, kernel, 1, NULL, &(size_t){most + 1}, &(size_t){1}, 1, &cooperative, NOW));
 	ur_kernel_launch_property_t huge = {UR_KERNEL_LAUNCH_PROPERTY_ID_WORK_GROUP_MEMORY, {.workgroup_mem_size = 1 << 30}};
-	FAILS(OUT_OF_RESOURCES, urEnqueueKernelLaunch(queue, kernel, 1, NULL, items, NULL, 1, &huge, NOW));
+	FAILS(ADAPTER_SPECIFIC, urEnqueueKernelLaunch(queue, kernel, 1, NULL, items, NULL, 1, &huge, NOW));
 	OK(urKernelSetExecInfo(kernel, UR_KERNEL_EXEC_INFO_USM_INDIRECT_ACCESS, 1, NULL, &(ur_bool_t){true}));
 
 	uint32_t sixteen[] = {0, 0, 16};

@@ -64,11 +64,18 @@ func TestAShrunkGroupStillDividesTheRange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		extents := func(label string) [3]int { return [3]int(rapid.SliceOfN(rapid.IntRange(1, 64), 3, 3).Draw(t, label)) }
 		k, group := &kernel{maxGroup: extents("limit"), maxItems: rapid.IntRange(0, 256).Draw(t, "items")}, extents("group")
-		fitted := k.shrink(group)
-		if !k.allows(fitted) || group[0]%fitted[0]+group[1]%fitted[1]+group[2]%fitted[2] != 0 || k.allows(group) && fitted != group {
+		d := &device{info: ur.DeviceInfo{MaxGroups: [3]int{64, 64, 64}}}
+		s := &shape{global: group}
+		fitted := k.shrink(group, s, d)
+		if !k.allows(fitted) || !s.divides(fitted) || k.allows(group) && fitted != group {
 			t.Fatalf("%v became %v", group, fitted)
 		}
 	})
+}
+
+func TestAShrunkGroupKeepsTheGroupsFewEnough(t *testing.T) {
+	k, d := &kernel{maxItems: 64}, &device{info: ur.DeviceInfo{MaxGroups: [3]int{1 << 30, 65535, 65535}}}
+	NewWithT(t).Expect(k.shrink([3]int{128, 2, 1}, &shape{global: [3]int{256, 100000, 1}}, d)).To(Equal([3]int{32, 2, 1}))
 }
 
 // Whatever the kinds of its two ends, a copy changes the box's bytes and no others.

@@ -88,6 +88,7 @@ func memBufferCreateWithNativeHandle(addr uintptr, c *context, properties *abi.M
 	}
 	b := &buffer{context: c, store: newStorage(c, m.Size()), flags: abi.MemFlagReadWrite, size: m.Size()}
 	b.store.replicas[d] = &replica{memory: m, current: true}
+	b.store.home = d
 	b.publish(out)
 	return nil
 }
@@ -127,14 +128,13 @@ func memGetNativeHandle(b *buffer, d *device, out *uintptr) error {
 		return err
 	}
 	*out = m.Addr()
-	// Its lane is closed from the start, so that nothing will follow it or keep it.
-	return c.chore(d, func(q *ur.Queue) error { return b.store.acquire(&lane{Queue: q, device: d, closed: true}, writes) })
+	return b.store.settle(d, writes)
 }
 
 // on returns the buffer's memory on a device, which holds its contents only once it is acquired.
 func (b *buffer) on(s site) (ur.Memory, error) {
-	if b.context != s.context {
-		return ur.Memory{}, fail(abi.ErrInvalidMemObject, "the buffer belongs to another context")
+	if b.context != s.context && b.context.has(s.device) != nil {
+		return ur.Memory{}, fail(abi.ErrInvalidMemObject, "the buffer belongs to a context without %v", s.device.impl)
 	}
 	m, err := b.store.on(s.device)
 	return m.Slice(b.offset, b.offset+b.size), err
@@ -148,5 +148,8 @@ func (w *work) buffer(b *buffer, offset, size int, how access) ur.Memory {
 	m, err := b.on(w.site)
 	w.note(err)
 	w.uses = append(w.uses, use{b, how})
+	if b.context != w.context && w.err == nil {
+		m = w.view(m.Addr(), m.Size())
+	}
 	return m.Slice(offset, offset+size)
 }

@@ -21,20 +21,28 @@ type commandBuffer struct {
 	commands  []*command
 	stages    []stage
 	finalized bool
+	embedded  bool  // it is the child of a native command
 	lastLane  *lane // of the latest submission, which the next must follow
+
+	native *ur.CommandBuffer // holds the driver's graph, once the program has asked for one
+	graph  uintptr
 }
 
-// A stage is a run of commands that ur has recorded, or else one that it cannot record.
+// A stage is a run of commands that ur has recorded, or else a step that it cannot record.
 type stage struct {
 	recording *ur.CommandBuffer
-	work      *work
+	run       func(*lane) error
 }
 
 type command struct {
 	object
-	of   *commandBuffer
-	work *work
-	call *kernelCall // nil unless it is a launch
+	of    *commandBuffer
+	work  *work
+	call  *kernelCall    // nil unless it is a launch
+	child *commandBuffer // nil unless it is a native command
+
+	after  []*event
+	signal *event // may be nil
 }
 
 // placement is the arguments that every append call ends with.
@@ -59,7 +67,11 @@ func commandBufferCreateExp(c *context, d *device, desc *abi.ExpCommandBufferDes
 
 func (b *commandBuffer) end() error {
 	err := b.dropStages()
+	if b.native != nil {
+		err = errors.Join(err, b.native.Close())
+	}
 	for _, c := range b.commands {
+		c.dropEvents()
 		err = errors.Join(err, c.letGo())
 		if c.slot != nil {
 			err = errors.Join(err, release(c))
@@ -88,6 +100,9 @@ func (c *command) held() (objects []counted) {
 			objects = append(objects, k)
 		}
 	}
+	if c.child != nil {
+		objects = append(objects, c.child)
+	}
 	return objects
 }
 
@@ -110,16 +125,26 @@ func (b *commandBuffer) append(w *work, at placement) error { return b.add(&comm
 func (b *commandBuffer) add(c *command, at placement) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	return b.addLocked(c, at)
+}
+
+func (b *commandBuffer) addLocked(c *command, at placement) error {
 	err := cmp.Or(b.admit(c, at), c.work.err)
 	if err == nil {
-		err = b.stage(c.work)
+		c.of = b
+		c.setEvents(at.after)
+		err = b.stage(c)
 	}
 	if err != nil {
+		c.dropEvents()
 		c.work.forget()
 		return err
 	}
-	c.of = b
 	c.hold()
+	if at.event != nil {
+		c.giveSignal(at.event)
+		b.stageSignal(c)
+	}
 	store(at.syncPoint, uint32(len(b.commands)))
 	b.commands = append(b.commands, c)
 	if at.command != nil {
@@ -131,10 +156,10 @@ func (b *commandBuffer) add(c *command, at placement) error {
 func (b *commandBuffer) admit(c *command, at placement) error {
 	unknown := func(point uint32) bool { return int(point) >= len(b.commands) }
 	switch {
-	case at.after != nil || at.event != nil:
-		return fail(abi.ErrUnsupportedFeature, "the commands of a command buffer have no events")
 	case b.finalized:
 		return fail(abi.ErrInvalidOperation, "the command buffer is finalized")
+	case b.embedded:
+		return fail(abi.ErrInvalidOperation, "the command buffer is a part of another")
 	case c.call != nil && at.command != nil && b.desc.IsUpdatable == 0:
 		return fail(abi.ErrInvalidOperation, "only an updatable command buffer has handles for its launches")
 	case b.desc.IsInOrder == 0 && slices.ContainsFunc(at.syncPoints, unknown):
@@ -143,9 +168,18 @@ func (b *commandBuffer) admit(c *command, at placement) error {
 	return nil
 }
 
-func (b *commandBuffer) stage(w *work) error {
-	if w.record == nil {
-		b.stages = append(b.stages, stage{work: w})
+// stage adds a command and its waits to the stages.
+func (b *commandBuffer) stage(c *command) error {
+	w := c.work
+	if len(c.after) > 0 {
+		b.stages = append(b.stages, stage{run: c.awaitEvents})
+	}
+	switch {
+	case c.child != nil:
+		b.stages = append(b.stages, stage{run: c.runChild})
+		return nil
+	case w.record == nil:
+		b.stages = append(b.stages, stage{run: func(l *lane) error { return w.run(l.Queue) }})
 		return nil
 	}
 	if len(b.stages) == 0 || b.stages[len(b.stages)-1].recording == nil {
@@ -156,6 +190,12 @@ func (b *commandBuffer) stage(w *work) error {
 		b.stages = append(b.stages, stage{recording: recording})
 	}
 	return w.record(b.stages[len(b.stages)-1].recording)
+}
+
+func (b *commandBuffer) stageSignal(c *command) {
+	if c.signal != nil {
+		b.stages = append(b.stages, stage{run: c.raiseSignal})
+	}
 }
 
 func commandBufferFinalizeExp(b *commandBuffer) error {
@@ -192,11 +232,20 @@ func (b *commandBuffer) replay(l *lane) error {
 		return err
 	}
 	b.lastLane = l
-	var uses []use
+	return l.using(b.uses(), func() error { return b.runStages(l) })
+}
+
+// uses lists the buffers of all commands. The caller holds mu.
+func (b *commandBuffer) uses() (all []use) {
 	for _, c := range b.commands {
-		uses = append(uses, c.work.uses...)
+		all = append(all, c.work.uses...)
+		if c.child != nil {
+			c.child.mu.Lock()
+			all = append(all, c.child.uses()...)
+			c.child.mu.Unlock()
+		}
 	}
-	return l.using(uses, func() error { return b.runStages(l) })
+	return all
 }
 
 func (b *commandBuffer) runStages(l *lane) (err error) {
@@ -206,7 +255,7 @@ func (b *commandBuffer) runStages(l *lane) (err error) {
 		case s.recording != nil:
 			err = l.Replay(s.recording)
 		default:
-			err = s.work.run(l.Queue)
+			err = s.run(l)
 		}
 	}
 	return err

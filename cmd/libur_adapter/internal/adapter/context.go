@@ -19,6 +19,7 @@ type context struct {
 	mu          sync.Mutex
 	allocations map[uintptr]*allocation
 	imports     map[uintptr]ur.Memory
+	adoptions   map[ur.PointerInfo]*adoption
 	deleters    []func()
 	freed       freedRanges // on simulated devices
 }
@@ -37,6 +38,7 @@ func contextCreate(devices []*device, _ *abi.ContextProperties, out *abi.Handle)
 		return fail(abi.ErrInvalidSize, "a context needs a device")
 	}
 	c := &context{members: map[*device]*member{}, allocations: map[uintptr]*allocation{}, imports: map[uintptr]ur.Memory{}}
+	c.adoptions = map[ur.PointerInfo]*adoption{}
 	var impls []*ur.Device
 	for _, d := range devices {
 		if !slices.Contains(c.devices, d) {

@@ -22,7 +22,7 @@ const (
 	fullAccess  = plainAccess | abi.DeviceUSMAccessCapabilityFlagAtomicAccess | abi.DeviceUSMAccessCapabilityFlagAtomicConcurrentAccess
 	updates     = abi.DeviceCommandBufferUpdateCapabilityFlagKernelArguments | abi.DeviceCommandBufferUpdateCapabilityFlagLocalWorkSize |
 		abi.DeviceCommandBufferUpdateCapabilityFlagGlobalWorkSize | abi.DeviceCommandBufferUpdateCapabilityFlagGlobalWorkOffset |
-		abi.DeviceCommandBufferUpdateCapabilityFlagKernelHandle
+		abi.DeviceCommandBufferUpdateCapabilityFlagKernelHandle | abi.DeviceCommandBufferUpdateCapabilityFlagEvents
 
 	// alignment divides the address of every allocation.
 	alignment = 256
@@ -64,7 +64,7 @@ var ones = []abi.DeviceInfo{
 	abi.DeviceInfoEndianLittle, abi.DeviceInfoAvailable, abi.DeviceInfoCompilerAvailable, abi.DeviceInfoLinkerAvailable,
 	abi.DeviceInfoPreferredInteropUserSync, abi.DeviceInfoAtomic64, abi.DeviceInfoMaxComputeQueueIndices,
 	abi.DeviceInfoGlobalVariableSupport, abi.DeviceInfoUSMPoolSupport, abi.DeviceInfoUseNativeAssert,
-	abi.DeviceInfoCommandBufferSupportExp, abi.DeviceInfoAsyncUSMAllocationsSupportExp,
+	abi.DeviceInfoCommandBufferSupportExp, abi.DeviceInfoCommandBufferEventSupportExp, abi.DeviceInfoAsyncUSMAllocationsSupportExp,
 	abi.DeviceInfoMultiDeviceCompileSupportExp, abi.DeviceInfoUSMContextMemcpySupportExp,
 }
 
@@ -150,7 +150,8 @@ func (d *device) describe() map[abi.DeviceInfo]any {
 		abi.DeviceInfoVirtualMemorySupport:               has(ur.CapabilityVirtualMemory),
 		abi.DeviceInfoUSMP2PSupportExp:                   has(ur.CapabilityUSMP2P),
 		abi.DeviceInfoTimestampRecordingSupportExp:       has(ur.CapabilityEventTiming),
-		abi.DeviceInfoEnqueueNativeCommandSupportExp:     has(ur.CapabilityNativeHandles),
+		abi.DeviceInfoEnqueueNativeCommandSupportExp:     has(ur.CapabilityNativeHandles) && has(ur.CapabilityNativeCommands),
+		abi.DeviceInfoCommandBufferSubgraphSupportExp:    has(ur.CapabilityNativeGraphs),
 		abi.DeviceInfoSubGroupIndependentForwardProgress: capability >= 70,
 		abi.DeviceInfoAsyncBarrier:                       capability >= 80 && !i.Simulated,
 		abi.DeviceInfoBfloat16:                           capability >= 80,

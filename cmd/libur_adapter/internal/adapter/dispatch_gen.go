@@ -43,7 +43,7 @@ var entries = [...]func(w *words) error{
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.EventInfo(w[1])).answer(eventGetInfo(lookup[*event](abi.Handle(w[0])), abi.EventInfo(w[1])))
 	},
 	21: func(w *words) error {
-		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.ProfilingInfo(w[1])).answer(eventGetProfilingInfo(lookup[*event](abi.Handle(w[0])), abi.ProfilingInfo(w[1])))
+		return lateQuery{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.ProfilingInfo(w[1])).answer(eventGetProfilingInfo(lookup[*event](abi.Handle(w[0])), abi.ProfilingInfo(w[1])))
 	},
 	22: func(w *words) error {
 		return eventWait(lookupAll[*event](w[1], w[0]))
@@ -342,11 +342,23 @@ var entries = [...]func(w *words) error{
 	144: func(w *words) error {
 		return commandBufferAppendUSMAdviseExp(lookup[*commandBuffer](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.USMAdviceFlags(w[3]), placement{abi.Array[uint32](w[5], w[4]), lookupAll[*event](w[7], w[6]), abi.At[uint32](w[8]), abi.At[abi.Handle](w[9]), abi.At[abi.Handle](w[10])})
 	},
+	145: func(w *words) error {
+		return commandBufferAppendNativeCommandExp(lookup[*commandBuffer](abi.Handle(w[0])), w[1], w[2], lookup[*commandBuffer](abi.Handle(w[3])), abi.Array[uint32](w[5], w[4]), abi.At[uint32](w[6]))
+	},
 	146: func(w *words) error {
 		return commandBufferUpdateKernelLaunchExp(lookup[*commandBuffer](abi.Handle(w[0])), abi.Array[abi.ExpCommandBufferUpdateKernelLaunchDesc](w[2], w[1]))
 	},
+	147: func(w *words) error {
+		return commandBufferUpdateSignalEventExp(lookup[*command](abi.Handle(w[0])), abi.At[abi.Handle](w[1]))
+	},
+	148: func(w *words) error {
+		return commandBufferUpdateWaitEventsExp(lookup[*command](abi.Handle(w[0])), lookupAll[*event](w[2], w[1]))
+	},
 	149: func(w *words) error {
 		return query{abi.Size(w[2]).Int(), w[3], abi.At[abi.Size](w[4])}.of(abi.ExpCommandBufferInfo(w[1])).answer(commandBufferGetInfoExp(lookup[*commandBuffer](abi.Handle(w[0])), abi.ExpCommandBufferInfo(w[1])))
+	},
+	150: func(w *words) error {
+		return commandBufferGetNativeHandleExp(lookup[*commandBuffer](abi.Handle(w[0])), abi.At[uintptr](w[1]))
 	},
 	151: func(w *words) error {
 		return enablePeerAccessExp(lookup[*device](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])))

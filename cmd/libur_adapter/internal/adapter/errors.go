@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -73,16 +74,22 @@ var results = map[ur.Result]abi.Result{
 	ur.ErrInvalidCommandBuffer:      abi.ErrInvalidCommandBufferExp,
 }
 
-func report(err error, failure uintptr) abi.Result {
-	result, code := abi.ErrAdapterSpecific, 0
+// resultOf returns what C gets for an error, and the vendor's code if there is one.
+func resultOf(err error) (result abi.Result, code int) {
 	if r, ok := errors.AsType[*refusal](err); ok {
-		result = r.result
-	} else if e, ok := errors.AsType[*ur.Error](err); ok {
-		code = e.VendorCode
-		if known, ok := results[e.Result]; ok {
-			result = known
-		}
+		return r.result, 0
 	}
+	if e, ok := errors.AsType[*ur.Error](err); ok {
+		return cmp.Or(results[e.Result], abi.ErrAdapterSpecific), e.VendorCode
+	}
+	return abi.ErrAdapterSpecific, 0
+}
+
+// spellOut has SYCL show an error's message, where its result alone would not help.
+func spellOut(err error) error { return fail(abi.ErrAdapterSpecific, "%v", err) }
+
+func report(err error, failure uintptr) abi.Result {
+	result, code := resultOf(err)
 	abi.At[abi.Failure](failure).Set(code, "urgo: "+err.Error())
 	return result
 }

@@ -18,6 +18,9 @@ type event struct {
 	mark    *ur.Event // nil until it is needed: see lane
 	timing  *timing
 
+	isSignal bool
+	run      *event // of a signal, guarded by its lane's mu
+
 	placed   atomic.Bool // it has its mark, or is dead
 	complete atomic.Bool // and the program has seen that
 	failed   atomic.Bool // and the program has been told why
@@ -49,6 +52,9 @@ func (e *event) end() error {
 
 // discard ignores errors, since the marks are gone already if the context is.
 func (e *event) discard() {
+	if e.isSignal {
+		e.replaceRun(nil)
+	}
 	e.lane.mu.Lock()
 	e.placed.Store(true)
 	e.lane.mu.Unlock()
@@ -97,6 +103,10 @@ func (e *event) recorded() (*ur.Event, error) {
 }
 
 func (e *event) wait() error {
+	if run := e.latestRun(); run != nil {
+		defer run.drop()
+		return run.wait()
+	}
 	mark, err := e.recorded()
 	if mark != nil {
 		if err = mark.Wait(forever); err == nil {
@@ -107,6 +117,10 @@ func (e *event) wait() error {
 }
 
 func (e *event) status() (abi.EventStatus, error) {
+	if run := e.latestRun(); run != nil {
+		defer run.drop()
+		return run.status()
+	}
 	// A mark that is recorded only now could not be complete yet.
 	if !e.placed.Load() && !e.complete.Load() {
 		_, _ = e.lane.settle(e.lane.Idle) // the mark meets any error too
@@ -174,6 +188,10 @@ func eventGetInfo(e *event, property abi.EventInfo) (any, error) {
 }
 
 func eventGetNativeHandle(e *event, out *uintptr) (err error) {
+	if run := e.latestRun(); run != nil {
+		defer run.drop()
+		return eventGetNativeHandle(run, out)
+	}
 	e.lane.mu.Lock()
 	defer e.lane.mu.Unlock()
 	if !e.lane.closed && !e.complete.Load() {
@@ -212,7 +230,7 @@ func eventSetCallback(e *event, status abi.ExecutionInfo, function, data uintptr
 	e.retain()
 	notify := func() {
 		callback(function, uintptr(e.handle()), uintptr(status), data)
-		_ = release(e) // an event always ends well
+		e.drop()
 	}
 	if status == abi.ExecutionInfoSubmitted || e.complete.Load() {
 		notify()

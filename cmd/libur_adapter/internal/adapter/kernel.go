@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"runtime"
@@ -8,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/internal/raw"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -27,6 +29,7 @@ type kernel struct {
 	// What the source demands of a launch, or zero.
 	maxGroup               [3]int
 	maxItems, subGroupSize int
+	flaw                   groupFlaw
 }
 
 // An entry is a kernel on one device.
@@ -43,6 +46,7 @@ func kernelCreate(p *program, name string, out *abi.Handle) error {
 		maxGroup:     p.metadata.extents(name + "@max_work_group_size"),
 		maxItems:     p.metadata.number(name + "@max_linear_work_group_size"),
 		subGroupSize: p.metadata.number(name + "@reqd_sub_group_size"),
+		flaw:         p.flawOf(name),
 	}
 	for _, d := range p.devices {
 		e, err := p.entry(d, name)
@@ -54,7 +58,8 @@ func kernelCreate(p *program, name string, out *abi.Handle) error {
 	if k.first == nil {
 		return errNotBuilt
 	}
-	k.signature.RequiredGroup = cmp.Or(p.metadata.extents(name+"@reqd_work_group_size"), k.first.info.RequiredGroupSize)
+	k.signature.RequiredGroup = cmp.Or(p.metadata.extents(name+requiredGroupKey), k.first.info.RequiredGroupSize)
+	k.warnOfFlaw()
 	for _, param := range k.first.info.Params {
 		k.signature.Arguments = append(k.signature.Arguments, abi.Argument{Size: param.Size, Value: &make([]byte, param.Size+1)[0]})
 	}
@@ -90,6 +95,13 @@ func (k *kernel) on(d *device) (*entry, error) {
 	return nil, fail(abi.ErrInvalidKernel, "%s was not built for %v", k.name, d.impl)
 }
 
+// valueFits also takes an integer that is wider than its parameter, if only zeros are cut off. Other
+// adapters take any size, and programs have come to pass a size_t for 32 bits. shim/kernel.c does the same.
+func valueFits(param int, value uintptr, size int) bool {
+	const widest = 8
+	return size == param || param < size && size <= widest && len(bytes.TrimRight(raw.Bytes(value, size), "\x00")) <= param
+}
+
 func kernelGetInfo(k *kernel, property abi.KernelInfo) (any, error) {
 	return choose(property, map[abi.KernelInfo]any{
 		abi.KernelInfoFunctionName:   k.name,
@@ -104,6 +116,9 @@ func kernelGetInfo(k *kernel, property abi.KernelInfo) (any, error) {
 
 func (k *kernel) groupLimit(e *entry) int {
 	limit := e.device.info.MaxGroupSize
+	if k.flaw == indexesLost {
+		return limit
+	}
 	return min(limit, cmp.Or(e.info.MaxGroupSize, limit), cmp.Or(k.maxItems, limit))
 }
 

@@ -28,10 +28,11 @@ func (k *kernel) gather(arguments []abi.Argument, given []abi.ExpKernelArgProper
 		fits := a.Size == pointerSize
 		switch g.Type {
 		case abi.ExpKernelArgTypeValue:
-			a.Kind, a.Value, fits = abi.ArgumentValue, abi.At[byte](g.Value.Words[0]), a.Size == g.Size.Int()
+			a.Kind, a.Value = abi.ArgumentValue, abi.At[byte](g.Value.Words[0])
 			if a.Value == nil {
 				return nil, fail(abi.ErrInvalidNullPointer, "argument %d of %s has no value", g.Index, k.name)
 			}
+			fits = valueFits(a.Size, g.Value.Words[0], g.Size.Int())
 		case abi.ExpKernelArgTypePointer:
 			a.Kind, a.Value = abi.ArgumentValue, abi.As[byte](&g.Value)
 		case abi.ExpKernelArgTypeMemObj:

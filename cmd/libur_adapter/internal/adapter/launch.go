@@ -108,9 +108,10 @@ func (q *queue) launch(k *kernel, arguments []abi.Argument, s *shape, after []*e
 	l := launches.Get().(*launch)
 	defer launches.Put(l)
 	if err := l.prepare(q.site, k, arguments, s); err != nil {
-		return err
+		return k.explain(err, q.device, s)
 	}
-	return q.submit(order{abi.CommandKernelLaunch, after, out, false}, func(on *lane) error {
+	err := q.submit(order{abi.CommandKernelLaunch, after, out, false}, func(on *lane) error {
 		return on.using(l.uses, func() error { return on.Launch(l.kernel, l.size, l.args...) })
 	})
+	return k.explain(err, q.device, s)
 }

@@ -3,6 +3,7 @@ package adapter
 import (
 	"bytes"
 	"encoding/binary"
+	"strings"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/internal/raw"
@@ -35,6 +36,16 @@ func readMetadata(properties *abi.ProgramProperties) metadata {
 		all[m.Name.String()] = value
 	}
 	return all
+}
+
+// hasAny reports whether any name has a property, given with its @.
+func (m metadata) hasAny(property string) bool {
+	for key := range m {
+		if strings.HasSuffix(key, property) {
+			return true
+		}
+	}
+	return false
 }
 
 // symbol returns the name in the image of what SYCL calls a device global.

@@ -23,6 +23,7 @@ type program struct {
 
 	mu     sync.Mutex
 	builds map[*device]*build
+	flaws  map[string]groupFlaw // by the kernel's name
 }
 
 // A build is a program on one device. It has several images only after a link.
@@ -42,7 +43,7 @@ func programCreateWithIL(_ *context, il uintptr, size int, _ *abi.ProgramPropert
 }
 
 func programCreateWithBinary(c *context, devices []*device, sizes []abi.Size, images []uintptr, properties *abi.ProgramProperties, out *abi.Handle) error {
-	p := &program{context: c, metadata: readMetadata(properties), builds: map[*device]*build{}}
+	p := &program{context: c, metadata: readMetadata(properties), builds: map[*device]*build{}, flaws: map[string]groupFlaw{}}
 	for i, d := range devices {
 		switch err := c.has(d); {
 		case err != nil:
@@ -50,7 +51,7 @@ func programCreateWithBinary(c *context, devices []*device, sizes []abi.Size, im
 		case images[i] == 0:
 			return fail(abi.ErrInvalidNullPointer, "binary %d is null", i)
 		case sizes[i] > image.MaxImageSize || image.Detect(raw.Bytes(images[i], sizes[i].Int())) == image.Unknown:
-			return fail(abi.ErrInvalidNativeBinary, "binary %d is no image for an NVIDIA or AMD device", i)
+			return fail(abi.ErrInvalidBinary, "binary %d is no image for an NVIDIA or AMD device", i)
 		}
 		p.add(d, bytes.Clone(raw.Bytes(images[i], sizes[i].Int())))
 	}
@@ -109,7 +110,7 @@ func programCompileExp(p *program, devices []*device, options string) error {
 // programLinkExp gathers images that are each complete. It resolves no symbol between them.
 func programLinkExp(c *context, devices []*device, parts []*program, options string, out *abi.Handle) error {
 	*out = 0
-	p := &program{context: c, metadata: metadata{}, builds: map[*device]*build{}}
+	p := &program{context: c, metadata: metadata{}, builds: map[*device]*build{}, flaws: map[string]groupFlaw{}}
 	for _, d := range devices {
 		var images [][]byte
 		for _, part := range parts {
@@ -135,7 +136,7 @@ func (p *program) build(devices []*device, options string, kind abi.ProgramBinar
 		}
 		b.options = options
 		for _, data := range b.images[len(b.loaded):] {
-			loaded, err := p.context.impl.LoadProgramOn(d.impl, data)
+			loaded, err := p.load(d, data)
 			if err != nil {
 				b.status, b.log = abi.ProgramBuildStatusError, "urgo: "+err.Error()
 				return cmp.Or(recode(recode(err, ur.ErrProgramBuildFailure, failure), ur.ErrInvalidBinary, failure), b.unload())
@@ -145,6 +146,16 @@ func (p *program) build(devices []*device, options string, kind abi.ProgramBinar
 		b.status, b.kind, b.log = abi.ProgramBuildStatusSuccess, kind, ""
 	}
 	return nil
+}
+
+func (p *program) load(d *device, data []byte) (*ur.Program, error) {
+	if mended := p.mend(data); mended != nil {
+		// A driver that is too old for the PTX still runs the image's other kernels, from their machine code.
+		if loaded, err := p.context.impl.LoadProgramOn(d.impl, mended); err == nil {
+			return loaded, nil
+		}
+	}
+	return p.context.impl.LoadProgramOn(d.impl, data)
 }
 
 func errNoBinary(d *device) error {
@@ -171,7 +182,8 @@ func search[T any](p *program, d *device, find func(*ur.Program) (T, error)) (fo
 	}
 	err = errNotBuilt
 	for _, loaded := range b.loaded {
-		if found, err = find(loaded); err == nil {
+		// Only a name that an image lacks is worth asking the next one for.
+		if found, err = find(loaded); !errors.Is(err, ur.ErrInvalidKernelName) && !errors.Is(err, ur.ErrInvalidValue) {
 			break
 		}
 	}
@@ -179,16 +191,32 @@ func search[T any](p *program, d *device, find func(*ur.Program) (T, error)) (fo
 }
 
 func (p *program) kernel(d *device, name string) (*ur.Kernel, error) {
-	return search(p, d, func(loaded *ur.Program) (*ur.Kernel, error) { return loaded.Kernel(name) })
+	k, err := search(p, d, func(loaded *ur.Program) (*ur.Kernel, error) { return loaded.Kernel(name) })
+	return k, spellOutRefusal(err)
 }
 
 func (p *program) global(d *device, name string) (ur.Memory, error) {
 	symbol := p.metadata.symbol(name)
-	return search(p, d, func(loaded *ur.Program) (ur.Memory, error) { return loaded.Global(d.impl, symbol) })
+	m, err := search(p, d, func(loaded *ur.Program) (ur.Memory, error) { return loaded.Global(d.impl, symbol) })
+	return m, spellOutRefusal(err)
 }
 
+// spellOutRefusal is for code that a device will not run. The simulator names the instruction and its line.
+func spellOutRefusal(err error) error {
+	if errors.Is(err, ur.ErrUnsupportedFeature) || errors.Is(err, ur.ErrOutOfResources) {
+		return spellOut(err)
+	}
+	return err
+}
+
+// programGetNativeHandle builds the program if need be, since the driver has no module before that.
 func programGetNativeHandle(p *program, out *uintptr) error {
 	d := p.devices[0]
+	if b, _ := p.buildOn(d); b.loaded == nil {
+		if err := programBuildExp(p, p.devices[:1], b.options); err != nil {
+			return err
+		}
+	}
 	return deliver(out)(search(p, d, func(loaded *ur.Program) (uintptr, error) { return loaded.Native(d.impl) }))
 }
 
@@ -265,7 +293,7 @@ func programGetInfo(p *program, property abi.ProgramInfo) (any, error) {
 		abi.ProgramInfoContext:        p.context.handle(),
 		abi.ProgramInfoNumDevices:     len(p.devices),
 		abi.ProgramInfoDevices:        handles(p.devices),
-		abi.ProgramInfoIL:             "",
+		abi.ProgramInfoIL:             []byte{},
 		abi.ProgramInfoBinarySizes:    sizes,
 		abi.ProgramInfoBinaries:       images,
 	})

@@ -16,6 +16,9 @@ type query struct {
 	size     *abi.Size
 }
 
+// A lateQuery is one that the shim has not checked, since its call's other errors come first.
+type lateQuery = query
+
 // A question is a query for one property, whose spec gives the width of each number.
 type question struct {
 	query
@@ -43,6 +46,9 @@ type binaries [][]byte
 func (q question) answer(value any, err error) error {
 	if err != nil || value == nil {
 		return cmp.Or(err, errUnavailable)
+	}
+	if q.value == 0 && (q.capacity != 0 || q.size == nil) { // as only a lateQuery can be
+		return fail(abi.ErrInvalidNullPointer, "there is no place for the answer")
 	}
 	data := q.encode(value)
 	if q.value != 0 && q.capacity < len(data) {

@@ -1,6 +1,8 @@
 package adapter
 
 import (
+	"errors"
+
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/ur"
 )
@@ -58,6 +60,10 @@ func (k *kernel) rangeOf(e *entry, s *shape) (ur.NDRange, error) {
 	switch {
 	case s.grouped && required[0] != 0 && group != required:
 		return size, fail(abi.ErrInvalidWorkGroupSize, "%s requires groups of %v, not %v", k.name, required, group)
+	case k.flaw == groupLost:
+		return size, fail(abi.ErrAdapterSpecific, "%s", k.flawText())
+	case k.flaw == indexesLost && s.divides(required):
+		group = [3]int{1, 1, 1}
 	case required[0] != 0:
 		group = required
 	case !s.grouped && k.maxItems == 0 && k.maxGroup[0] == 0:
@@ -67,7 +73,7 @@ func (k *kernel) rangeOf(e *entry, s *shape) (ur.NDRange, error) {
 		if group, err = e.impl.GroupSize(e.device.impl, size); err != nil {
 			return size, err
 		}
-		group = k.shrink(group)
+		group = k.shrink(group, s, e.device)
 	}
 	if !k.allows(group) {
 		return size, fail(abi.ErrInvalidWorkGroupSize, "%s does not allow groups of %v", k.name, group)
@@ -81,14 +87,72 @@ func (k *kernel) allows(group [3]int) bool {
 		(k.maxItems == 0 || times(times(group[0], group[1]), group[2]) <= k.maxItems)
 }
 
-// shrink fits a group to the kernel's limits, keeping it a divisor of what it was.
-func (k *kernel) shrink(group [3]int) [3]int {
-	fitted := [3]int{1, 1, 1}
+// divides reports whether the work-items make a whole number of such groups.
+func (s *shape) divides(group [3]int) bool {
 	for axis, extent := range group {
-		fitted[axis] = extent
-		for fitted[axis] > 1 && (extent%fitted[axis] != 0 || !k.allows(fitted)) {
+		if extent == 0 || s.global[axis]%extent != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// shrink fits a group that suits the device to the kernel's limits. Each axis first gets the least
+// that keeps its groups few enough for the device, and then as much as is left.
+func (k *kernel) shrink(group [3]int, s *shape, d *device) [3]int {
+	least := group
+	for axis, items := range s.global {
+		for extent := group[axis]; extent > 0 && items/extent <= d.info.MaxGroups[axis]; extent-- {
+			if items%extent == 0 {
+				least[axis] = extent
+			}
+		}
+	}
+	fitted := least
+	for axis, items := range s.global {
+		fitted[axis] = group[axis]
+		for fitted[axis] > least[axis] && (items%fitted[axis] != 0 || !k.allows(fitted)) {
 			fitted[axis]--
 		}
 	}
 	return fitted
+}
+
+// explain gives a failed launch the result from which SYCL draws the right conclusion. The error may be nil.
+//
+// For most results SYCL drops the message, and works out the cause for itself. For "invalid value" it
+// counts the groups, and so divides by zero if the program gave no group size. For "out of resources"
+// it counts the registers. For "invalid work-group size" it tries the limits that it knows, and then
+// blames a range that the group does not divide. What it would get wrong is spelled out instead, except
+// a group that is too large for the device: SYCL demands errc::nd_range there, which a message would cost.
+func (k *kernel) explain(err error, d *device, s *shape) error {
+	if err == nil {
+		return nil
+	}
+	e, _ := k.on(d)
+	result, _ := resultOf(err)
+	items, required := times(times(s.group[0], s.group[1]), s.group[2]), k.signature.RequiredGroup
+	switch {
+	case e == nil:
+	case result == abi.ErrInvalidValue:
+		// SYCL passes a required size on even if the program gave none.
+		if !s.grouped || required[0] != 0 || !errors.Is(err, ur.ErrInvalidGlobalWorkSize) {
+			return spellOut(err)
+		}
+	case result == abi.ErrOutOfResources, result == abi.ErrInvalidWorkGroupSize && !s.grouped && required[0] == 0:
+		return spellOut(err)
+	case result != abi.ErrInvalidWorkGroupSize || !s.grouped || !k.suits(s, d) || items > d.info.MaxGroupSize:
+	case items*e.info.Registers > d.info.RegistersPerGroup:
+		return fail(abi.ErrOutOfResources, "%v; each work-item has %d registers", err, e.info.Registers)
+	default:
+		return spellOut(err)
+	}
+	return err
+}
+
+// suits reports whether a given group has the shape that the range, the source and the device demand.
+func (k *kernel) suits(s *shape, d *device) bool {
+	most, required := d.info.MaxGroupDims, k.signature.RequiredGroup
+	return s.divides(s.group) && k.allows(s.group) && (required[0] == 0 || s.group == required) &&
+		s.group[0] <= most[0] && s.group[1] <= most[1] && s.group[2] <= most[2]
 }

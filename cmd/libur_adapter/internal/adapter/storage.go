@@ -27,6 +27,7 @@ type use struct {
 type storage struct {
 	context *context
 	size    int
+	home    *device // has the program's own memory, which gets the last contents; may be nil
 
 	// turn is held from a command's acquire until its lane has counted it, since a migration
 	// in between would miss what it writes.
@@ -70,6 +71,9 @@ func (l *lane) using(uses []use, command func() error) error {
 	if len(uses) == 0 {
 		return command()
 	}
+	if slices.ContainsFunc(uses, l.isForeign) {
+		return l.visiting(uses, command)
+	}
 	var room [8]*buffer
 	held := takeTurns(room[:0], uses)
 	defer func() { endTurns(held) }()
@@ -84,6 +88,28 @@ func (l *lane) using(uses []use, command func() error) error {
 		return command()
 	}
 	return cmp.Or(command(), l.conclude(nil))
+}
+
+func (l *lane) isForeign(u use) bool { return u.buffer.context.impl != l.Context() }
+
+// visiting is using with buffers of other contexts. Their migrations and frees wait only for their
+// own contexts' queues, so the contents are fetched first, and the command is waited for.
+func (l *lane) visiting(uses []use, command func() error) error {
+	for _, u := range uses {
+		if !l.isForeign(u) {
+			continue
+		}
+		if err := u.buffer.store.settle(l.device, u.access); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(l.using(slices.DeleteFunc(slices.Clone(uses), l.isForeign), command), l.Finish(forever))
+}
+
+// settle makes the contents ready on a device, and waits for that.
+func (s *storage) settle(d *device, how access) error {
+	// The lane is closed from the start, so that nothing will follow it or keep it.
+	return s.context.chore(d, func(q *ur.Queue) error { return s.acquire(&lane{Queue: q, device: d, closed: true}, how) })
 }
 
 // takeTurns locks the buffers that can migrate, in an order that all threads agree on.
@@ -173,6 +199,9 @@ func (r *replica) dropArrival() (err error) {
 }
 
 func (s *storage) free() (err error) {
+	if s.home != nil && len(s.replicas) > 1 {
+		err = unlessExiting(s.settle(s.home, reads))
+	}
 	for _, r := range s.replicas {
 		err = errors.Join(err, r.dropArrival(), r.memory.Free())
 	}

@@ -76,6 +76,8 @@ func (q *queue) waitFor(l *lane, events []*event) error {
 		var err error
 		switch {
 		case e.lane == l:
+		case e.isSignal:
+			err = q.waitForSignal(l, e)
 		case e.context != q.context:
 			err = e.wait()
 		default:

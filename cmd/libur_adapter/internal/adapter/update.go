@@ -32,14 +32,22 @@ func (b *commandBuffer) appendLaunch(k *kernel, arguments []abi.Argument, axes i
 	if slices.Contains(alternatives, k) {
 		return fail(abi.ErrInvalidValue, "the kernel is among its own alternatives")
 	}
-	call := &kernelCall{kernel: k, choices: append(alternatives, k), arguments: slices.Clone(arguments)}
-	for i := range call.arguments {
-		setBytes(&call.arguments[i], call.arguments[i].Bytes())
-	}
+	call := &kernelCall{kernel: k, choices: append(alternatives, k), arguments: snapshot(arguments)}
 	if err := call.shape.read(axes, offset, global, group); err != nil {
 		return err
 	}
-	return b.add(call.command(b.site), at)
+	return k.explain(b.add(call.command(b.site), at), b.device, &call.shape)
+}
+
+// snapshot copies arguments and their values.
+func snapshot(arguments []abi.Argument) []abi.Argument {
+	arguments = slices.Clone(arguments)
+	for i := range arguments {
+		if a := &arguments[i]; a.Kind == abi.ArgumentValue {
+			setBytes(a, a.Bytes())
+		}
+	}
+	return arguments
 }
 
 // setBytes gives an argument a value that it shares with no other.
@@ -61,8 +69,8 @@ func (call *kernelCall) command(at site) *command {
 func commandBufferUpdateKernelLaunchExp(b *commandBuffer, updates []abi.ExpCommandBufferUpdateKernelLaunchDesc) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.desc.IsUpdatable == 0 || !b.finalized {
-		return fail(abi.ErrInvalidOperation, "the command buffer is not both updatable and finalized")
+	if err := b.checkUpdatable(); err != nil {
+		return err
 	}
 	revised := map[*command]*command{}
 	for i := range updates {
@@ -82,16 +90,20 @@ func commandBufferUpdateKernelLaunchExp(b *commandBuffer, updates []abi.ExpComma
 	return b.commit(revised)
 }
 
+func (b *commandBuffer) checkUpdatable() error {
+	if b.desc.IsUpdatable == 0 || !b.finalized {
+		return fail(abi.ErrInvalidOperation, "the command buffer is not both updatable and finalized")
+	}
+	return nil
+}
+
 func (b *commandBuffer) revise(old *kernelCall, u *abi.ExpCommandBufferUpdateKernelLaunchDesc) (*command, error) {
 	call := &kernelCall{kernel: old.kernel, choices: old.choices, arguments: slices.Clone(old.arguments), shape: old.shape}
 	if k := lookupAlive[*kernel](b.adapter, u.NewKernel); u.NewKernel != 0 && k != old.kernel {
 		if !slices.Contains(old.choices, k) {
 			return nil, fail(abi.ErrInvalidValue, "the new kernel is not among the command's alternatives")
 		}
-		call.kernel, call.arguments = k, nil
-		for _, a := range k.signature.Arguments {
-			call.arguments = append(call.arguments, abi.Argument{Size: a.Size})
-		}
+		call.kernel, call.arguments = k, snapshot(k.signature.Arguments) // for those that the update leaves out
 	}
 	if err := call.shape.read(int(u.NewWorkDim), u.NewGlobalWorkOffset, u.NewGlobalWorkSize, u.NewLocalWorkSize); err != nil {
 		return nil, err
@@ -117,7 +129,12 @@ func (call *kernelCall) reviseArguments(u *abi.ExpCommandBufferUpdateKernelLaunc
 			err = cmp.Or(err, fail(abi.ErrInvalidKernelArgumentIndex, "%s has no parameter %d", call.kernel.name, index))
 			return
 		}
-		if to.Size = call.arguments[index].Size; to.Kind == abi.ArgumentLocal && (size == 0 || to.Size > pointerSize) || to.Kind != abi.ArgumentLocal && size != to.Size {
+		to.Size = call.arguments[index].Size
+		fits := size == to.Size || value != 0 && valueFits(to.Size, value, size)
+		if to.Kind == abi.ArgumentLocal {
+			fits = size > 0 && to.Size <= pointerSize
+		}
+		if !fits {
 			err = cmp.Or(err, fail(abi.ErrInvalidKernelArgumentSize, "parameter %d of %s has %d bytes, not %d", index, call.kernel.name, to.Size, size))
 			return
 		}
@@ -164,7 +181,8 @@ func (b *commandBuffer) commit(revised map[*command]*command) (err error) {
 	}
 	err = errors.Join(err, b.dropStages())
 	for _, c := range b.commands {
-		err = errors.Join(err, b.stage(c.work))
+		err = errors.Join(err, b.stage(c))
+		b.stageSignal(c)
 	}
 	return err
 }

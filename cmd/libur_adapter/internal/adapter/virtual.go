@@ -73,13 +73,12 @@ func (c *context) reservedSize(size int) (int, error) {
 	return roundUp(size, unit), nil
 }
 
-// virtualMemReserve ignores the address that is asked for, which is only a hint.
-func virtualMemReserve(c *context, _ uintptr, size int, out *uintptr) error {
+func virtualMemReserve(c *context, hint uintptr, size int, out *uintptr) error {
 	size, err := c.reservedSize(size)
 	if err != nil {
 		return err
 	}
-	m, err := c.impl.Reserve(size)
+	m, err := c.impl.ReserveAt(hint, size)
 	return deliver(out)(m.Addr(), err)
 }
 

@@ -2,7 +2,6 @@ package adapter
 
 import (
 	"cmp"
-	"errors"
 	"runtime/debug"
 	"slices"
 
@@ -23,7 +22,7 @@ type work struct {
 	site
 	err     error
 	uses    []use
-	adopted []ur.Memory
+	adopted []*adoption
 
 	run func(*ur.Queue) error
 	// record is nil if ur's command buffers cannot hold the command.
@@ -42,14 +41,6 @@ func (q *queue) perform(o order, w *work) error {
 	return q.submit(o, func(l *lane) error {
 		return l.using(w.uses, func() error { return w.run(l.Queue) })
 	})
-}
-
-// forget drops the views of other code's memory, which cannot fail while the context is open.
-func (w *work) forget() {
-	for _, m := range w.adopted {
-		_ = m.Free()
-	}
-	w.adopted = nil
 }
 
 // A place is memory that a driver knows, or else the program's own.
@@ -89,18 +80,6 @@ func (w *work) usm(addr uintptr, size int) ur.Memory {
 		return ur.Memory{}
 	}
 	return w.view(addr, size)
-}
-
-// view adopts the memory if it is another context's, or other code's.
-func (w *work) view(addr uintptr, size int) ur.Memory {
-	m, err := w.context.impl.MemoryAt(addr, size)
-	if errors.Is(err, ur.ErrInvalidMemObject) {
-		if m, err = w.context.impl.AdoptMemory(addr, size); err == nil {
-			w.adopted = append(w.adopted, m)
-		}
-	}
-	w.note(err)
-	return m
 }
 
 // readable tells the host's memory from a device pointer that was freed.
