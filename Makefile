@@ -1,4 +1,4 @@
-.PHONY: help build sycl test ginkgo race lint generate check-generated check-format cross interop dist clean
+.PHONY: help build sycl liburgo test ginkgo race lint generate check-generated check-format cross interop dist clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -16,15 +16,32 @@ SYCL_ENTRIES = $(if $(FITTED),$(SYCL_DIR)/entries_fitted.c,$(ENTRIES))
 SHIM = $(CC) -std=gnu11 -O2 -Wall $(CFLAGS) -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete -Icmd/libur_adapter/shim \
 	$(filter-out $(ENTRIES),$(wildcard cmd/libur_adapter/shim/*.c))
 
+# go_half FOLDER builds the Go library that every shim loads from its own folder.
+define go_half
+CGO_ENABLED=1 go build -buildmode=c-shared -trimpath -ldflags='$(SYCL_LDFLAGS)' -o '$(1)/libur_adapter_urgo.so.0' ./cmd/libur_adapter
+@rm -f '$(1)/libur_adapter_urgo.so.h'
+endef
+
 sycl: ## build the adapter libraries for DPC++ 2025.3 into build/, or with DPCPP=PREFIX for the one installed there
 ifneq ($(FITTED),)
 	@mkdir -p '$(SYCL_DIR)'
 	go run ./tools/gen/internal/fit -cc '$(CC)' -prefix '$(patsubst ~/%,$(HOME)/%,$(FITTED))' -out '$(SYCL_ENTRIES)'
 endif
-	CGO_ENABLED=1 go build -buildmode=c-shared -trimpath -ldflags='$(SYCL_LDFLAGS)' -o '$(SYCL_DIR)/libur_adapter_urgo.so.0' ./cmd/libur_adapter
-	@rm -f '$(SYCL_DIR)/libur_adapter_urgo.so.h'
+	$(call go_half,$(SYCL_DIR))
 	$(SHIM) '$(SYCL_ENTRIES)' -DURGO_BACKEND=UR_BACKEND_CUDA -o '$(SYCL_DIR)/libur_adapter_cuda.so.0' -pthread -ldl
 	$(SHIM) '$(SYCL_ENTRIES)' -DURGO_BACKEND=UR_BACKEND_HIP -o '$(SYCL_DIR)/libur_adapter_hip.so.0' -pthread -ldl
+
+PREFIX := build/liburgo
+LIBURGO := cmd/libur_adapter/shim/liburgo
+LIBURGO_DIR = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
+
+liburgo: ## build the plain C library with its header and pkg-config file into build/liburgo/, or into PREFIX=FOLDER
+	$(call go_half,$(LIBURGO_DIR)/lib)
+	$(SHIM) $(ENTRIES) $(LIBURGO)/loader.c -DURGO_BACKEND=UR_BACKEND_UNKNOWN -DURGO_ENTRY=URGO_EXPORT \
+		-Wl,-soname,liburgo.so.1,--version-script=$(LIBURGO)/exports_gen.map -o '$(LIBURGO_DIR)/lib/liburgo.so.1' -pthread -ldl
+	ln -sf liburgo.so.1 '$(LIBURGO_DIR)/lib/liburgo.so'
+	install -D -m 644 $(LIBURGO)/urgo_gen.h '$(LIBURGO_DIR)/include/urgo.h'
+	install -D -m 644 $(LIBURGO)/urgo.pc '$(LIBURGO_DIR)/lib/pkgconfig/urgo.pc'
 
 test: ## run the tests
 	go test ./...

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -21,8 +20,6 @@ import (
 const (
 	cudaLibrary = "libur_adapter_cuda.so.0"
 	hipLibrary  = "libur_adapter_hip.so.0"
-	simulated   = "URGO_ADAPTER=null"
-	sanitized   = "URGO_SANITIZE=1"
 )
 
 var buildDir string
@@ -81,16 +78,6 @@ func (p program) run(t *testing.T, args ...string) (stdout, stderr string) {
 	return outputs(t, command)
 }
 
-func outputs(t *testing.T, command *exec.Cmd) (stdout, stderr string) {
-	t.Helper()
-	var out, errs bytes.Buffer
-	command.Stdout, command.Stderr = &out, &errs
-	if err := command.Run(); err != nil {
-		t.Fatalf("%v: %v\n%s%s", command, err, &out, &errs)
-	}
-	return out.String(), errs.String()
-}
-
 // passes runs some cases in one process.
 func (p program) passes(t *testing.T, cases ...string) {
 	t.Helper()
@@ -136,18 +123,4 @@ func cProgram(t *testing.T, name string, flags ...string) program {
 	t.Helper()
 	link := []string{fmt.Sprintf("testdata/%s.c", name), dpcpp(t, "lib/libur_loader.so"), "-Wl,--allow-shlib-undefined", "-pthread"}
 	return program{path: cc(t, append(flags, link...)...)}
-}
-
-func write(t *testing.T, dir, name, text string) string {
-	t.Helper()
-	path := filepath.Join(dir, name)
-	NewWithT(t).Expect(os.WriteFile(path, []byte(text), 0o755)).To(Succeed())
-	return path
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return string(data)
 }

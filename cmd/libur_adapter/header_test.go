@@ -13,10 +13,6 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func matches(pattern, text string) [][]string {
-	return regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1)
-}
-
 // A function is an entry point as ur_api.h declares and documents it.
 type function struct {
 	name       string
@@ -62,14 +58,14 @@ func functions(t *testing.T) (all []function) {
 func TestInteropNumbers(t *testing.T) {
 	ours, _, _ := strings.Cut(read(t, "shim/abi_gen.h"), "(*urgo_slot)") // what follows is urgo's own
 	theirs, later := read(t, dpcpp(t, "include/ur_api.h")), read(t, "../../spec/abi/later.yml")
-	var prints strings.Builder
+	var shown []string
 	show := func(expression string) {
 		if name := matches(`UR_\w+|ur_\w+_t`, expression)[0][0]; !strings.Contains(theirs, name+" ") && !strings.Contains(theirs, name+";") {
 			isLater := slices.ContainsFunc(matches(`(?:name|flags): (\w+)`, later), func(m []string) bool { return strings.HasSuffix(name, m[1]) })
 			NewWithT(t).Expect(isLater).To(BeTrue(), name)
 			return
 		}
-		fmt.Fprintf(&prints, "printf(\"%%s %%zu\\n\", %q, (size_t)(%s));\n", expression, expression)
+		shown = append(shown, expression)
 	}
 	for _, m := range matches(`(?m)^\t(UR_\w+) =`, ours) {
 		show(m[1])
@@ -83,12 +79,21 @@ func TestInteropNumbers(t *testing.T) {
 			show(fmt.Sprintf("sizeof(((%s *)0)->%s)", m[2], field[1]))
 		}
 	}
+	sameNumbers(t, shown, "-I.", "shim/abi_gen.h")
+}
+
+// sameNumbers prints some expressions once with one of our headers and once with Intel's.
+func sameNumbers(t *testing.T, expressions []string, include, header string) {
+	var prints strings.Builder
+	for _, expression := range expressions {
+		fmt.Fprintf(&prints, "printf(\"%%s %%zu\\n\", %q, (size_t)(%s));\n", expression, expression)
+	}
 	source := write(t, t.TempDir(), "numbers.c", "#include <stdbool.h>\n#include <stdio.h>\n#include HEADER\nint main(void) {\n"+prints.String()+"}\n")
 	numbers := func(header string) []string {
-		stdout, _ := outputs(t, exec.Command(cc(t, "-I.", "-DHEADER=<"+header+">", source)))
+		stdout, _ := outputs(t, exec.Command(cc(t, include, "-DHEADER=<"+header+">", source)))
 		return strings.Split(stdout, "\n")
 	}
-	got, want := numbers("shim/abi_gen.h"), numbers("ur_api.h")
+	got, want := numbers(header), numbers("ur_api.h")
 	g := NewWithT(t)
 	g.Expect(len(want)).To(BeNumerically(">", 800))
 	for i := range want {

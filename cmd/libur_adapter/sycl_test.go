@@ -14,14 +14,6 @@ import (
 	"github.com/urgo-project/urgo/internal/testing/standin"
 )
 
-func driver(t *testing.T, version standin.Version, devices int) string {
-	library := standin.Build(t, standin.Config{Version: version, Devices: devices})
-	return library.Variable() + "=" + library.Path
-}
-
-// noDrivers hides whatever drivers the machine has.
-var noDrivers = []string{"URGO_CUDA_LIBRARY=/nonexistent", "URGO_HIP_LIBRARY=/nonexistent"}
-
 func TestInteropOneDevice(t *testing.T) {
 	t.Parallel()
 	p := syclProgram(t, "device").with(simulated)

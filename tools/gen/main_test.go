@@ -8,12 +8,15 @@ import (
 	"maps"
 	"os"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/internal/testing/record"
 )
 
 func TestTheCommittedFilesAreCurrent(t *testing.T) {
@@ -156,6 +159,58 @@ func TestJSONIsTheResolvedModel(t *testing.T) {
 	p.Expect(model.Topics[0].Interfaces[1]).To(MatchJSON(`{"name": "Dimmer", "doc": "is a lamp that can be dimmed",
 		"extends": "Device", "capability": "Dimming",
 		"methods": [{"name": "Dim", "id": 2, "ur": "urDeviceDim", "doc": "sets the brightness", ` + params + `}]}`))
+}
+
+func TestJSONHasTheCInterface(t *testing.T) {
+	p := newProject(t, realSpec)
+	type function struct {
+		Name   string
+		Params []struct{ Name, Group string }
+	}
+	var model struct {
+		ABI struct {
+			Functions []function
+			Releases  []struct{ Release string }
+		}
+		C struct {
+			Sections []struct{ Functions []function }
+		}
+	}
+	p.Expect(json.Unmarshal([]byte(p.succeeds("--json")), &model)).To(Succeed())
+	p.Expect(model.ABI.Releases).To(ContainElement(HaveField("Release", "2025.3")))
+	info := func(lastParam any) any {
+		return And(HaveField("Name", "urAdapterGetInfo"), HaveField("Params", ContainElement(lastParam)))
+	}
+	p.Expect(model.ABI.Functions).To(ContainElement(info(HaveField("Group", "query"))))
+	p.Expect(model.C.Sections[0].Functions).To(ContainElement(info(HaveField("Name", "pPropSizeRet"))))
+
+	p.replace("spec/abi/liburgo/header.yml", "name: urQueueFlush,", "name: urQueueFlash,")
+	p.replace("spec/abi/liburgo/header.yml", "name: urQueueRetain,", "name: urQueueCreate,")
+	p.Expect(p.fails(2)).To(MatchRegexp(`^spec/abi/liburgo/header.yml:\d+: urQueueCreate is listed twice\n.*"urQueueFlash".*\n$`))
+}
+
+// TestSurface records the path of every key in the model, which users' templates rely on.
+func TestSurface(t *testing.T) {
+	record.Check(t, "testdata/model.txt", jsonPaths("", reflect.TypeFor[model]()))
+}
+
+func jsonPaths(path string, t reflect.Type) (paths []string) {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice:
+		return jsonPaths(path, t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			switch key, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+			case key == "-" || !field.IsExported():
+			case field.Anonymous:
+				paths = append(paths, jsonPaths(path, field.Type)...)
+			default:
+				paths = append(paths, jsonPaths(path+"."+key, field.Type)...)
+			}
+		}
+		return paths
+	}
+	return []string{path}
 }
 
 func TestBadUsage(t *testing.T) {

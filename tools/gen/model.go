@@ -9,6 +9,7 @@ import (
 	"github.com/urgo-project/urgo/tools/gen/internal/api"
 	"github.com/urgo-project/urgo/tools/gen/internal/emit"
 	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
+	"github.com/urgo-project/urgo/tools/gen/internal/liburgo"
 	"github.com/urgo-project/urgo/tools/gen/internal/vendors"
 )
 
@@ -17,7 +18,8 @@ import (
 type model struct {
 	*api.Spec
 	Drivers []*vendors.Driver `json:"drivers,omitempty"`
-	ABI     *abi.ABI          `json:"-"`
+	ABI     *abi.ABI          `json:"abi"`
+	C       *liburgo.Library  `json:"c,omitempty"`
 }
 
 func load(dir string) (m model, err error) {
@@ -27,7 +29,10 @@ func load(dir string) (m model, err error) {
 	if m.Drivers, err = vendors.Load(dir, m.Spec); err != nil {
 		return m, err
 	}
-	m.ABI, err = abi.Load(dir)
+	if m.ABI, err = abi.Load(dir); err != nil {
+		return m, err
+	}
+	m.C, err = liburgo.Load(dir, m.ABI)
 	return m, err
 }
 
@@ -36,5 +41,6 @@ func (m model) files(project fs.FS) ([]gofile.File, error) {
 	public, publicErr := emit.Files(m.Spec, project)
 	bindings, bindingsErr := vendors.Files(m.Drivers, m.Module)
 	shim, shimErr := m.ABI.Files(m.Module)
-	return slices.Concat(public, bindings, shim), errors.Join(publicErr, bindingsErr, shimErr)
+	header, headerErr := m.C.Files()
+	return slices.Concat(public, bindings, shim, header), errors.Join(publicErr, bindingsErr, shimErr, headerErr)
 }

@@ -32,7 +32,7 @@ func stale(want map[string][]byte, earlier []string) (paths []string) {
 // bindingPatterns match the output of spec/drivers and spec/abi, the only files that come and go with the spec.
 var bindingPatterns = []string{
 	"adapters/*/*_gen.go", "adapters/internal/*/*_gen.go",
-	"cmd/libur_adapter/shim/*_gen.[ch]", "cmd/libur_adapter/internal/*/*_gen.go",
+	"cmd/libur_adapter/shim/*_gen.[ch]", "cmd/libur_adapter/shim/liburgo/*_gen.*", "cmd/libur_adapter/internal/*/*_gen.go",
 }
 
 // bindingsIn lists the bindings that this generator has written under out.
@@ -41,7 +41,8 @@ func bindingsIn(out string) (paths []string) {
 		names, _ := fs.Glob(os.DirFS(filepath.Clean(out)), pattern) // only a malformed pattern is an error
 		for _, name := range names {
 			path := filepath.Join(out, filepath.FromSlash(name))
-			if data, err := os.ReadFile(path); err == nil && bytes.HasPrefix(data, []byte("// "+gofile.Banner)) {
+			data, _ := os.ReadFile(path) // what cannot be read is left alone
+			if firstLine, _, _ := bytes.Cut(data, []byte("\n")); bytes.Contains(firstLine, []byte(gofile.Banner)) {
 				paths = append(paths, path)
 			}
 		}

@@ -21,7 +21,8 @@ void urgo_complain(const char *format, ...) {
 	va_start(args, format);
 	vsnprintf(text, sizeof text, format, args);
 	va_end(args);
-	fprintf(stderr, "urgo's %s adapter: %s\n", urgo_link.backend == UR_BACKEND_HIP ? "HIP" : "CUDA", text);
+	ur_backend_t backend = urgo_link.backend;
+	fprintf(stderr, "%s: %s\n", backend == UR_BACKEND_CUDA ? "urgo's CUDA adapter" : backend == UR_BACKEND_HIP ? "urgo's HIP adapter" : "liburgo", text);
 }
 
 ur_result_t urgo_report(ur_result_t result, const char *function) {
