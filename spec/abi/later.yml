@@ -164,10 +164,8 @@ functions:
       - {result: INVALID_SIZE, when: count == 0}
 
   - name: urEventCreateExp
-    by: unsupported
     params: [ur_context_handle_t hContext, ur_device_handle_t hDevice, const ur_exp_event_desc_t *pEventDesc, ur_event_handle_t *phEvent]
   - name: urEventCreateExp
-    by: unsupported
     variant: WithDevice
     params: [ur_context_handle_t hContext, const ur_exp_event_desc_t *pEventDesc, ur_event_handle_t *phEvent]
     checks:
@@ -214,11 +212,8 @@ functions:
   - name: urIPCClosePhysMemHandleExp
     params: [ur_context_handle_t hContext, ur_physical_mem_handle_t hPhysMem]
   - name: urIPCGetEventHandleExp
-    by: unsupported
     params: [ur_event_handle_t hEvent, void **ppIPCEventHandleData, size_t *pIPCEventHandleDataSizeRet]
   - name: urIPCPutEventHandleExp
-    by: unsupported
     params: [ur_context_handle_t hContext, void *pIPCEventHandleData]
   - name: urIPCOpenEventHandleExp
-    by: unsupported
     params: [ur_context_handle_t hContext, const void *pIPCEventHandleData, size_t ipcEventHandleDataSize, ur_event_handle_t *phEvent]

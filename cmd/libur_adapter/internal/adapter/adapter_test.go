@@ -121,3 +121,14 @@ func TestBoxesAreCopiedBetweenAllKindsOfMemory(t *testing.T) {
 		g.Expect(to).To(Equal(want))
 	})
 }
+
+func TestAShortWaitListAllocatesNothing(t *testing.T) {
+	a := &adapter{}
+	list, listAt := pinned[[8]abi.Handle](t)
+	for i := range list {
+		list[i] = a.publish(&event{}, abi.KindEvent)
+	}
+	var err error
+	allocations := testing.AllocsPerRun(10, func() { err = noneFailed(lookupAll[*event](listAt, uintptr(len(list)))) })
+	NewWithT(t).Expect(allocations, err).To(BeZero())
+}

@@ -435,6 +435,12 @@ var entries = [...]func(w *words) error{
 	177: func(w *words) error {
 		return programLinkExpWithFlags(lookup[*context](abi.Handle(w[0])), lookupAll[*device](w[2], w[1]), abi.ExpProgramFlags(w[3]), lookupAll[*program](w[5], w[4]), abi.Text(w[6]).String(), abi.At[abi.Handle](w[7]))
 	},
+	178: func(w *words) error {
+		return eventCreateExp(lookup[*context](abi.Handle(w[0])), lookup[*device](abi.Handle(w[1])), abi.At[abi.ExpEventDesc](w[2]), abi.At[abi.Handle](w[3]))
+	},
+	179: func(w *words) error {
+		return eventCreateExpWithDevice(lookup[*context](abi.Handle(w[0])), abi.At[abi.ExpEventDescWithDevice](w[1]), abi.At[abi.Handle](w[2]))
+	},
 	180: func(w *words) error {
 		return ipcGetMemHandleExp(lookup[*context](abi.Handle(w[0])), w[1], abi.At[uintptr](w[2]), abi.At[abi.Size](w[3]))
 	},
@@ -461,5 +467,14 @@ var entries = [...]func(w *words) error{
 	},
 	188: func(w *words) error {
 		return ipcClosePhysMemHandleExp(lookup[*context](abi.Handle(w[0])), lookup[*physicalMemory](abi.Handle(w[1])))
+	},
+	189: func(w *words) error {
+		return ipcGetEventHandleExp(lookup[*event](abi.Handle(w[0])), abi.At[uintptr](w[1]), abi.At[abi.Size](w[2]))
+	},
+	190: func(w *words) error {
+		return ipcPutEventHandleExp(lookup[*context](abi.Handle(w[0])), w[1])
+	},
+	191: func(w *words) error {
+		return ipcOpenEventHandleExp(lookup[*context](abi.Handle(w[0])), w[1], abi.Size(w[2]).Int(), abi.At[abi.Handle](w[3]))
 	},
 }

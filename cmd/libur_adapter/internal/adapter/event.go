@@ -21,6 +21,8 @@ type event struct {
 	isSignal bool
 	run      *event // of a signal, guarded by its lane's mu
 
+	reusable, interprocess bool // see reusable.go
+
 	placed   atomic.Bool // it has its mark, or is dead
 	complete atomic.Bool // and the program has seen that
 	failed   atomic.Bool // and the program has been told why
@@ -52,6 +54,9 @@ func (e *event) end() error {
 
 // discard ignores errors, since the marks are gone already if the context is.
 func (e *event) discard() {
+	if e.reusable {
+		reusables.Delete(e.handle())
+	}
 	if e.isSignal {
 		e.replaceRun(nil)
 	}
@@ -212,6 +217,10 @@ func eventGetNativeHandle(e *event, out *uintptr) (err error) {
 func eventCreateWithNativeHandle(native uintptr, c *context, properties *abi.EventNativeProperties, out *abi.Handle) error {
 	if properties != nil && properties.IsNativeHandleOwned {
 		return errOwnership("event")
+	}
+	if native == 0 { // which is how a frontend asks for an event that stands for nothing
+		*out = site{c, c.devices[0]}.newSignal(abi.CommandEventsWait).handle()
+		return nil
 	}
 	mark, err := c.impl.AdoptEvent(c.devices[0].impl, native)
 	if err != nil {

@@ -59,7 +59,7 @@ func (l *lane) settle(ask func() (ended bool, err error)) (bool, error) {
 
 // ended notes that the program has seen the end of an event's command.
 func (l *lane) ended(e *event) {
-	e.complete.Store(true)
+	e.complete.Store(!e.interprocess)
 	l.last.CompareAndSwap(e, nil)
 }
 

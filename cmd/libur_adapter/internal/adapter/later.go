@@ -148,5 +148,7 @@ func (d *device) describeLater() map[abi.DeviceInfo]any {
 		abi.DeviceInfoIsIntegratedGPU:              d.info.Integrated,
 		abi.DeviceInfoIPCMemorySupportExp:          has(ur.CapabilityIPC),
 		abi.DeviceInfoIPCPhysicalMemorySupportExp:  has(ur.CapabilityPhysicalSharing),
+		abi.DeviceInfoIPCEventSupportExp:           has(ur.CapabilityIPCEvents),
+		abi.DeviceInfoReusableEventsSupportExp:     true,
 	}
 }

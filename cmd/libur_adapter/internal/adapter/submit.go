@@ -107,27 +107,26 @@ func enqueueEventsWait(q *queue, after []*event, out *abi.Handle) error {
 	return q.submit(order{abi.CommandEventsWait, after, out, false}, func(l *lane) error { return q.join(l, after) })
 }
 
-func enqueueEventsWaitWithBarrier(q *queue, after []*event, out *abi.Handle) error {
-	return q.submit(order{abi.CommandEventsWaitWithBarrier, after, out, false}, func(l *lane) error {
-		if err := q.join(l, after); err != nil || len(q.lanes) == 1 {
-			return err
-		}
-		mark, err := l.Record()
-		if err != nil {
-			return err
-		}
-		defer mark.Close()
-		for _, other := range q.lanes {
-			if other != l {
-				err = cmp.Or(err, other.begin(), other.WaitFor(mark), other.conclude(nil))
-			}
-		}
+// barrier is join, after which the queue's other lanes wait for this one.
+func (q *queue) barrier(l *lane, after []*event) error {
+	if err := q.join(l, after); err != nil || len(q.lanes) == 1 {
 		return err
-	})
+	}
+	mark, err := l.Record()
+	if err != nil {
+		return err
+	}
+	defer mark.Close()
+	for _, other := range q.lanes {
+		if other != l {
+			err = cmp.Or(err, other.begin(), other.WaitFor(mark), other.conclude(nil))
+		}
+	}
+	return err
 }
 
-func enqueueEventsWaitWithBarrierExt(q *queue, _ *abi.ExpEnqueueExtProperties, after []*event, out *abi.Handle) error {
-	return enqueueEventsWaitWithBarrier(q, after, out)
+func enqueueEventsWaitWithBarrier(q *queue, after []*event, out *abi.Handle) error {
+	return q.submit(order{abi.CommandEventsWaitWithBarrier, after, out, false}, func(l *lane) error { return q.barrier(l, after) })
 }
 
 func enqueueTimestampRecordingExp(q *queue, blocking bool, after []*event, out *abi.Handle) error {

@@ -14,7 +14,8 @@ import (
 // A kernelCall is a recorded launch, with what an update needs to make it again.
 type kernelCall struct {
 	kernel    *kernel
-	choices   []*kernel // that an update may switch to
+	choices   []*kernel      // that an update may switch to
+	appended  []abi.Argument // the first arguments, which are for the last of the choices
 	arguments []abi.Argument
 	shape     shape
 
@@ -32,7 +33,8 @@ func (b *commandBuffer) appendLaunch(k *kernel, arguments []abi.Argument, axes i
 	if slices.Contains(alternatives, k) {
 		return fail(abi.ErrInvalidValue, "the kernel is among its own alternatives")
 	}
-	call := &kernelCall{kernel: k, choices: append(alternatives, k), arguments: snapshot(arguments)}
+	call := &kernelCall{kernel: k, choices: append(alternatives, k), appended: snapshot(arguments)}
+	call.arguments = call.appended
 	if err := call.shape.read(axes, offset, global, group); err != nil {
 		return err
 	}
@@ -98,12 +100,18 @@ func (b *commandBuffer) checkUpdatable() error {
 }
 
 func (b *commandBuffer) revise(old *kernelCall, u *abi.ExpCommandBufferUpdateKernelLaunchDesc) (*command, error) {
-	call := &kernelCall{kernel: old.kernel, choices: old.choices, arguments: slices.Clone(old.arguments), shape: old.shape}
+	call := &kernelCall{kernel: old.kernel, choices: old.choices, appended: old.appended, arguments: slices.Clone(old.arguments), shape: old.shape}
 	if k := lookupAlive[*kernel](b.adapter, u.NewKernel); u.NewKernel != 0 && k != old.kernel {
 		if !slices.Contains(old.choices, k) {
 			return nil, fail(abi.ErrInvalidValue, "the new kernel is not among the command's alternatives")
 		}
 		call.kernel, call.arguments = k, snapshot(k.signature.Arguments) // for those that the update leaves out
+		for i := range call.arguments {
+			// An array of arguments has left nothing in the kernel.
+			if k == old.choices[len(old.choices)-1] && call.arguments[i].Kind == abi.ArgumentUnset {
+				call.arguments[i] = old.appended[i]
+			}
+		}
 	}
 	if err := call.shape.read(int(u.NewWorkDim), u.NewGlobalWorkOffset, u.NewGlobalWorkSize, u.NewLocalWorkSize); err != nil {
 		return nil, err
