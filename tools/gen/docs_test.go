@@ -32,6 +32,10 @@ func TestTheManualsExampleWorks(t *testing.T) {
 	p.Expect(len(blocks)).To(BeNumerically(">=", 4))
 	entry, implementation, use, output := blocks[0], blocks[1], blocks[2], blocks[3]
 
+	// This is the one test that compiles a changed API, so the types that urgo's own lacks come along.
+	numbersEntry, numbersImplementation := numbersCall()
+	entry, implementation = entry+numbersEntry, implementation+numbersImplementation
+
 	p.replace("spec/usm.yml", "\ncalls:\n", "\ncalls:\n"+entry)
 	p.succeeds()
 	p.Expect(p.read("docs/api_gen.md")).To(ContainSubstring("### Queue.Zero"))

@@ -1,5 +1,16 @@
 // Command gen checks a spec and writes files from it: urgo's generated files, or whatever a
 // user's templates give. docs/spec.md has the format, and docs/generators.md the templates.
+//
+// A run has three steps, and writes nothing before the last.
+//
+//  1. Load. Each part of the spec has a package that reads it, reports every mistake with its file
+//     and line, and resolves its names: api for the topics, vendors for drivers/, abi for abi/, and
+//     liburgo for abi/liburgo/. Together they are the model.
+//  2. Render the model in memory. Package emit does that for the topics, and the other three for
+//     their own parts. With --templates, package custom does it instead.
+//  3. Compare with the files on disk, and write those that differ.
+//
+// It imports neither ur nor an adapter, so it builds when their generated files are missing.
 package main
 
 //go:generate go run . --spec ../../spec --out ../..

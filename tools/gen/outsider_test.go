@@ -48,8 +48,19 @@ func TestASpecWithoutResultsGetsAllThatItsOutputNames(t *testing.T) {
 	p.Expect(p.read("ur/driver/enums_gen.go")).To(And(ContainSubstring("ErrInvalidValue Result = 7"), Not(ContainSubstring("= -1"))))
 }
 
+const numberTypes = "int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 float32 float64"
+
+// numbersCall is an entry for urgo's own spec that takes a number of each type, and its implementation.
+func numbersCall() (entry, implementation string) {
+	entry = "  - name: Queue.Count\n    id: 901\n    doc: counts\n    params:\n"
+	for name := range strings.FieldsSeq(numberTypes) {
+		entry += fmt.Sprintf("      - {name: a%s, type: %[1]s, doc: a number, checks: [{rule: min, value: 1}]}\n", name)
+	}
+	return entry, "func (*Queue) count(" + strings.ReplaceAll(numberTypes, " ", ", ") + ") error { return nil }\n"
+}
+
 func TestEveryNumberCanHaveAMinimum(t *testing.T) {
-	for name := range strings.FieldsSeq("int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 float32 float64") {
+	for name := range strings.FieldsSeq(numberTypes) {
 		p := smallProject(t, fmt.Sprintf("      - {name: x, type: %s, doc: how much, checks: [{rule: min, value: 3}]}\n", name))
 		p.succeeds()
 		test := "if x < 3 {"
@@ -58,6 +69,23 @@ func TestEveryNumberCanHaveAMinimum(t *testing.T) {
 		}
 		p.Expect(p.read("ur/calls_gen.go")).To(And(ContainSubstring("x %s)", name), ContainSubstring(test)))
 	}
+}
+
+func TestAStructCanHoldAListOfItself(t *testing.T) {
+	p := smallProject(t, `
+structs:
+  - {name: Plain, doc: is a tree, fields: [{name: Parts, type: '[]Plain', doc: are its parts}]}
+  - name: Rack
+    driver_only: true
+    doc: is a tree of ovens
+    fields: [{name: Parts, type: '[]Rack', doc: are its parts}, {name: Oven, type: Oven, doc: is its own}]
+interfaces:
+  - name: Oven
+    doc: is an oven
+    methods: [{name: Join, id: 2, doc: joins, params: [{name: plain, type: Plain, doc: a tree}, {name: rack, type: Rack, doc: a tree}]}]
+`)
+	p.succeeds()
+	p.Expect(p.read("internal/wrap/wrap_gen.go")).To(And(ContainSubstring("Join(plain, unwrapRack(rack))"), ContainSubstring("each(value.Parts, unwrapRack)")))
 }
 
 // Before the format had float32, a spec had to declare such a type itself.

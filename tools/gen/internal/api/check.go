@@ -14,16 +14,19 @@ import (
 	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
 )
 
-// checker finds the mistakes in a spec and resolves its names.
+// A checker finds the mistakes in a spec and resolves its names. It goes on after a mistake, so that
+// one run shows them all, but it skips the checks that would only repeat one.
 type checker struct {
 	yamlfile.Problems
 	spec       *Spec
 	declared   map[nameKey]declaration
-	types      map[string]Type
-	driverOnly map[string]bool
+	types      map[string]Type // the built-in ones too
+	driverOnly map[string]bool // by the name of a type
 	interfaces map[string]*Interface
 }
 
+// check first collects the declarations of all files, since any file may refer to any other,
+// and then resolves the references.
 func check(spec *Spec) error {
 	c := &checker{
 		spec:       spec,
@@ -60,6 +63,7 @@ func check(spec *Spec) error {
 
 var modulePath = regexp.MustCompile(`^\w[\w.~-]*(/[\w.~-]+)*$`)
 
+// header finds the one file that has the key "api".
 func (c *checker) header() {
 	for _, t := range c.spec.Topics {
 		if t.Header == nil {
@@ -107,6 +111,7 @@ func (c *checker) entry(e *Entry, space string, exported bool) {
 	c.doc(e.Pos, space, e.Name, e.Doc)
 }
 
+// doc refuses an empty description, and one with a character that would spoil a comment.
 func (c *checker) doc(pos yamlfile.Pos, space, name, doc string) {
 	if strings.TrimSpace(doc) == "" {
 		c.Add(pos, "%s %s is missing its description (doc)", space, name)
@@ -119,6 +124,7 @@ func (c *checker) doc(pos yamlfile.Pos, space, name, doc string) {
 	}
 }
 
+// id claims an entry's number within a space.
 func (c *checker) id(e *Entry, space string, id, least int) {
 	if !c.require(e.Pos, e.Name, "id") {
 		return
@@ -146,6 +152,7 @@ func (c *checker) declareType(e *Entry, t Type) {
 	c.types[e.Name] = t
 }
 
+// declarations checks what a topic declares, as far as that needs no other topic.
 func (c *checker) declarations(t *Topic) {
 	c.require(t.Pos, "the file", "topic")
 	c.doc(t.Pos, "topic", t.Title, t.Doc)
@@ -208,6 +215,7 @@ const (
 	driver
 )
 
+// resolve finds the type of a value, and refuses one that cannot be used where the value is.
 func (c *checker) resolve(v *Value, where side) {
 	if !c.require(v.Pos, v.Name, "type") {
 		return
@@ -247,6 +255,7 @@ func (c *checker) values(values []*Value, space string, where side, exported boo
 	}
 }
 
+// structure checks a struct. One with info also claims the name of its object's Info method.
 func (c *checker) structure(s *Struct) {
 	where := public | driver
 	if s.DriverOnly {

@@ -7,6 +7,7 @@ import (
 	"strings"
 )
 
+// call checks a call, and links it to the object that its name starts with.
 func (c *checker) call(call *Call) {
 	written, method, _ := strings.Cut(call.Name, ".")
 	object := c.spelling("type", written)
@@ -35,7 +36,7 @@ func (c *checker) call(call *Call) {
 	c.values(call.Returns, space, public, false)
 	for _, v := range slices.Concat(call.Params, call.Returns) {
 		if v.Name == call.Object.Receiver {
-			c.Add(v.At("name"), takenName, v.Name)
+			c.Add(v.At("name"), takenName+", as the receiver of %s", v.Name, object)
 		}
 	}
 	for _, p := range call.Params {
@@ -61,6 +62,7 @@ func (c *checker) call(call *Call) {
 	c.implyResultsOf(call)
 }
 
+// failure checks one entry of a call's errors.
 func (c *checker) failure(call *Call, f *Failure) {
 	pos := call.At("errors") // a bare result has no place of its own
 	if f.File != "" {
@@ -101,6 +103,7 @@ func (c *checker) needs(call *Call) {
 	}
 }
 
+// rule checks one of a parameter's checks: that its rule suits the type, and has the right operand.
 func (c *checker) rule(call *Call, p *Value, check *Check) {
 	c.resultOrDefault(check.At("error"), &check.Error)
 	if !c.require(check.Pos, "the check", "rule") {

@@ -27,6 +27,7 @@ func (c *checker) cycles() {
 	}
 }
 
+// leadsBack reports whether some path along the edges returns to start.
 func leadsBack(edges map[string][]string, start string) bool {
 	seen := map[string]bool{}
 	for open := slices.Clone(edges[start]); len(open) > 0; open = open[1:] {

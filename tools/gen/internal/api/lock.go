@@ -18,6 +18,7 @@ const LockFile = "ids.lock"
 const lockHeader = "# Every numeric id that the spec has given. The generator appends to this file\n" +
 	"# and fails if an id moves or disappears. Never change or delete a line.\n"
 
+// A numbered is one line that the lock file should have. Its key is such as "result InvalidSize".
 type numbered struct {
 	key string
 	id  int

@@ -1,5 +1,8 @@
-// Package api loads the API spec and checks it. The same types are the YAML
-// schema and the JSON model.
+// Package api loads the API spec and checks it.
+//
+// The types in this file are both the YAML schema and the JSON model. Checking changes them in
+// place: it respells references as their declarations are, fills in defaults, and adds each
+// forwarded call to its driver interface. So code that is given a [Spec] can trust every name in it.
 package api
 
 import (
@@ -180,6 +183,7 @@ type Method struct {
 	from string // the name of the call that is forwarded to it, if any
 }
 
+// gather joins one list of every topic, in the order of their files.
 func gather[T any](s *Spec, part func(*Topic) []T) (all []T) {
 	for _, t := range s.Topics {
 		all = append(all, part(t)...)
@@ -187,7 +191,7 @@ func gather[T any](s *Spec, part func(*Topic) []T) (all []T) {
 	return all
 }
 
-// Capabilities returns those of every topic.
+// Capabilities returns the capabilities of every topic, by id.
 func (s *Spec) Capabilities() []*Enumerator {
 	return byID(gather(s, func(t *Topic) []*Enumerator { return t.Capabilities }))
 }
@@ -204,26 +208,27 @@ func byID(all []*Enumerator) []*Enumerator {
 	return all
 }
 
-// Objects returns those of every topic.
+// Objects returns the objects of every topic.
 func (s *Spec) Objects() []*Object { return gather(s, func(t *Topic) []*Object { return t.Objects }) }
 
 // Checked reports whether any call takes the object, as its receiver or as a parameter.
+// Only then does it need the methods by which a call checks a handle.
 func (s *Spec) Checked(o *Object) bool {
 	return slices.ContainsFunc(s.Calls(), func(call *Call) bool {
 		return call.Object == o || slices.ContainsFunc(call.Params, func(p *Value) bool { return p.Type.Object == o })
 	})
 }
 
-// Enums returns those of every topic.
+// Enums returns the enums of every topic.
 func (s *Spec) Enums() []*Enum { return gather(s, func(t *Topic) []*Enum { return t.Enums }) }
 
-// Structs returns those of every topic.
+// Structs returns the structs of every topic.
 func (s *Spec) Structs() []*Struct { return gather(s, func(t *Topic) []*Struct { return t.Structs }) }
 
-// Calls returns those of every topic.
+// Calls returns the calls of every topic.
 func (s *Spec) Calls() []*Call { return gather(s, func(t *Topic) []*Call { return t.Calls }) }
 
-// Interfaces returns those of every topic.
+// Interfaces returns the driver interfaces of every topic.
 func (s *Spec) Interfaces() []*Interface {
 	return gather(s, func(t *Topic) []*Interface { return t.Interfaces })
 }

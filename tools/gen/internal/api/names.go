@@ -9,15 +9,17 @@ import (
 	"github.com/urgo-project/urgo/internal/yamlfile"
 )
 
-// A nameKey ignores letter case, so that a reference may too.
+// A nameKey is a name or an id within its space, such as "result name" or "call id". It ignores
+// letter case, so that a reference may too.
 type nameKey struct{ space, lower string }
 
+// A declaration is the first use of a key: how it was spelled there, and where that is.
 type declaration struct {
 	name string
 	pos  yamlfile.Pos
 }
 
-// unique declares a name or id within a space.
+// unique declares a name or an id within a space, and reports a second use of it.
 func (c *checker) unique(pos yamlfile.Pos, space, name string) {
 	key := nameKey{space, strings.ToLower(name)}
 	if first, taken := c.declared[key]; taken {
@@ -27,7 +29,7 @@ func (c *checker) unique(pos yamlfile.Pos, space, name string) {
 	c.declared[key] = declaration{name, pos}
 }
 
-// lookUp returns a name as it was declared, or else as it is.
+// lookUp finds a name in any letter case, and returns it as it was declared. An unknown one comes back unchanged.
 func (c *checker) lookUp(space, name string) (spelled string, ok bool) {
 	if d, ok := c.declared[nameKey{space + " name", strings.ToLower(name)}]; ok {
 		return d.name, true
@@ -35,6 +37,7 @@ func (c *checker) lookUp(space, name string) (spelled string, ok bool) {
 	return name, false
 }
 
+// spelling is lookUp for a caller that reports an unknown name in its own words.
 func (c *checker) spelling(space, name string) string {
 	name, _ = c.lookUp(space, name)
 	return name
@@ -48,7 +51,8 @@ func (c *checker) known(pos yamlfile.Pos, space string, name *string) {
 	}
 }
 
-// typeName is spelling for types, of which some have no declaration.
+// typeName returns a type's name as it was declared. The built-in types and Capability have no
+// declaration, so they are tried apart.
 func (c *checker) typeName(name string) string {
 	// The first release had no other numbers than these two, so a spec may have its own Float32.
 	if own, declared := c.lookUp("type", name); declared && (Type{Name: name}).IsNumber() && name != "int" && name != "uint32" {
@@ -79,6 +83,7 @@ var reservedLocals = []string{
 	"impl", "invocation", "leaveAll", "len", "listAttr", "nil", "sizeAttr", "sizesAttr", "slog", "time", "trace", "union",
 }
 
+// local refuses a name for a parameter or a receiver that the generated method needs itself.
 func (c *checker) local(pos yamlfile.Pos, name string) {
 	if slices.Contains(reservedLocals, name) {
 		c.Add(pos, takenName, name)

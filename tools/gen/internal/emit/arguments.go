@@ -11,6 +11,10 @@ import (
 	"github.com/urgo-project/urgo/tools/gen/internal/gofile"
 )
 
+// This file works out conformance/arguments_gen.go. For each check of each call it writes a call
+// that breaks that check and passes the earlier ones. The valid arguments come from s, which is
+// the hand-written type samples of package conformance.
+
 // sampleSize is the length of the conformance suite's sample memory and bytes.
 const sampleSize = 64
 
@@ -78,7 +82,8 @@ func gatedCalls(spec *api.Spec) (trials []trial) {
 // newTrial gives the named argument a value, and every other a valid sample.
 func newTrial(m method, name, value string) trial {
 	receiver := handleSample(m.Object, "valid")
-	reached := name == m.Self() || name == "ctx" // later checks do not matter
+	// Once the broken argument is reached the call fails, so the arguments after it need not be valid.
+	reached := name == m.Self() || name == "ctx"
 	if name == m.Self() {
 		receiver = value
 	}
@@ -130,6 +135,7 @@ func nilHandle(o *api.Object) string {
 	return "(*ur." + o.Name + ")(nil)"
 }
 
+// handleSample is the Go that asks the suite for a handle that is "valid", "closed" or "foreign".
 func handleSample(o *api.Object, state string) string {
 	return "s." + gofile.Unexported(o.Name) + "(" + state + ")"
 }
@@ -149,8 +155,8 @@ var builtinSamples = map[string]string{
 	"file": "s.file()", "int": strconv.Itoa(sampleSize), "string": `"sample"`, "uuid": "ur.UUID{}",
 }
 
-// gatedSamples pass the hand-written checks too, which come before that of the capability. A key
-// is a parameter's name or type.
+// gatedSamples are for the calls that test a capability. Such a call must get past its hand-written
+// checks too, which come first and which the plain samples would fail. A key is a parameter's name or type.
 var gatedSamples = map[string]string{"bytes": "s.pages()", "IPCHandle": "s.ipcHandle()", "HostFunc": "s.hostFunc()", "NativeFunc": "s.nativeFunc()", "counter": "s.counter()", "eventHandle": "s.eventHandle()"}
 
 // sample is a value, or for a list one element, that passes the checks of p.

@@ -1,4 +1,8 @@
 // Package emit turns the API spec into Go code and the reference.
+//
+// Each output has one template. A template holds the shape of its file, and calls into this package
+// for whatever needs a decision: method.go for the public methods, notes.go for their godoc,
+// arguments.go for the conformance specs, and wrappers.go for the wrapper kit.
 package emit
 
 import (
@@ -83,6 +87,7 @@ type enum struct {
 // Described reports whether its values have descriptions, as all do but the names of calls.
 func (e enum) Described() bool { return len(e.Values) > 0 && e.Values[0].Doc != "" }
 
+// allEnums adds four enumerations to the spec's own: its results, capabilities, calls and driver methods.
 func allEnums(spec *api.Spec) []enum {
 	derived := func(name, prefix, doc string, values []*api.Enumerator) *api.Enum {
 		return &api.Enum{Entry: api.Entry{Name: name, Doc: doc}, Prefix: prefix, Values: values}

@@ -42,7 +42,8 @@ func (m method) Handles() []*api.Value {
 	return slices.DeleteFunc(slices.Clone(m.Params), func(p *api.Value) bool { return p.Type.Kind != api.KindObject })
 }
 
-// Implementation is the hand-written method that does the work.
+// Implementation names the hand-written method that does the work. That is the public name in
+// lower case, or doName where the lower case would be one of Go's own words.
 func (m method) Implementation() string {
 	name := gofile.Unexported(m.Method)
 	if token.IsKeyword(name) || types.Universe.Lookup(name) != nil && !m.Closes {
@@ -70,7 +71,7 @@ func (m method) Arguments() string {
 	return strings.Join(list, ", ")
 }
 
-// Attrs is the trace attributes of some values.
+// Attrs is the Go expressions that put some parameters or results into a trace.
 func (method) Attrs(values []*api.Value) string {
 	var list []string
 	for _, v := range values {
@@ -166,6 +167,7 @@ func (m method) guard(p *api.Value, check *api.Check) guard {
 	return g
 }
 
+// size is the Go expression for the length of a parameter, or of the receiver.
 func (m method) size(name string) string {
 	if name == m.Self() || m.Param(name).Type.Is("Memory") {
 		return name + ".Size()"

@@ -23,6 +23,7 @@ func driverType(t api.Type) string {
 	return compose(t, t.Name)
 }
 
+// compose spells t around the given name for its element, which may be one of the spec's built-in types.
 func compose(t api.Type, element string) string {
 	element = cmp.Or(api.Builtins[element], element)
 	switch {

@@ -19,23 +19,25 @@ type kit struct {
 	// Wrappers has an entry for each kind of object.
 	Wrappers []wrapper
 	// Converters has the functions that the methods need for structs that hold objects.
-	Converters []converter
+	Converters []*converter
 }
 
+// A wrapper stands for one kind of driver object, such as a queue.
 type wrapper struct {
 	Name       string
 	Interfaces []string
-	Methods    []passage
+	Methods    []wrapperMethod
 }
 
-// A passage is one method of a wrapper.
-type passage struct {
+// A wrapperMethod passes one driver method on to the object that is wrapped.
+type wrapperMethod struct {
 	Name, Signature string
 	Interface       string   // the one that has the method
 	Absent          string   // what to do if the inner object lacks that; empty if it cannot
 	Body            []string // statements
 }
 
+// A converter is a function that wraps, or else unwraps, the objects in the fields of a struct.
 type converter struct {
 	Name, Struct string
 	Wraps        bool
@@ -55,8 +57,8 @@ func newKit(spec *api.Spec) *kit {
 			}
 			w.Interfaces = append(w.Interfaces, i.Name)
 			for _, m := range i.Methods {
-				if !slices.ContainsFunc(w.Methods, func(p passage) bool { return p.Name == m.Name }) {
-					w.Methods = append(w.Methods, k.passage(i, m, i != core))
+				if !slices.ContainsFunc(w.Methods, func(p wrapperMethod) bool { return p.Name == m.Name }) {
+					w.Methods = append(w.Methods, k.method(i, m, i != core))
 				}
 			}
 		}
@@ -65,7 +67,7 @@ func newKit(spec *api.Spec) *kit {
 	return k
 }
 
-// core returns the interface that the named one extends in the end.
+// core follows an interface's extends to the end, where the interface of its kind of object is.
 func (k *kit) core(name string) *api.Interface {
 	all := k.spec.Interfaces()
 	i := all[slices.IndexFunc(all, func(i *api.Interface) bool { return i.Name == name })]
@@ -88,7 +90,8 @@ func (k *kit) fitsAll(i *api.Interface) bool {
 	return i.Extends == "" && i.Capability != ""
 }
 
-func (k *kit) passage(i *api.Interface, m *api.Method, optional bool) passage {
+// method writes one method of a wrapper. If its interface is optional, the inner object may lack it.
+func (k *kit) method(i *api.Interface, m *api.Method, optional bool) wrapperMethod {
 	var args, results, declared, wraps []string
 	if m.Waits {
 		args = append(args, "ctx")
@@ -104,7 +107,7 @@ func (k *kit) passage(i *api.Interface, m *api.Method, optional bool) passage {
 		results, declared = append(results, r.Name), append(declared, r.Name+" "+qualified(r.Type))
 		wraps = append(wraps, k.convert(r.Type, r.Name, true))
 	}
-	p := passage{Name: m.Name, Interface: i.Name}
+	p := wrapperMethod{Name: m.Name, Interface: i.Name}
 	failure := slices.Clone(results)
 	if !m.Infallible {
 		results, declared, wraps = append(results, "err"), append(declared, "err error"), append(wraps, "err")
@@ -157,30 +160,41 @@ func (k *kit) converter(t api.Type, wraps bool) string {
 		}
 		return "wrapper.wrap" + t.Name
 	}
-	structs := k.spec.Structs()
-	at := slices.IndexFunc(structs, func(s *api.Struct) bool { return t.Kind == api.KindStruct && s.Name == t.Name })
-	if at < 0 {
+	if !k.holdsObjects(t, map[string]bool{}) {
 		return ""
 	}
-	c := converter{Name: "unwrap" + t.Name, Struct: t.Name, Wraps: wraps}
+	c := &converter{Name: "unwrap" + t.Name, Struct: t.Name, Wraps: wraps}
 	function := c.Name
 	if wraps {
 		c.Name = "wrap" + t.Name
 		function = "wrapper." + c.Name
 	}
-	for _, f := range structs[at].Fields {
+	if slices.ContainsFunc(k.Converters, func(known *converter) bool { return known.Name == c.Name }) {
+		return function
+	}
+	k.Converters = append(k.Converters, c) // before its fields, which may be lists of the struct itself
+	for _, f := range k.fields(t) {
 		field := "value." + f.Name
 		if converted := k.convert(f.Type, field, wraps); converted != field {
 			c.Body = append(c.Body, field+" = "+converted)
 		}
 	}
-	if len(c.Body) == 0 {
-		return ""
-	}
-	if !slices.ContainsFunc(k.Converters, func(known converter) bool { return known.Name == c.Name }) {
-		k.Converters = append(k.Converters, c)
-	}
 	return function
+}
+
+// holdsObjects reports whether a driver's object lies in a value at any depth. Seen has the structs met so far.
+func (k *kit) holdsObjects(t api.Type, seen map[string]bool) bool {
+	if t.Kind != api.KindStruct || seen[t.Name] {
+		return t.Kind == api.KindInterface
+	}
+	seen[t.Name] = true
+	return slices.ContainsFunc(k.fields(t), func(f *api.Value) bool { return k.holdsObjects(f.Type, seen) })
+}
+
+// fields returns the fields of a type that is a struct.
+func (k *kit) fields(t api.Type) []*api.Value {
+	all := k.spec.Structs()
+	return all[slices.IndexFunc(all, func(s *api.Struct) bool { return s.Name == t.Name })].Fields
 }
 
 // qualified spells a driver's type outside package driver.

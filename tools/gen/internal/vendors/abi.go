@@ -49,7 +49,7 @@ type param struct {
 // member is a field of a Go struct, or padding.
 type member struct{ Name, Type string }
 
-// A shape is what must be equal for two entries to share one Go declaration.
+// shape is what must be equal for two entries to share one Go declaration.
 func (f *Function) shape() string {
 	params := make([]string, len(f.signature.Params))
 	for i, p := range f.signature.Params {
@@ -96,6 +96,7 @@ func (r *resolver) structNamed(name string) *Struct {
 	return nil
 }
 
+// function works out the Go signature, and refuses what the trampoline cannot pass.
 func (r *resolver) function(f *Function) {
 	if f.Returns = cmp.Or(f.Returns, r.driver.Status); f.Returns != r.driver.Status {
 		if f.signature.Returns = r.abi(f.At("returns"), f.Returns); f.signature.Returns == "float32" {
@@ -147,6 +148,7 @@ func (r *resolver) findParams(f *Function) {
 	}
 }
 
+// param decides how one C parameter appears in Go, by the lists of the function that name it.
 func (r *resolver) param(f *Function, d *Decl) param {
 	pos := f.At("params")
 	p := param{Name: paramName(d.Name), In: slices.Contains(f.InOut, d.Name), Memory: slices.Contains(f.Memory, d.Name)}
@@ -203,6 +205,7 @@ func fieldName(cName string) (name string) {
 	return name
 }
 
+// layout makes the Go struct, with padding in place of the fields that the spec leaves out.
 func (r *resolver) layout(s *Struct) {
 	end, align := 0, 1
 	pad := func(to int) {

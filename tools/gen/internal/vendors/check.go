@@ -26,6 +26,7 @@ func functionsOf(d *Driver) []*Function { return d.Functions }
 func constantsOf(d *Driver) []*Constant { return d.Constants }
 func structsOf(d *Driver) []*Struct     { return d.Structs }
 
+// check looks at each driver alone, and then at whether they agree on the roles that they share.
 func check(drivers []*Driver, spec *api.Spec) error {
 	problems := &yamlfile.Problems{}
 	respellRoles(drivers, functionsOf)
@@ -90,6 +91,7 @@ func unknown(owner yamlfile.Pos, key, value string) string {
 	return fmt.Sprintf("unknown %s %q", key, value)
 }
 
+// checkTypes returns the ABI of every scalar type that the driver's declarations may use.
 func checkTypes(problems *yamlfile.Problems, d *Driver) map[string]string {
 	abis := maps.Clone(builtins)
 	for _, t := range d.Types {
@@ -166,7 +168,9 @@ func byGoName[T declared](all []T) [][]T {
 	return groups
 }
 
-// checkVersions lets only functions overlap: there the newest symbol found wins.
+// checkVersions takes the entries of one Go name, newest first. Together they must cover every
+// version of the driver, unless they are optional. Only functions may overlap, since the adapter
+// can look for their symbols and take the newest that it finds.
 func checkVersions[T declared](problems *yamlfile.Problems, d *Driver, versions []T) {
 	const open = Version(math.MaxInt)
 	newest := versions[0].entry()

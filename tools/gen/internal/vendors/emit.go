@@ -88,6 +88,7 @@ type binding struct {
 	Raw             bool // the C result is a value, not a status
 }
 
+// bind writes the Go method of a function, in which each output parameter of C's becomes a result.
 func bind(f *Function) binding {
 	b := binding{Raw: f.signature.Returns != ""}
 	params := []string{"on ffi.Caller"}

@@ -1,5 +1,9 @@
-// Package vendors turns spec/drivers into bindings for the vendors' libraries.
-// The same types are the YAML schema and the JSON model. See docs/drivers.md.
+// Package vendors turns spec/drivers into bindings for the vendors' libraries. See docs/drivers.md.
+//
+// CUDA and HIP share one hand-written logic, which knows a function, constant or struct only by its
+// role. Each driver's file says which symbol plays a role in which versions. The checks make sure that
+// all who play one role have the same shape, so that one Go declaration serves them. The types in this
+// file are both the YAML schema and the JSON model.
 package vendors
 
 import (

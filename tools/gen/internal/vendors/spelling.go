@@ -17,7 +17,8 @@ func respell(name *string, all []*api.Enumerator) bool {
 	return i >= 0
 }
 
-// spelling is respell for C's names, two of which may differ by case alone.
+// spelling returns a C name as it was declared. An exact match comes first, since two of C's
+// names may differ by case alone. An unknown name comes back unchanged.
 func spelling(name string, declared []string) string {
 	if i := slices.IndexFunc(declared, func(d string) bool { return strings.EqualFold(d, name) }); i >= 0 && !slices.Contains(declared, name) {
 		return declared[i]
