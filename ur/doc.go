@@ -2,8 +2,12 @@
 //
 // [Open] loads adapters and lists their devices. A [Context] joins devices and
 // owns what they share: [Memory], a [Queue] of commands, an [Event], a [Program].
-// [AllocDevice], [Write], [Read] and their kin are the typed forms of the calls
-// that count in bytes.
+//
+// # Bytes and elements
+//
+// Every size, offset and pitch of a method counts bytes, and a [Range] counts work-items.
+// [AllocDevice], [Write], [Read] and their kin are the typed forms of those methods. They work
+// on a [USM], and their n, and its Len and Slice, count elements.
 //
 // # Safety
 //

@@ -9,14 +9,17 @@ import (
 	"github.com/urgo-project/urgo/internal/raw"
 )
 
-// USM is a view of memory as values of T, a type without Go pointers. The methods
-// that it takes from Memory still count in bytes.
+// USM is a view of memory as elements of T. Its Len, Slice and Host count elements, and the
+// methods that it takes from [Memory], such as Size, still count bytes.
+//
+// T must have no Go pointers. The functions that allocate, view, write, read or fill a USM give
+// [ErrInvalidValue] if it has.
 type USM[T any] struct{ Memory }
 
-// Len returns the number of values.
+// Len returns the number of elements.
 func (u USM[T]) Len() int { return u.size / max(raw.SizeOf[T](), 1) }
 
-// Slice returns the view of values i up to j. If that is out of range, every call
+// Slice returns the view of elements i up to j. If that is out of range, every call
 // refuses the view with [ErrInvalidSize].
 func (u USM[T]) Slice(i, j int) USM[T] {
 	if i < 0 || j < i || j > u.Len() {
@@ -25,7 +28,8 @@ func (u USM[T]) Slice(i, j int) USM[T] {
 	return USM[T]{u.Memory.Slice(i*raw.SizeOf[T](), j*raw.SizeOf[T]())}
 }
 
-// Host returns host or shared memory as a slice, which must not be used after Free.
+// Host returns host or shared memory as a slice of Len elements, which must not be used after Free.
+// It gives [ErrInvalidMemObject] for device memory and for freed memory.
 func (u USM[T]) Host() ([]T, error) {
 	if _, err := View[T](u.Memory); err != nil {
 		return nil, err
@@ -37,7 +41,9 @@ func (u USM[T]) Host() ([]T, error) {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), u.Len()), nil
 }
 
-// View treats memory as values of T. Its size and address must suit T.
+// View treats memory as elements of T, without copying. It gives [ErrInvalidSize] unless the memory
+// holds a whole number of them, [ErrInvalidValue] unless its address is aligned for T, and
+// [ErrInvalidMemObject] if it has been freed.
 func View[T any](m Memory) (USM[T], error) {
 	if err := checkElement[T](); err != nil {
 		return USM[T]{}, err
@@ -62,22 +68,22 @@ func checkElement[T any]() error {
 	return nil
 }
 
-// AllocHost is [Context.AllocHost] for n values.
+// AllocHost is [Context.AllocHost] for n elements, not bytes.
 func AllocHost[T any](c *Context, n int, flags ...AllocFlags) (USM[T], error) {
 	return allocTyped[T](CallContextAllocHost, c.where(), n, func(size int) (Memory, error) { return c.AllocHost(size, flags...) })
 }
 
-// AllocDevice is [Context.AllocDevice] for n values.
+// AllocDevice is [Context.AllocDevice] for n elements, not bytes.
 func AllocDevice[T any](c *Context, device *Device, n int, flags ...AllocFlags) (USM[T], error) {
 	return allocTyped[T](CallContextAllocDevice, c.where(), n, func(size int) (Memory, error) { return c.AllocDevice(device, size, flags...) })
 }
 
-// AllocShared is [Context.AllocShared] for n values.
+// AllocShared is [Context.AllocShared] for n elements, not bytes.
 func AllocShared[T any](c *Context, device *Device, n int, flags ...AllocFlags) (USM[T], error) {
 	return allocTyped[T](CallContextAllocShared, c.where(), n, func(size int) (Memory, error) { return c.AllocShared(device, size, flags...) })
 }
 
-// Alloc is [Queue.Alloc] for n values.
+// Alloc is [Queue.Alloc] for n elements, not bytes.
 func Alloc[T any](q *Queue, n int) (USM[T], error) {
 	return allocTyped[T](CallQueueAlloc, q.where(), n, q.Alloc)
 }
@@ -94,7 +100,7 @@ func allocTyped[T any](call Call, in *scope, n int, allocate func(size int) (Mem
 	return USM[T]{m}, err
 }
 
-// Write is [Queue.Write] for values.
+// Write is [Queue.Write] for elements. It gives [ErrInvalidSize] unless len(src) is dst.Len().
 func Write[T any](q *Queue, dst USM[T], src []T) error {
 	if err := checkElement[T](); err != nil {
 		return invocation{CallQueueWrite, q.where()}.failed(err)
@@ -102,7 +108,7 @@ func Write[T any](q *Queue, dst USM[T], src []T) error {
 	return q.Write(dst.Memory, raw.BytesOf(src))
 }
 
-// Read is [Queue.Read] for values.
+// Read is [Queue.Read] for elements. It gives [ErrInvalidSize] unless len(dst) is src.Len().
 func Read[T any](ctx context.Context, q *Queue, dst []T, src USM[T]) error {
 	if err := checkElement[T](); err != nil {
 		return invocation{CallQueueRead, q.where()}.failed(err)
@@ -110,10 +116,10 @@ func Read[T any](ctx context.Context, q *Queue, dst []T, src USM[T]) error {
 	return q.Read(ctx, raw.BytesOf(dst), src.Memory)
 }
 
-// Copy is [Queue.Copy] for values.
+// Copy is [Queue.Copy] for elements. It gives [ErrInvalidSize] unless both have the same Len.
 func Copy[T any](q *Queue, dst, src USM[T]) error { return q.Copy(dst.Memory, src.Memory) }
 
-// Fill is [Queue.Fill] with a value for its pattern.
+// Fill is [Queue.Fill] that sets every element of dst to value.
 func Fill[T any](q *Queue, dst USM[T], value T) error {
 	if err := checkElement[T](); err != nil {
 		return invocation{CallQueueFill, q.where()}.failed(err)
