@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"fmt"
 
 	. "github.com/onsi/gomega"
@@ -27,6 +28,19 @@ func fillSpecs(t *topic) {
 		for _, width := range []int{1, 4, 1000} {
 			r.checkFill(r.q, b, 4, width, (b.Size()-5)/width)
 		}
+	})
+
+	// From 16 MiB on, the runtime gives a wide fill to a device with block copies as a list.
+	t.it("cover more still with a wide pattern, and wait for no kernel", func(r *rig) {
+		b := r.buffer(ur.MemoryDevice, r.d, r.fitting(16<<20+100))
+		count, pattern := (b.Size()-20)/8, r.noise(8)
+		copy(b.want[8:], bytes.Repeat(pattern, count))
+		g := r.gate(r.q)
+		Expect(r.q.Fill(b.Slice(8, 8+8*count), pattern)).To(Succeed())
+		g.release()
+		b.check()
+		g.expectPassed()
+		r.checkFill(r.q, b, 3, 12, (b.Size()-20)/12)
 	})
 
 	t.it("keep their own patterns while several are unfinished", func(r *rig) {

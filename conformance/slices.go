@@ -44,6 +44,18 @@ func sliceSpecs(t *topic) {
 		b.check()
 	})
 
+	t.it("may be pinned memory, and are still read during the call", func(r *rig) {
+		b, pinned := r.buffer(ur.MemoryDevice, r.d, 32<<10), r.buffer(ur.MemoryHost, r.d, 32<<10)
+		for _, size := range []int{64, b.Size()} {
+			pinned.scramble()
+			data := must(pinned.Host())[:size]
+			copy(b.want, data)
+			Expect(r.q.Write(b.Slice(0, size), data)).To(Succeed())
+			clear(data)
+			b.check()
+		}
+	})
+
 	t.it("may be changed, dropped and collected before the write runs", func(r *rig) {
 		b := r.buffer(ur.MemoryDevice, r.d, 4096)
 		g := r.gate(r.q)

@@ -71,7 +71,7 @@ func (c *Context) openQueue(d *Device, impl driver.Queue, adopted bool) (*Queue,
 	q.launcher, _ = impl.(driver.LaunchQueue)
 	q.freed.Stream = s
 	q.stager.Queue, q.stager.Host, q.stager.Scratch = &q.freed, c.arena(d).pinned.buffers(), c.scratch
-	q.stager.OneLane = d.sanitizer != nil
+	q.stager.OneLane, q.stager.TakesListAtOnce = d.sanitizer != nil, d.takesListAtOnce
 	if err := q.open(c.on(d), q); err != nil {
 		return nil, err
 	}

@@ -17,7 +17,13 @@ import (
 // anyRoute lets a copy take the best route that is open.
 const anyRoute Route = 0
 
-func (q *Queue) doCopy(dst, src Memory) error { return q.copyVia(anyRoute, dst, src) }
+func (q *Queue) doCopy(dst, src Memory) error {
+	if q.isLocal(dst) && q.isLocal(src) && !dst.overlaps(src) {
+		q.capturing().add(nil, dst, src)
+		return q.stager.Copy(context.Background(), q.stream, dst.driver(), src.driver(), staging.Row(dst.size))
+	}
+	return q.copyVia(anyRoute, dst, src)
+}
 
 func (q *Queue) copyVia(route Route, dst, src Memory) error {
 	return q.copyRect(route, dst, src, staging.Row(dst.size))
@@ -132,13 +138,17 @@ func (q *Queue) endsOf(t transfer) (dst, src staging.End, err error) {
 	return dst, src, err
 }
 
+func (m Memory) overlaps(other Memory) bool {
+	return m.addr < other.addr+uintptr(other.size) && other.addr < m.addr+uintptr(m.size)
+}
+
 // checkOverlap refuses a copy in which a row of dst meets a row of src. Rows may interleave.
 func checkOverlap(dst, src Memory, rect Rect) error {
-	d, s, width := dst.Addr(), src.Addr(), uintptr(rect.Width)
-	dstEnd, srcEnd := d+uintptr(dst.size), s+uintptr(src.size)
-	if dstEnd <= s || srcEnd <= d {
+	if !dst.overlaps(src) {
 		return nil
 	}
+	d, s, width := dst.Addr(), src.Addr(), uintptr(rect.Width)
+	dstEnd, srcEnd := d+uintptr(dst.size), s+uintptr(src.size)
 	for d < dstEnd && s < srcEnd {
 		switch {
 		case d+width <= s:
@@ -156,8 +166,24 @@ func (q *Queue) fill(dst Memory, pattern []byte) error {
 	return q.writing(dst, func(s *stream.Stream, dst driver.Span) error { return q.stager.Fill(s, dst, pattern) })
 }
 
+// takesListAtOnce reports whether a list of blocks would wait for no kernel. The first on a device
+// loads a program, which CUDA holds up until the device is idle.
+func (d *Device) takesListAtOnce() bool {
+	return d.Supports(CapabilityBlockCopies) && (d.streams.HasTakenList.Load() || placeOf(d).Idle())
+}
+
 func (q *Queue) write(dst Memory, src []byte) error {
+	if q.isLocal(dst) {
+		q.capturing().add(nil, dst)
+		return q.stager.Write(q.stream, dst.driver(), src)
+	}
 	return q.writing(dst, func(s *stream.Stream, dst driver.Span) error { return q.stager.Write(s, dst, src) })
+}
+
+// isLocal reports whether m is the commonest operand, for which no route need be looked for: some
+// bytes of a pool of the queue's own device.
+func (q *Queue) isLocal(m Memory) bool {
+	return m.size > 0 && m.of.foreign == nil && m.where().device == q.scope.device
 }
 
 // writing has a stream that can write to dst submit some work, in the queue's order.
@@ -190,6 +216,9 @@ func (q *Queue) read(ctx context.Context, dst []byte, src Memory) error {
 
 // reach holds m as an operand, and returns the stream that can use it for the queue.
 func (q *Queue) reach(m Memory, need Access) (operand, *stream.Stream, error) {
+	if q.isLocal(m) {
+		return operand{span: m.driver(), by: q.scope.device}, q.stream, nil
+	}
 	o, err := operandFor(q.scope.device, m, need)
 	if err != nil {
 		return o, nil, err

@@ -47,3 +47,18 @@ func TestScatteredCopyWorksWithoutItsKernel(t *testing.T) {
 		t.Errorf("8 blocks took %d copies", copies)
 	}
 }
+
+func TestLargeWideFillIsAListOrElseDoubles(t *testing.T) {
+	for arch, want := range map[string][2]int{"gfx90a": {1, 1}, "gfx900": {0, 10}} {
+		m := start(t, standin.Config{Version: standin.ROCm71, Archs: []string{arch}})
+		q, pattern := Must(m.NewQueue(m.devices[0])), []byte("8 bytes.")
+		dst, got := Must(m.AllocDevice(m.devices[0], 16<<20)), make([]byte, 16)
+		Check(cmp.Or(q.Fill(dst, pattern), q.Finish(context.Background())))
+		if calls := [2]int{m.Calls("hipModuleLaunchKernel"), m.Calls(m.copySymbol())}; calls != want {
+			t.Errorf("%s: the launches and copies are %v, not %v", arch, calls, want)
+		}
+		if Check(q.Read(context.Background(), got, dst.Slice(dst.Size()-16, dst.Size()))); string(got) != "8 bytes.8 bytes." {
+			t.Errorf("%s: the memory ends with %q", arch, got)
+		}
+	}
+}

@@ -269,12 +269,7 @@ func (p *Pool) Lend(b *pool.Block, l *Line, s *stream.Stream) {
 
 // Put takes back a block that no work uses.
 func (p *Pool) Put(b *pool.Block) error {
-	if b.Segment().Class == pool.Cached && !p.r.limited.Load() && p.parked.CompareAndSwap(nil, b) {
-		if p.r.limited.Load() { // then SetLimit may have missed the block
-			p.r.mu.Lock()
-			p.unpark()
-			p.r.mu.Unlock()
-		}
+	if p.Park(b) {
 		return nil
 	}
 	p.r.mu.Lock()
@@ -286,6 +281,19 @@ func (p *Pool) Put(b *pool.Block) error {
 	releases := p.evicted(evicted)
 	p.r.mu.Unlock()
 	return p.r.releaseNow(releases)
+}
+
+// Park is Put for the common case that needs no lock, and reports whether this was one.
+func (p *Pool) Park(b *pool.Block) bool {
+	if b.Segment().Class != pool.Cached || p.r.limited.Load() || !p.parked.CompareAndSwap(nil, b) {
+		return false
+	}
+	if p.r.limited.Load() { // then SetLimit may have missed the block
+		p.r.mu.Lock()
+		p.unpark()
+		p.r.mu.Unlock()
+	}
+	return true
 }
 
 // Recycle is Put for a caller that must not block, and so leaves any release to the goroutine.

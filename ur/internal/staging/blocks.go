@@ -83,17 +83,31 @@ func (st *Stager) copyList(impl driver.BlockQueue, dst End, src driver.Span, lis
 	if len(list) == 0 {
 		return nil
 	}
-	buffer, err := st.bufferToWrite(len(list) * int(unsafe.Sizeof(list[0])))
+	err := st.submitList(impl, dst, src, len(list), func(pinned []driver.Block) { copy(pinned, list) })
+	if refusesLists(err) {
+		return st.copyEach(dst, src, list, 1)
+	}
+	return err
+}
+
+// refusesLists reports whether plain copies can do what a list has failed to. The driver may need
+// device memory for its kernel, where they need none.
+func refusesLists(err error) bool {
+	return errors.Is(err, driver.ErrUnsupportedFeature) || errors.Is(err, driver.ErrOutOfDeviceMemory)
+}
+
+// submitList hands the driver a list of so many blocks, which write puts into pinned memory.
+func (st *Stager) submitList(impl driver.BlockQueue, dst End, src driver.Span, length int, write func([]driver.Block)) error {
+	buffer, err := st.bufferToWrite(length * raw.SizeOf[driver.Block]())
 	if err != nil {
 		return err
 	}
-	pinned := unsafe.Slice((*driver.Block)(raw.Pointer(buffer.Addr())), len(list))
-	copy(pinned, list)
+	pinned := unsafe.Slice((*driver.Block)(raw.Pointer(buffer.Addr())), length)
+	write(pinned)
 	err = dst.Stream.Submit(context.Background(), func(driver.Queue) error { return impl.CopyBlocks(dst.Span, src, pinned) })
 	st.Host.Pool.Lend(buffer, &st.written, dst.Stream)
-	// The driver may need device memory for its kernel, where plain copies need none.
-	if errors.Is(err, driver.ErrUnsupportedFeature) || errors.Is(err, driver.ErrOutOfDeviceMemory) {
-		return st.copyEach(dst, src, list, 1)
+	if err == nil {
+		dst.Stream.Device().HasTakenList.Store(true)
 	}
 	return err
 }

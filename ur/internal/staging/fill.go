@@ -13,22 +13,71 @@ import (
 
 // Drivers fill with patterns of 1, 2 or 4 bytes. A wide fill, of any other, copies a seed of whole
 // patterns from the host, and the device doubles what it has until the memory is full.
-const seedTarget = 64 << 10
+//
+// Doubling reads as much as it writes, which halves the speed. So a large fill is made as a list of
+// blocks that all read the seed, which then stays in the device's cache.
+const (
+	seedTarget = 64 << 10
+	// largeFill is the least size for which a list is worth loading the driver's kernel.
+	largeFill = 16 << 20
+	// The first list is short and each is longer than the last, so that the device is at work while the host writes the next.
+	firstList  = 1024
+	listGrowth = 4
+	// cacheLine is a multiple of every device's, so that blocks which start at one share none.
+	cacheLine = 256
+)
 
 // Fill submits the filling of memory with a pattern of any length.
 func (st *Stager) Fill(s *stream.Stream, dst driver.Span, pattern []byte) error {
-	ctx := context.Background()
 	if fill, ok := NarrowFill(dst, pattern); ok && takesFill(s, fill) {
-		return s.Submit(ctx, func(q driver.Queue) error { return q.Fill(dst, fill.Pattern, fill.Width) })
+		return s.Submit(context.Background(), func(q driver.Queue) error { return q.Fill(dst, fill.Pattern, fill.Width) })
 	}
-	seed, err := st.bufferToWrite(seedSize(dst.Size, len(pattern)))
+	impl, ok := s.Impl().(driver.BlockQueue)
+	if ok && dst.Size >= largeFill && dst.Kind == driver.MemoryDevice && s == st.Queue.Stream && st.TakesListAtOnce() {
+		if err := st.fillByList(impl, End{Span: dst, Stream: s}, pattern); !refusesLists(err) {
+			return err
+		}
+	}
+	return st.fillByDoubling(s, dst, seedSize(dst.Size, len(pattern)), pattern)
+}
+
+func (st *Stager) fillByList(impl driver.BlockQueue, dst End, pattern []byte) error {
+	unit := len(pattern)
+	for unit%cacheLine != 0 {
+		unit *= 2
+	}
+	if unit > maxPiece {
+		return driver.ErrUnsupportedFeature
+	}
+	start, period := int(-dst.Span.Addr%cacheLine), maxPiece/unit*unit
+	at := start + period
+	if err := st.fillByDoubling(dst.Stream, Part(dst.Span, 0, at), at, pattern); err != nil {
+		return err
+	}
+	write := func(list []driver.Block) {
+		for i := range list {
+			list[i] = driver.Block{Dst: at, Size: min(period, dst.Span.Size-at)}
+			at += period
+		}
+	}
+	for length := firstList; at < dst.Span.Size; length = min(length*listGrowth, maxList) {
+		left := (dst.Span.Size - at + period - 1) / period
+		if err := st.submitList(impl, dst, Part(dst.Span, start, period), min(length, left), write); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (st *Stager) fillByDoubling(s *stream.Stream, dst driver.Span, seedSize int, pattern []byte) error {
+	seed, err := st.bufferToWrite(seedSize)
 	if err != nil {
 		return err
 	}
 	defer st.Host.Pool.Lend(seed, &st.written, s)
 	repeat(bytesOf(seed), pattern)
 	for step := range WideFill(dst, seed) {
-		if err := st.Copy(ctx, s, step.Dst, step.Src, Row(step.Dst.Size)); err != nil {
+		if err := st.Copy(context.Background(), s, step.Dst, step.Src, Row(step.Dst.Size)); err != nil {
 			return err
 		}
 	}

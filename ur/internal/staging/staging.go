@@ -10,7 +10,6 @@ package staging
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/urgo-project/urgo/internal/raw"
 	"github.com/urgo-project/urgo/ur/driver"
@@ -20,8 +19,6 @@ import (
 )
 
 const (
-	// maxWritten bounds the pinned memory that a queue's unfinished writes hold.
-	maxWritten = 64 << 20
 	// maxHasty bounds what reads ask of a busy queue. A read that gives up leaves its buffers behind
 	// until the queue reaches them, so a larger one first waits for the commands before it.
 	maxHasty = 1 << 20
@@ -52,6 +49,8 @@ type Stager struct {
 	Scratch func(*stream.Stream) Buffers
 	// Queue has the buffers that only devices use, which later commands can take again at once.
 	Queue *reclaim.Queue
+	// TakesListAtOnce reports whether the queue's device would take a list of blocks now, and wait for no kernel.
+	TakesListAtOnce func() bool
 	// OneLane keeps all driver calls on the caller's goroutine, where a sanitizer finds the call site.
 	OneLane bool
 
@@ -70,70 +69,6 @@ func Row(size int) driver.Rect {
 }
 
 func bytesOf(block *pool.Block) []byte { return raw.Bytes(block.Addr(), block.Size()) }
-
-// Write submits the copying of a slice. It waits while the queue has too many unfinished writes.
-func (st *Stager) Write(s *stream.Stream, dst driver.Span, src []byte) error {
-	if len(src) > maxChunk {
-		return st.writeInLanes(s, dst, src)
-	}
-	// Up to here, one lane is faster than waking a second. It ends with smaller chunks, because
-	// the last one's time on the link overlaps nothing.
-	for len(src) > minChunk {
-		size := min(2*minChunk, len(src)*5/8&^4095)
-		if err := st.writeChunk(s, Part(dst, 0, size), src[:size]); err != nil {
-			return err
-		}
-		dst, src = Part(dst, size, dst.Size-size), src[size:]
-	}
-	return st.writeChunk(s, dst, src)
-}
-
-func (st *Stager) writeInLanes(s *stream.Stream, dst driver.Span, src []byte) error {
-	return st.inLanes(len(src), func(c *chunker) error {
-		for offset, size, ok := c.next(); ok; offset, size, ok = c.next() {
-			if err := st.writeChunk(s, Part(dst, offset, size), src[offset:offset+size]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (st *Stager) writeChunk(s *stream.Stream, dst driver.Span, src []byte) error {
-	buffer, err := st.bufferToWrite(len(src))
-	if err != nil {
-		return err
-	}
-	copy(bytesOf(buffer), src)
-	err = st.Copy(context.Background(), s, dst, st.Host.span(buffer), Row(dst.Size))
-	st.Host.Pool.Lend(buffer, &st.written, s)
-	return err
-}
-
-// bufferToWrite returns a pinned buffer once the queue has room for that many more written bytes.
-func (st *Stager) bufferToWrite(size int) (*pool.Block, error) {
-	ctx := context.Background()
-	if err := st.Queue.Stream.RefuseCapture(); err != nil { // a graph would keep the buffer's address
-		return nil, err
-	}
-	for st.written.Lent()+size > maxWritten {
-		oldest, ok := st.Host.Pool.Reclaimer().Oldest(&st.written)
-		if !ok || st.written.Lent()+size <= maxWritten {
-			break
-		}
-		err := oldest.Wait(ctx)
-		if errors.Is(err, driver.ErrCanceled) {
-			err = st.Queue.Stream.Finish(ctx) // an earlier write's fate is not this one's
-			oldest.Poll()
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	request := st.Host.request(size)
-	request.Line = &st.written
-	return st.Host.Pool.Alloc(ctx, request)
-}
 
 // Read copies memory into a slice after the queue's earlier commands. It stops within a chunk
 // when ctx ends.
@@ -211,10 +146,8 @@ func (r reader) fetch(ctx context.Context, dst []byte, src driver.Span, chunked 
 	if err := ctx.Err(); err != nil && chunked {
 		return f, err
 	}
-	request := r.Host.request(src.Size)
-	request.Line = &r.abandoned
 	f.dst = dst
-	if f.buffer, err = r.Host.Pool.Alloc(ctx, request); err != nil {
+	if f.buffer, err = r.bufferToRead(ctx, src.Size); err != nil {
 		return fetch{}, err
 	}
 	if err = r.Copy(ctx, r.stream, r.Host.span(f.buffer), src, Row(src.Size)); err == nil && chunked {
@@ -225,6 +158,17 @@ func (r reader) fetch(ctx context.Context, dst []byte, src driver.Span, chunked 
 		return fetch{}, err
 	}
 	return f, nil
+}
+
+func (r reader) bufferToRead(ctx context.Context, size int) (*pool.Block, error) {
+	if r.abandoned.Lent() == 0 {
+		if buffer := r.Host.Pool.Take(size, nil); buffer != nil {
+			return buffer, nil
+		}
+	}
+	request := r.Host.request(size)
+	request.Line = &r.abandoned
+	return r.Host.Pool.Alloc(ctx, request)
 }
 
 // deliver waits for a fetch, and gives its buffer back.
@@ -242,7 +186,9 @@ func (r reader) deliver(ctx context.Context, f fetch) (err error) {
 		f.copied.Recycle()
 	}
 	copy(f.dst, bytesOf(f.buffer))
-	r.Host.Pool.Recycle(f.buffer)
+	if !r.Host.Pool.Park(f.buffer) {
+		r.Host.Pool.Recycle(f.buffer)
+	}
 	return nil
 }
 

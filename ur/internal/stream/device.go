@@ -19,6 +19,9 @@ type Device struct {
 	cancels bool // it has CapabilityQueueCancel
 	blame   func(error) error
 
+	// HasTakenList is set once a list of blocks has been submitted. The first can wait for running kernels.
+	HasTakenList atomic.Bool
+
 	events   [2]eventPool // untimed and timed
 	creating detach.Limit
 	fault    atomic.Pointer[error] // the first that any stream has seen
