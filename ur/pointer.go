@@ -88,7 +88,8 @@ func (c *Context) locateInRuntime(addr uintptr) (whole Memory, known bool) {
 		}
 		return known || whole.of != nil
 	}
-	known = own(c) || slices.ContainsFunc(c.scope.runtime.contexts.members(), func(m *member) bool {
+	contexts := &c.scope.runtime.contexts
+	known = own(c) || contexts.hasSeveral() && slices.ContainsFunc(contexts.members(), func(m *member) bool {
 		other := m.child.where().context
 		return other != c && other.platform == c.platform && own(other)
 	})

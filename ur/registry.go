@@ -87,6 +87,13 @@ func (r *registry) close() (err error) {
 	return err
 }
 
+// hasSeveral reports whether there is more than one child.
+func (r *registry) hasSeveral() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.newest != nil && r.newest.older != nil
+}
+
 // members returns a copy of the list, newest first.
 func (r *registry) members() (all []*member) {
 	r.mu.Lock()

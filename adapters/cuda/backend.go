@@ -3,6 +3,7 @@ package cuda
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/urgo-project/urgo/adapters/internal/ffi"
@@ -56,17 +57,33 @@ func (b *backend) Copy2D(on ffi.Caller, dst, src uintptr, rect driver.Rect, stre
 	}), stream)
 }
 
-func (b *backend) Pointer(addr uintptr) (gpu.Pointer, error) {
-	var p gpu.Pointer
-	var managed int32
-	asked := [...]int32{b.pointerType, b.pointerManaged, b.pointerOrdinal, b.pointerBase, b.pointerSize}
-	answers := [len(asked)]unsafe.Pointer{
-		unsafe.Pointer(&p.Type), unsafe.Pointer(&managed), unsafe.Pointer(&p.Ordinal), unsafe.Pointer(&p.Base), unsafe.Pointer(&p.Size),
+// A pointerQuery is all the memory that one question about an address needs. Queries are kept,
+// because SYCL asks about the pageable end of every copy.
+type pointerQuery struct {
+	found   gpu.Pointer
+	managed int32
+	asked   [5]int32
+	answers [5]unsafe.Pointer
+}
+
+var pointerQueries = sync.Pool{New: func() any {
+	q := new(pointerQuery)
+	p := &q.found
+	q.answers = [...]unsafe.Pointer{
+		unsafe.Pointer(&p.Type), unsafe.Pointer(&q.managed), unsafe.Pointer(&p.Ordinal), unsafe.Pointer(&p.Base), unsafe.Pointer(&p.Size),
 	}
+	return q
+}}
+
+func (b *backend) Pointer(addr uintptr) (gpu.Pointer, error) {
+	q := pointerQueries.Get().(*pointerQuery)
+	defer pointerQueries.Put(q)
+	q.found, q.managed = gpu.Pointer{}, 0
+	q.asked = [...]int32{b.pointerType, b.pointerManaged, b.pointerOrdinal, b.pointerBase, b.pointerSize}
 	// An unknown address is no failure: it gets zeros, and 0 is not a memory type.
-	status := b.pointerAttributes(direct, int32(len(asked)), unsafe.Pointer(&asked), unsafe.Pointer(&answers), addr)
-	p.Managed = managed != 0
-	return p, b.lib.Check(status)
+	status := b.pointerAttributes(direct, int32(len(q.asked)), unsafe.Pointer(&q.asked), unsafe.Pointer(&q.answers), addr)
+	q.found.Managed = q.managed != 0
+	return q.found, b.lib.Check(status)
 }
 
 func (b *backend) EnablePeer(on ffi.Caller, peerContext uintptr) ffi.Status {

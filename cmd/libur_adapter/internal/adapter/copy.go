@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math/bits"
+	"unsafe"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/internal/raw"
@@ -45,12 +46,24 @@ func (b box) span(l layout) int {
 	return times(b.depth-1, l.slicePitch) + times(b.height-1, l.rowPitch) + b.width
 }
 
+// lieAlike reports whether two layouts put the rows at the same distances from the first byte.
+func (b box) lieAlike(x, y layout) bool {
+	return (b.height == 1 || x.rowPitch == y.rowPitch) && (b.depth == 1 || x.slicePitch == y.slicePitch)
+}
+
 func (b box) size() int { return times(times(b.width, b.height), b.depth) }
 
 // An end is the source or the destination of a copy. Its place starts at the box's first byte.
 type end struct {
 	place
 	layout
+}
+
+func (e end) addr() uintptr {
+	if e.pageable != nil {
+		return uintptr(unsafe.Pointer(unsafe.SliceData(e.pageable)))
+	}
+	return e.memory.Addr()
 }
 
 func (e end) row(b box, y, z int) place { return e.from(z*e.slicePitch+y*e.rowPitch, b.width) }
@@ -69,21 +82,19 @@ func (w *work) bufferEnd(of *buffer, b box, l layout, how access) end {
 // copy plans a copy. Like a driver's, it is over by the time it returns as far as pageable
 // memory goes, so that the program may reuse a source and later commands see a result.
 func (w *work) copy(dst, src end, b box) *work {
-	dense := b.span(dst.layout) == b.size() && b.span(src.layout) == b.size()
-	switch fromHost, toHost := src.pageable != nil, dst.pageable != nil; {
-	case b.size() == 0:
+	onHost := src.pageable != nil || dst.pageable != nil
+	switch {
+	case w.err != nil || b.size() == 0 || dst.addr() == src.addr() && b.lieAlike(dst.layout, src.layout):
 		w.skip()
-	case fromHost && toHost:
+	case b.span(dst.layout) == b.size() && b.span(src.layout) == b.size():
+		w.run = func(q *ur.Queue) error { return copyLine(q, &dst.place, &src.place) }
+		if !onHost {
+			w.record = func(c *ur.CommandBuffer) error { return c.Copy(dst.memory, src.memory) }
+		}
+	case src.pageable != nil && dst.pageable != nil:
 		w.run = func(q *ur.Queue) error { return copyOnHost(q, dst, src, b) }
-	case fromHost && dense:
-		w.run = func(q *ur.Queue) error { return q.Write(dst.memory, src.pageable) }
-	case toHost && dense:
-		w.run = func(q *ur.Queue) error { return q.Read(forever, dst.pageable, src.memory) }
-	case fromHost || toHost:
+	case onHost:
 		w.run = func(q *ur.Queue) error { return copyStaged(q, dst, src, b) }
-	case dense:
-		w.run = func(q *ur.Queue) error { return q.Copy(dst.memory, src.memory) }
-		w.record = func(c *ur.CommandBuffer) error { return c.Copy(dst.memory, src.memory) }
 	default:
 		w.run = func(q *ur.Queue) error { return copySlices(q, dst, src, b) }
 	}
@@ -93,6 +104,19 @@ func (w *work) copy(dst, src end, b box) *work {
 func (w *work) skip() {
 	w.run = func(*ur.Queue) error { return nil }
 	w.record = func(*ur.CommandBuffer) error { return nil }
+}
+
+// copyLine copies bytes that have no gaps.
+func copyLine(q *ur.Queue, dst, src *place) error {
+	switch {
+	case dst.pageable == nil && src.pageable == nil:
+		return q.Copy(dst.memory, src.memory)
+	case dst.pageable == nil:
+		return q.Write(dst.memory, src.pageable)
+	case src.pageable == nil:
+		return q.Read(forever, dst.pageable, src.memory)
+	}
+	return copyOnHost(q, end{place: *dst}, end{place: *src}, line(len(src.pageable)))
 }
 
 func copyOnHost(q *ur.Queue, dst, src end, b box) error {

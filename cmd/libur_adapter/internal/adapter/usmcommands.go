@@ -67,8 +67,19 @@ func (s site) advise(addr uintptr, size int, flags abi.USMAdviceFlags) *work {
 	})
 }
 
+// enqueueUSMMemcpy does what q.memcpy plans, but makes no garbage: programs copy a few bytes as often as they launch.
 func enqueueUSMMemcpy(q *queue, blocking bool, dst, src uintptr, size int, after []*event, out *abi.Handle) error {
-	return q.perform(order{abi.CommandUSMMemcpy, after, out, blocking}, q.memcpy(dst, src, size))
+	o := order{abi.CommandUSMMemcpy, after, out, blocking}
+	if size == 0 || dst == src {
+		return q.perform(o, q.memcpy(dst, src, size))
+	}
+	w := work{site: q.site}
+	defer w.forget()
+	to, from := w.pointer(dst, size), w.pointer(src, size)
+	if w.err != nil {
+		return w.err
+	}
+	return q.submit(o, func(l *lane) error { return copyLine(l.Queue, &to, &from) })
 }
 
 func enqueueUSMMemcpy2D(q *queue, blocking bool, dst uintptr, dstPitch int, src uintptr, srcPitch, width, height int, after []*event, out *abi.Handle) error {

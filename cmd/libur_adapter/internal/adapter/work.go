@@ -61,15 +61,34 @@ func (w *work) pointer(addr uintptr, size int) place {
 	if size == 0 {
 		return place{pageable: []byte{}}
 	}
+	if m, ok := w.context.own(addr, addr, size); ok {
+		return place{memory: m}
+	}
 	info, err := w.context.impl.PointerInfo(addr)
 	switch w.note(err); {
 	case info.Kind != ur.MemoryUnknown:
+		if m, ok := w.context.own(info.Base, addr, size); ok {
+			return place{memory: m}
+		}
 		return place{memory: w.view(addr, size)}
 	case w.context.wasFreed(addr) || !readable(addr) || !readable(addr+uintptr(size)-1):
 		w.note(fail(abi.ErrAdapterSpecific, "the %d bytes at %#x are neither USM nor host memory; were they freed?", size, addr))
 		return place{}
 	}
 	return place{pageable: raw.Bytes(addr, size)}
+}
+
+// own returns a view of the context's USM that starts at base, if that holds the bytes. It saves searching for addr.
+func (c *context) own(base, addr uintptr, size int) (ur.Memory, bool) {
+	c.mu.Lock()
+	a := c.allocations[base]
+	c.mu.Unlock()
+	if a == nil {
+		return ur.Memory{}, false
+	}
+	offset := int(addr - a.whole.Addr())
+	m := a.whole.Slice(offset, offset+size)
+	return m, m.Addr() != 0
 }
 
 // usm is pointer for a command that takes no pageable memory.
@@ -112,6 +131,9 @@ func (f *freedRanges) add(a *allocation) {
 }
 
 func (c *context) wasFreed(addr uintptr) bool {
+	if !c.devices[0].info.ChecksAccess {
+		return false
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.ContainsFunc(c.freed.latest, func(a *allocation) bool { return addr-a.addr < uintptr(a.size) })
