@@ -203,7 +203,7 @@ sections:
       - {name: urProgramGetBuildInfo, doc: 'answers a query about its build on one device, such as for the log'}
       - {name: urProgramGetFunctionPointer, doc: gives the driver's handle of a kernel}
       - {name: urProgramGetGlobalVariablePointer, doc: gives the size and the address of a variable on one device}
-      - {name: urProgramGetNativeHandle, doc: gives the driver's module on the program's first device}
+      - {name: urProgramGetNativeHandle, doc: 'gives the driver''s module on the program''s first device, and builds the program there if need be'}
       - {name: urProgramCreateWithNativeHandle, doc: would make a program from such a module}
       - {name: urProgramSetSpecializationConstants, doc: would give values to the constants of SPIR-V}
       - {name: urEnqueueDeviceGlobalVariableWrite, doc: enqueues a copy of count bytes into a variable on the queue's device}
@@ -215,7 +215,7 @@ sections:
       - {name: urKernelCreate, doc: finds a kernel in a program that has been built}
       - {name: urKernelRetain, doc: adds a reference}
       - {name: urKernelRelease, doc: takes a reference away}
-      - {name: urKernelSetArgValue, doc: 'copies the bytes of an argument, which must be as many as the parameter has'}
+      - {name: urKernelSetArgValue, doc: 'copies the bytes of an argument, which must be as many as the parameter has. An integer may be wider by zeros'}
       - {name: urKernelSetArgPointer, doc: 'sets an argument to an address. It takes the address itself, not a pointer to it'}
       - {name: urKernelSetArgMemObj, doc: sets an argument to a buffer}
       - {name: urKernelSetArgLocal, doc: sets aside local memory for each work-group. The argument is its offset in the dynamic shared memory}

@@ -58,7 +58,7 @@ func kernelCreate(p *program, name string, out *abi.Handle) error {
 	if k.first == nil {
 		return errNotBuilt
 	}
-	k.signature.RequiredGroup = cmp.Or(p.metadata.extents(name+requiredGroupKey), k.first.info.RequiredGroupSize)
+	k.signature.RequiredGroup = cmp.Or(p.metadata.requiredGroup(name), k.first.info.RequiredGroupSize)
 	k.warnOfFlaw()
 	for _, param := range k.first.info.Params {
 		k.signature.Arguments = append(k.signature.Arguments, abi.Argument{Size: param.Size, Value: &make([]byte, param.Size+1)[0]})

@@ -23,6 +23,11 @@ import (
 
 const requiredGroupKey = "@reqd_work_group_size"
 
+// requiredGroup is the same for a kernel and its twin. It is zero if the source requires no size.
+func (m metadata) requiredGroup(kernel string) [3]int {
+	return m.extents(strings.TrimSuffix(kernel, offsetSuffix) + requiredGroupKey)
+}
+
 var (
 	// entryPattern matches a kernel's name, its required size and its body, as DPC++ prints them.
 	entryPattern = regexp.MustCompile(`\.entry ([\w$]+)\([^{]*\.reqntid ([\d, ]*\d)[^{]*(\{(?s:.*?)\n\})`)
@@ -48,9 +53,14 @@ func (p *program) mend(data []byte) []byte {
 	if err != nil || module.Format != image.PTX {
 		return nil // the load has the last word on it
 	}
-	compiled := map[string][3]int{}
+	wrong := map[string][3]int{}
 	for _, k := range module.Kernels {
-		compiled[k.Name] = k.RequiredGroupSize
+		if want := p.metadata.requiredGroup(k.Name); want[0] != 0 && k.RequiredGroupSize != want {
+			wrong[k.Name] = k.RequiredGroupSize
+		}
+	}
+	if len(wrong) == 0 {
+		return nil
 	}
 	text, readsIndexes := module.Data, bytes.Contains(module.Data, []byte("%tid."))
 	var mended []byte
@@ -58,9 +68,9 @@ func (p *program) mend(data []byte) []byte {
 	for _, at := range entryPattern.FindAllSubmatchIndex(text, -1) {
 		entry := string(text[at[2]:at[3]])
 		name := strings.TrimSuffix(entry, offsetSuffix)
-		have, want := compiled[entry], p.metadata.extents(name+requiredGroupKey)
+		have, want := wrong[entry], p.metadata.requiredGroup(name)
 		switch bound := have[0] * have[1] * have[2]; {
-		case want[0] == 0 || have == want:
+		case bound == 0:
 			continue
 		case bound == 1 && !readsIndexes && groupWork.Match(text[at[6]:at[7]]):
 			p.flaws[name] = groupLost

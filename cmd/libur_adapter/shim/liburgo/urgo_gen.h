@@ -2193,7 +2193,8 @@ ur_result_t urProgramGetGlobalVariablePointer(
 	size_t *pGlobalVariableSizeRet,
 	void **ppGlobalVariablePointerRet);
 
-// urProgramGetNativeHandle gives the driver's module on the program's first device.
+// urProgramGetNativeHandle gives the driver's module on the program's first device, and
+// builds the program there if need be.
 ur_result_t urProgramGetNativeHandle(
 	ur_program_handle_t hProgram,
 	ur_native_handle_t *phNativeProgram);
@@ -2260,7 +2261,7 @@ ur_result_t urKernelRetain(ur_kernel_handle_t hKernel);
 ur_result_t urKernelRelease(ur_kernel_handle_t hKernel);
 
 // urKernelSetArgValue copies the bytes of an argument, which must be as many as the
-// parameter has.
+// parameter has. An integer may be wider by zeros.
 // May be null: pProperties.
 ur_result_t urKernelSetArgValue(
 	ur_kernel_handle_t hKernel,
