@@ -328,6 +328,14 @@ func invalidCalls() []invalidCall {
 			run: func(s *samples) error { return outcome(s.queue(closed).Native()) },
 		},
 		{
+			topic: "native", call: ur.CallQueueNativeCalls, argument: "queue", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome((*ur.Queue)(nil).NativeCalls()) },
+		},
+		{
+			topic: "native", call: ur.CallQueueNativeCalls, argument: "queue", problem: "closed", want: ur.ErrInvalidQueue,
+			run: func(s *samples) error { return outcome(s.queue(closed).NativeCalls()) },
+		},
+		{
 			topic: "native", call: ur.CallQueueIgnoreForeignWork, argument: "queue", problem: "nil", want: ur.ErrInvalidNullHandle,
 			run: func(s *samples) error { return (*ur.Queue)(nil).IgnoreForeignWork() },
 		},
@@ -732,6 +740,46 @@ func invalidCalls() []invalidCall {
 		{
 			topic: "pool", call: ur.CallContextTrimPools, argument: "ctx", problem: "nil", want: ur.ErrInvalidNullPointer,
 			run: func(s *samples) error { return s.context(valid).TrimPools(nil) },
+		},
+		{
+			topic: "prepared", call: ur.CallKernelPrepare, argument: "kernel", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome((*ur.Kernel)(nil).Prepare(s.device(valid), ur.NDRange{})) },
+		},
+		{
+			topic: "prepared", call: ur.CallKernelPrepare, argument: "kernel", problem: "closed", want: ur.ErrInvalidKernel,
+			run: func(s *samples) error { return outcome(s.kernel(closed).Prepare(s.device(valid), ur.NDRange{})) },
+		},
+		{
+			topic: "prepared", call: ur.CallKernelPrepare, argument: "device", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return outcome(s.kernel(valid).Prepare((*ur.Device)(nil), ur.NDRange{})) },
+		},
+		{
+			topic: "prepared", call: ur.CallKernelPrepare, argument: "device", problem: "closed", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error { return outcome(s.kernel(valid).Prepare(s.device(closed), ur.NDRange{})) },
+		},
+		{
+			topic: "prepared", call: ur.CallKernelPrepare, argument: "device", problem: "foreign", want: ur.ErrInvalidDevice,
+			run: func(s *samples) error { return outcome(s.kernel(valid).Prepare(s.device(foreign), ur.NDRange{})) },
+		},
+		{
+			topic: "prepared", call: ur.CallQueueLaunchPrepared, argument: "queue", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return (*ur.Queue)(nil).LaunchPrepared(s.preparedLaunch(valid)) },
+		},
+		{
+			topic: "prepared", call: ur.CallQueueLaunchPrepared, argument: "queue", problem: "closed", want: ur.ErrInvalidQueue,
+			run: func(s *samples) error { return s.queue(closed).LaunchPrepared(s.preparedLaunch(valid)) },
+		},
+		{
+			topic: "prepared", call: ur.CallQueueLaunchPrepared, argument: "launch", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return s.queue(valid).LaunchPrepared((*ur.PreparedLaunch)(nil)) },
+		},
+		{
+			topic: "prepared", call: ur.CallQueueLaunchPrepared, argument: "launch", problem: "closed", want: ur.ErrInvalidKernel,
+			run: func(s *samples) error { return s.queue(valid).LaunchPrepared(s.preparedLaunch(closed)) },
+		},
+		{
+			topic: "prepared", call: ur.CallQueueLaunchPrepared, argument: "launch", problem: "foreign", want: ur.ErrInvalidKernel,
+			run: func(s *samples) error { return s.queue(valid).LaunchPrepared(s.preparedLaunch(foreign)) },
 		},
 		{
 			topic: "program", call: ur.CallContextLoadProgram, argument: "context", problem: "nil", want: ur.ErrInvalidNullHandle,

@@ -14,7 +14,7 @@ import (
 // failureSpecs brings about the errors that a call's godoc lists and that no other spec meets.
 // The selftest compares those lists with what the whole suite sees.
 func failureSpecs(t *topic) {
-	t.it("of a launch are those of recording and updating one", func(r *rig) {
+	t.it("of a launch are those of preparing, recording and updating one", func(r *rig) {
 		r = r.basic()
 		p, at, freed := r.load(), ur.Ptr(r.counter(r.d).Memory), r.alloc(ur.MemoryDevice, r.d, 4)
 		count, commands := must(p.Kernel("count")), r.commands(r.d)
@@ -34,6 +34,7 @@ func failureSpecs(t *topic) {
 			{ur.Range(1).Cooperative(), at, ur.ErrUnsupportedFeature},
 		} {
 			Expect(r.q.Launch(count, c.size, c.arg)).To(MatchError(c.want))
+			Expect(errOf(count.Prepare(r.d, c.size, c.arg))).To(MatchError(c.want))
 			Expect(errOf(commands.Launch(count, c.size, c.arg))).To(MatchError(c.want))
 			Expect(commands.Update(0, c.size, c.arg)).To(MatchError(c.want))
 		}

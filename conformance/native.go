@@ -31,6 +31,17 @@ func nativeSpecs(t *topic) {
 		Expect(r.program.Native(r.d)).NotTo(BeElementOf(uintptr(0), must(r.load().Native(r.d))))
 	})
 
+	t.it("come with all of the driver's functions for a stream, or are refused", func(r *rig) {
+		calls, err := r.q.NativeCalls()
+		if err != nil {
+			Expect(err).To(MatchError(ur.ErrUnsupportedFeature))
+			Expect(calls).To(BeZero())
+			return
+		}
+		Expect(r.q.Native()).To(Equal(calls.Stream))
+		Expect([]uintptr{calls.Launch, calls.Copy, calls.Record}).NotTo(ContainElement(BeZero()))
+	})
+
 	t.it("let a queue adopt a stream, which outlives it", func(r *rig) {
 		r.need(ur.CapabilityNativeHandles)
 		stream, b := must(r.q.Native()), r.buffer(ur.MemoryDevice, r.d, 64)

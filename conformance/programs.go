@@ -152,6 +152,8 @@ func checkLoadOn(r *rig) {
 	for _, d := range r.devices[:last] {
 		Expect(r.queueOf[d].Launch(count, ur.Range(5), ur.Ptr(r.counter(d).Memory))).To(MatchError(ur.ErrInvalidDevice))
 		Expect(errOf(r.commands(d).Launch(count, ur.Range(5), ur.Ptr(r.counter(d).Memory)))).To(MatchError(ur.ErrInvalidDevice))
+		Expect(errOf(count.Prepare(d, ur.Range(5), ur.Later()))).To(MatchError(ur.ErrInvalidDevice))
+		Expect(r.queueOf[d].LaunchPrepared(must(count.Prepare(chosen, ur.Range(5), ur.Addr(0))))).To(MatchError(ur.ErrInvalidDevice))
 		Expect(errOf(count.Info(d))).To(MatchError(ur.ErrInvalidDevice))
 		Expect(errOf(p.Global(d, "primes"))).To(MatchError(ur.ErrInvalidDevice))
 	}

@@ -42,6 +42,8 @@ func schedulingSpecs(t *topic) {
 		}
 		Expect(launch(ur.Range((most + 1) * group).Group(group))).To(MatchError(ur.ErrCooperativeLaunchTooLarge))
 		Expect(launch(ur.Range(most*group, 1, 2).Group(group, 1, 1))).To(MatchError(ur.ErrCooperativeLaunchTooLarge))
+		Expect(errOf(count.Prepare(r.d, ur.Range((most+1)*group).Group(group).LocalMemory(local).Cooperative(), ur.Later()))).
+			To(MatchError(ur.ErrCooperativeLaunchTooLarge))
 		Expect(launch(ur.Range(0))).To(Succeed())
 		Expect(launch(ur.Range(most * group).Group(group))).To(Succeed())
 		counter.expectCount(most * group)

@@ -32,6 +32,7 @@ func allTopics() []*topic {
 		newTopic("Events", eventSpecs),
 		newTopic("Programs", programSpecs),
 		newTopic("Launches", launchSpecs),
+		newTopic("Prepared launches", preparedSpecs),
 		newTopic("Scheduling", schedulingSpecs),
 		newTopic("Peer access", peerSpecs, labelP2P),
 		newTopic("Peer copies", peerCopySpecs, labelP2P),

@@ -6,6 +6,17 @@ doc: >-
 capabilities:
   - {name: NativeHandles, id: 7, doc: is reaching the driver's own handles and adopting its streams}
 
+structs:
+  - name: NativeCalls
+    doc: >-
+      has the addresses of the driver's C functions that submit to a stream. Any thread can call them
+      with no set-up, and they return 0 for success
+    fields:
+      - {name: Stream, type: native, doc: is what Queue.Native returns}
+      - {name: Launch, type: native, doc: 'takes the parameters of cuLaunchKernel, with a kernel from Kernel.Native'}
+      - {name: Copy, type: native, doc: 'takes the destination, the source, the number of bytes and the stream, for memory of the host or of the queue''s device'}
+      - {name: Record, type: native, doc: 'takes an event from Event.Native and the stream, and moves the event to the stream''s end'}
+
 calls:
   - name: Device.Native
     id: 110
@@ -22,6 +33,14 @@ calls:
       submitted to it, unless IgnoreForeignWork is called. To see that work end, the runtime
       records an event on the stream now and then, but not while the stream is capturing a graph
     returns: *handle
+  - name: Queue.NativeCalls
+    id: 702
+    doc: >-
+      is Native for a frontend in C, which can then submit without entering Go. Nothing checks
+      such a command, so it should repeat one that the queue has accepted
+    returns: &calls [{name: calls, type: NativeCalls, doc: valid until the queue is closed}]
+    errors:
+      - {error: UnsupportedFeature, when: 'the runtime is traced, or the driver needs each thread set up. Only CUDA 12 and later does not'}
   - name: Queue.IgnoreForeignWork
     id: 107
     needs: {capability: NativeHandles}
@@ -83,6 +102,14 @@ calls:
     returns: &event [{name: event, type: Event, doc: the event}]
 
 interfaces:
+  - name: NativeCallQueue
+    extends: Queue
+    doc: is a queue to whose stream any thread can submit by calling C functions. No capability promises it
+    methods:
+      - name: NativeCalls
+        id: 703
+        doc: returns the functions, or gives ErrUnsupportedFeature. Other code has the stream from then on
+        returns: *calls
   - name: NativeHandle
     capability: NativeHandles
     doc: is a device, queue, event, program or kernel that has a handle of the vendor's

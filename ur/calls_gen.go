@@ -578,6 +578,31 @@ func (q *Queue) Native() (handle uintptr, err error) {
 	return handle, call.failed(err)
 }
 
+// NativeCalls is Native for a frontend in C, which can then submit without entering Go.
+// Nothing checks such a command, so it should repeat one that the queue has accepted.
+//
+//   - returns calls: valid until the queue is closed
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrUnsupportedFeature] if the runtime is traced, or the driver needs each thread
+//     set up. Only CUDA 12 and later does not
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidNullHandle] if q is nil
+func (q *Queue) NativeCalls() (calls NativeCalls, err error) {
+	call := invocation{CallQueueNativeCalls, q.where()}
+	if call.traced() {
+		trace := call.begin()
+		defer func() { trace.end(err, slog.Any("calls", calls)) }()
+	}
+	if flaw := q.hold(call.scope); flaw != flawless {
+		return calls, call.badHandle("queue", flaw, ErrInvalidQueue)
+	}
+	defer q.leave()
+	calls, err = q.nativeCalls()
+	return calls, call.failed(err)
+}
+
 // IgnoreForeignWork promises that whatever other code submits to the queue's stream
 // from now on has ended before memory that it uses is freed. The runtime then follows
 // only its own commands, with an event after each, and touches the stream only inside
@@ -1299,6 +1324,86 @@ func (c *Context) TrimPools(ctx context.Context) (err error) {
 		return call.badArgument("ctx", ErrInvalidNullPointer, "is nil")
 	}
 	return call.failed(c.trimPools(ctx))
+}
+
+// Prepare checks a launch once, for Queue.LaunchPrepared to repeat. It copies the
+// values of the arguments, and does not keep their memory from being freed.
+//
+//   - device: the device whose queues will run it
+//   - size: the work-items of every launch
+//   - args: one for each parameter, with Later() for those that each launch gives anew
+//   - returns launch: never changes, and needs no Close
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidKernelArgs] if args differ from the kernel's parameters in number,
+//     size or kind
+//   - [ErrInvalidMemObject] if the memory of an argument is freed or foreign
+//   - [ErrInvalidWorkDimension] if size does not have one to three axes, or its group
+//     has another number of them
+//   - [ErrInvalidGlobalWorkSize] if an extent is negative, or takes more groups than
+//     the device allows
+//   - [ErrInvalidWorkGroupSize] if the group is too large, is not the one that the
+//     kernel requires, or does not divide a range that is not Padded
+//   - [ErrInvalidValue] if size asks for a negative amount of local memory
+//   - [ErrOutOfResources] if size asks for more local memory than the kernel leaves
+//   - [ErrCooperativeLaunchTooLarge] if a Cooperative range has more groups than run at
+//     once
+//   - [ErrUnsupportedFeature] if the range is Cooperative, and the device lacks
+//     CapabilityCooperativeLaunch
+//   - [ErrInvalidDevice] if the program is not loaded on that device
+//   - [ErrInvalidKernel] if k has outlived its owner
+//   - [ErrInvalidDevice] if device is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if k or device is nil
+func (k *Kernel) Prepare(device *Device, size NDRange, args ...Arg) (launch *PreparedLaunch, err error) {
+	call := invocation{CallKernelPrepare, k.where()}
+	if call.traced() {
+		trace := call.begin(slog.Any("device", device), slog.Any("size", size), listAttr("args", args))
+		defer func() { trace.end(err, slog.Any("launch", launch)) }()
+	}
+	if flaw := k.hold(call.scope); flaw != flawless {
+		return launch, call.badHandle("kernel", flaw, ErrInvalidKernel)
+	}
+	defer k.leave()
+	if flaw := device.hold(call.scope); flaw != flawless {
+		return launch, call.badHandle("device", flaw, ErrInvalidDevice)
+	}
+	defer device.leave()
+	launch, err = k.prepare(device, size, args)
+	return launch, call.failed(err)
+}
+
+// LaunchPrepared enqueues a prepared launch. It checks only the arguments that it is
+// given, and that no memory of the others has been freed. It allocates nothing.
+//
+//   - launch: prepared for the queue's device
+//   - args: one for each Later() that Prepare was given, in order
+//
+// Besides what [Error] lists for every call, it gives:
+//
+//   - [ErrInvalidKernelArgs] if args differ from the open parameters in number, size or
+//     kind
+//   - [ErrInvalidMemObject] if the memory of any argument, of this call or of Prepare,
+//     is freed or foreign
+//   - [ErrInvalidDevice] if launch was prepared for another device
+//   - [ErrInvalidQueue] if q has been closed
+//   - [ErrInvalidKernel] if launch is foreign or has outlived its owner
+//   - [ErrInvalidNullHandle] if q or launch is nil
+func (q *Queue) LaunchPrepared(launch *PreparedLaunch, args ...Arg) (err error) {
+	call := invocation{CallQueueLaunchPrepared, q.where()}
+	if call.traced() {
+		trace := call.begin(slog.Any("launch", launch), listAttr("args", args))
+		defer func() { trace.end(err) }()
+	}
+	if flaw := q.hold(call.scope); flaw != flawless {
+		return call.badHandle("queue", flaw, ErrInvalidQueue)
+	}
+	defer q.leave()
+	if flaw := launch.hold(call.scope); flaw != flawless {
+		return call.badHandle("launch", flaw, ErrInvalidKernel)
+	}
+	defer launch.leave()
+	return call.failed(q.launchPrepared(launch, args))
 }
 
 // LoadProgram loads a program on every device of the context. Each device takes the

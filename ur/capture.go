@@ -134,16 +134,6 @@ func (u *uses) add(k *Kernel, memory ...Memory) {
 	}
 }
 
-// addLaunch is add for the kernel and the arguments of a launch.
-func (u *uses) addLaunch(k *Kernel, args []Arg) {
-	u.add(k)
-	for i := range args {
-		if args[i].kind == argMemory {
-			u.add(nil, args[i].memory())
-		}
-	}
-}
-
 func (u *uses) include(other *uses) {
 	if u == nil {
 		return

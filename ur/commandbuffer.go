@@ -109,19 +109,14 @@ func (b *CommandBuffer) launch(k *Kernel, size NDRange, args []Arg) (int, error)
 	return b.record(s), nil
 }
 
-func (b *CommandBuffer) launchStep(k *Kernel, size NDRange, args []Arg) (s step, err error) {
-	if err := holdArgs(args, &b.scope); err != nil {
-		return s, err
+func (b *CommandBuffer) launchStep(k *Kernel, size NDRange, args []Arg) (step, error) {
+	var p plan
+	if err := p.lay(k, b.scope.device, &size, args); err != nil {
+		return step{}, err
 	}
-	defer leaveArgs(args)
-	s.kernel = k
-	for _, arg := range args {
-		if arg.kind == argMemory {
-			s.memory = append(s.memory, arg.memory())
-		}
-	}
-	err = k.prepare(&s.command, b.scope.device, &size, args)
-	return s, err
+	packed, err := p.packed(args)
+	command := driver.Command{Kind: driver.CommandLaunch, Kernel: p.entry.impl, Grid: p.grid, Args: packed}
+	return step{command: command, kernel: k, memory: memoryOf(args)}, err
 }
 
 func (b *CommandBuffer) doCopy(dst, src Memory) error {
@@ -267,7 +262,7 @@ func (q *Queue) replay(b *CommandBuffer) error {
 func (q *Queue) perform(s *step) error {
 	switch {
 	case s.kernel != nil:
-		return q.submitLaunch(&s.command)
+		return q.submitLaunch(s.command.Kernel, &s.command.Grid, s.command.Args)
 	case s.uses != nil:
 		return q.launchGraph(s.command.Graph)
 	case s.pattern != nil:

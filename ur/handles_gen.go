@@ -35,6 +35,17 @@ func (c *Context) where() *scope       { return c.base().place() }
 func (c *Context) hold(in *scope) flaw { return c.base().hold(in) }
 func (c *Context) shut() flaw          { return c.base().shut() }
 
+func (l *PreparedLaunch) base() *handle {
+	if l == nil {
+		return nil
+	}
+	return &l.handle
+}
+
+func (l *PreparedLaunch) where() *scope       { return l.base().place() }
+func (l *PreparedLaunch) hold(in *scope) flaw { return l.base().hold(in) }
+func (l *PreparedLaunch) shut() flaw          { return l.base().shut() }
+
 func (p *Program) base() *handle {
 	if p == nil {
 		return nil

@@ -1,221 +1,193 @@
 package ur
 
+// A launch has two halves. A plan holds what can be checked ahead: the kernel on a device, the grid
+// and any arguments that are known. Queue.run takes the remaining arguments and calls the driver.
+// Queue.Launch does both at once, Kernel.Prepare keeps the plan, and a command buffer keeps what
+// run would give the driver.
+//
+// A driver's launch runs so much code that little of ours is left in the processor's caches and
+// predictors afterwards. Instructions and levels of calls therefore cost several times what a loop
+// without a driver shows, and the usual path here is written out flat.
+
 import (
+	"cmp"
 	"encoding/binary"
-	"fmt"
-	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
-	"github.com/urgo-project/urgo/internal/raw"
 	"github.com/urgo-project/urgo/ur/driver"
-	"github.com/urgo-project/urgo/ur/internal/lifetime"
 )
 
-// launches keeps a launch from allocating. Its arguments go through an interface, so
-// they cannot be on the stack.
-var launches = sync.Pool{New: func() any { return new(driver.Command) }}
+type plan struct {
+	kernel *Kernel
+	device *Device
+	entry  *entry
+	open   []slot // the parameters that have no argument yet
+	grid   driver.Grid
+	known  *knownArgs // nil if all are open
+}
 
-func (q *Queue) launch(k *Kernel, size NDRange, args []Arg) error {
-	if err := holdArgs(args, &q.scope); err != nil {
+// knownArgs are the arguments that Prepare was given.
+type knownArgs struct {
+	packed []byte
+	memory []Memory
+}
+
+// lay makes the plan of a launch whose parameters are all open. A mistake in args comes before one in
+// the range, which may be a missing capability.
+func (p *plan) lay(k *Kernel, d *Device, size *NDRange, args []Arg) (err error) {
+	if p.entry, err = k.on(d); err != nil {
 		return err
 	}
-	launch := launches.Get().(*driver.Command)
-	err := k.prepare(launch, q.scope.device, &size, args)
+	p.kernel, p.device, p.open = k, d, p.entry.slots
+	if err := size.layOut(&p.grid, d, p.entry); err != nil {
+		_, mistake := p.packed(args)
+		return cmp.Or(mistake, err)
+	}
+	return nil
+}
+
+// pack checks an argument for each open parameter, and writes it to its place. If it succeeds, the
+// caller holds the arguments' memory and must leave it.
+func (p *plan) pack(packed []byte, args []Arg) error {
+	if len(args) != len(p.open) {
+		return p.errCount(len(args))
+	}
+	for i := range args {
+		a, s := &args[i], &p.open[i]
+		if a.size != int(s.size) || !s.suits(a) {
+			leaveArgs(args[:i])
+			return argumentf(argName(i), ErrInvalidKernelArgs, "of %s %s", p.kernel.name, a.problem(s))
+		}
+		from := unsafe.Pointer(&a.small)
+		if a.kind == argMemory {
+			if flaw := a.memory().hold(&p.kernel.scope); flaw != flawless {
+				leaveArgs(args[:i])
+				return flaw.explain(argName(i), ErrInvalidMemObject)
+			}
+		} else if a.ref != nil {
+			from = a.ref
+		}
+		switch to := packed[s.offset:]; a.size { // the usual sizes need no call
+		case 8:
+			binary.NativeEndian.PutUint64(to, binary.NativeEndian.Uint64((*[8]byte)(from)[:]))
+		case 4:
+			binary.NativeEndian.PutUint32(to, binary.NativeEndian.Uint32((*[4]byte)(from)[:]))
+		default:
+			copy(to, unsafe.Slice((*byte)(from), a.size))
+		}
+	}
+	if p.device.sanitizer != nil {
+		p.noteIntegers(args)
+	}
+	return nil
+}
+
+// packed is pack for a launch that is not submitted now.
+func (p *plan) packed(args []Arg) ([]byte, error) {
+	packed := make([]byte, p.entry.argBytes)
+	err := p.pack(packed, args)
+	if err == nil {
+		leaveArgs(args)
+	}
+	return packed, err
+}
+
+func (p *plan) errCount(given int) error {
+	if p.known != nil {
+		return argumentf("args", ErrInvalidKernelArgs, "are %d, but %s was prepared with %d for later", given, p.kernel.name, len(p.open))
+	}
+	return argumentf("args", ErrInvalidKernelArgs, "are %d, but %s takes %d", given, p.kernel.name, len(p.open))
+}
+
+func (p *plan) noteIntegers(args []Arg) {
+	for i := range args {
+		if args[i].integer {
+			p.device.sanitizer.PassedInteger(p.entry.impl, int(p.open[i].index))
+		}
+	}
+}
+
+// A packing is room for the arguments of one launch. They go through an interface, so they cannot be
+// on the stack. Each queue has one, and goroutines that find it taken use one of packings.
+type packing struct {
+	taken atomic.Bool
+	bytes []byte
+}
+
+var packings = sync.Pool{New: func() any { return new(packing) }}
+
+func (q *Queue) launch(k *Kernel, size NDRange, args []Arg) error {
+	var p plan
+	if err := p.lay(k, q.scope.device, &size, args); err != nil {
+		return err
+	}
+	return q.run(&p, args)
+}
+
+func (q *Queue) run(p *plan, args []Arg) error {
+	if p.device != q.scope.device {
+		return argumentf("launch", ErrInvalidDevice, "was prepared for %v", p.device)
+	}
+	var held []Memory
+	if p.known != nil {
+		held = p.known.memory
+		for i := range held {
+			if flaw := held[i].hold(&q.scope); flaw != flawless {
+				leaveAll(held[:i])
+				return flaw.explain("a prepared argument", ErrInvalidMemObject)
+			}
+		}
+	}
+	room := &q.packing
+	if !room.taken.CompareAndSwap(false, true) {
+		room = packings.Get().(*packing)
+	}
+	if cap(room.bytes) < p.entry.argBytes {
+		room.bytes = slices.Grow(room.bytes, p.entry.argBytes)
+	}
+	packed := room.bytes[:p.entry.argBytes]
+	if p.known != nil {
+		copy(packed, p.known.packed)
+	}
+
+	err := p.pack(packed, args)
 	if err == nil {
 		if q.stream.Capturing() {
-			q.capturing().addLaunch(k, args)
+			q.capturing().add(p.kernel, append(memoryOf(args), held...)...)
 		}
-		err = q.submitLaunch(launch)
+		if q.launcher == nil || isEmpty(&p.grid) || !q.stream.TryBegin() {
+			err = q.submitLaunch(p.entry.impl, &p.grid, packed)
+		} else if err = q.stream.End(q.launcher.Launch(p.entry.impl, p.grid, packed)); err != nil {
+			err = q.resubmit(err, func(driver.Queue) error { return q.launcher.Launch(p.entry.impl, p.grid, packed) })
+		}
+		leaveArgs(args)
 	}
-	launches.Put(launch)
-	leaveArgs(args)
+
+	if room == &q.packing {
+		room.taken.Store(false)
+	} else {
+		packings.Put(room)
+	}
+	for i := range held {
+		held[i].leave()
+	}
 	return err
 }
 
-func (q *Queue) submitLaunch(launch *driver.Command) error {
+func (q *Queue) submitLaunch(kernel driver.Kernel, grid *driver.Grid, packed []byte) error {
 	if q.launcher == nil {
 		_, err := forward[driver.LaunchQueue](q)
 		return err
 	}
-	if isEmpty(&launch.Grid) {
+	if isEmpty(grid) {
 		return nil
 	}
-	return q.submit(func(driver.Queue) error { return q.launcher.Launch(launch.Kernel, launch.Grid, launch.Args) })
+	return q.submit(func(driver.Queue) error { return q.launcher.Launch(kernel, *grid, packed) })
 }
 
 func isEmpty(grid *driver.Grid) bool {
 	return grid.Groups[0] == 0 || grid.Groups[1] == 0 || grid.Groups[2] == 0
 }
-
-// prepare checks a launch on d, and fills in its command.
-func (k *Kernel) prepare(launch *driver.Command, d *Device, size *NDRange, args []Arg) error {
-	e, err := k.on(d)
-	if err != nil {
-		return err
-	}
-	params := e.info.Params
-	if len(args) != len(params) {
-		return argumentf("args", ErrInvalidKernelArgs, "are %d, but %s takes %d", len(args), k.name, len(params))
-	}
-	launch.Kind, launch.Kernel, launch.Args = driver.CommandLaunch, e.impl, slices.Grow(launch.Args[:0], e.argBytes)[:e.argBytes]
-	clear(launch.Args)
-	for i := range params {
-		if !args[i].pack(launch.Args, &params[i]) {
-			return argumentf(argName(i), ErrInvalidKernelArgs, "of %s %s", k.name, args[i].problem(&params[i]))
-		}
-	}
-	for i := 0; d.sanitizer != nil && i < len(args); i++ {
-		if args[i].integer {
-			d.sanitizer.PassedInteger(e.impl, i)
-		}
-	}
-	return size.layOut(&launch.Grid, d, e)
-}
-
-// Arg is one argument of a kernel, made by [Ptr], [Val], [Addr] or [Raw].
-type Arg struct {
-	kind    argKind
-	integer bool // the value is of an integer type
-	life    lifetime.Life
-	size    int
-	ref     unsafe.Pointer // the allocation, bytes that do not fit small, or the message of argInvalid
-	small   [4]uint64      // the value, or the address of the view
-}
-
-type argKind uint8
-
-const (
-	argMissing argKind = iota
-	argMemory
-	argAddress
-	argValue
-	argRaw
-	argInvalid
-)
-
-// takes has a bit for each kind of argument that suits a kind of parameter.
-var takes = [...]uint8{
-	ParamUnknown: 1<<argMemory | 1<<argAddress | 1<<argValue | 1<<argRaw,
-	ParamPointer: 1<<argMemory | 1<<argAddress | 1<<argRaw,
-	ParamValue:   1<<argValue | 1<<argRaw,
-}
-
-const pointerSize = 8
-
-// Ptr passes the address of a [Memory] or a [USM] view.
-func Ptr[M interface{ view() Memory }](memory M) Arg {
-	m := memory.view()
-	return Arg{kind: argMemory, life: m.life, size: pointerSize, ref: unsafe.Pointer(m.of), small: [4]uint64{uint64(m.addr)}}
-}
-
-// Addr passes an address that the runtime does not check, such as 0 for a null pointer.
-func Addr(addr uintptr) Arg {
-	return Arg{kind: argAddress, size: pointerSize, small: [4]uint64{uint64(addr)}}
-}
-
-// Val passes a value of a type without Go pointers, laid out as the kernel expects.
-// It allocates for a value of more than 32 bytes, which [Raw] avoids.
-func Val[T any](value T) (arg Arg) {
-	t := reflect.TypeFor[T]()
-	if kind := t.Kind(); reflect.Int <= kind && kind <= reflect.Uintptr {
-		arg.integer = true
-	} else if err := raw.Plain(t); err != nil {
-		return bytesArg(argInvalid, []byte(err.Error()))
-	}
-	arg.kind, arg.size = argValue, int(unsafe.Sizeof(value))
-	if unsafe.Sizeof(value) > unsafe.Sizeof(arg.small) {
-		arg.ref = unsafe.Pointer(new(value))
-	} else {
-		*(*T)(unsafe.Pointer(&arg.small)) = value
-	}
-	return arg
-}
-
-// Raw passes bytes for any parameter of their length. They are read during the launch call.
-func Raw(data []byte) Arg { return bytesArg(argRaw, data) }
-
-func bytesArg(kind argKind, data []byte) Arg {
-	return Arg{kind: kind, size: len(data), ref: unsafe.Pointer(unsafe.SliceData(data))}
-}
-
-// String describes the argument in traces.
-func (a Arg) String() string {
-	switch a.kind {
-	case argMemory:
-		return fmt.Sprintf("Ptr(%#x)", a.memory().Addr())
-	case argAddress:
-		return fmt.Sprintf("Addr(%#x)", a.small[0])
-	case argValue:
-		return fmt.Sprintf("Val(%x)", a.data())
-	case argRaw:
-		return fmt.Sprintf("Raw(%d bytes)", a.size)
-	}
-	return "invalid"
-}
-
-// memory returns the start of the view of an argMemory.
-func (a *Arg) memory() Memory {
-	return Memory{of: (*allocation)(a.ref), claim: claim{life: a.life}, addr: uintptr(a.small[0])}
-}
-
-// data returns the bytes of any other kind.
-func (a *Arg) data() []byte {
-	if a.ref != nil {
-		return unsafe.Slice((*byte)(a.ref), a.size)
-	}
-	return raw.BytesOf(a.small[:])[:a.size]
-}
-
-// pack writes the argument for a parameter, if it suits it.
-func (a *Arg) pack(packed []byte, param *Param) bool {
-	switch {
-	case a.size != param.Size || takes[param.Kind]>>a.kind&1 == 0:
-		return false
-	case a.kind == argMemory:
-		binary.LittleEndian.PutUint64(packed[param.Offset:], a.small[0])
-	default:
-		copy(packed[param.Offset:], a.data())
-	}
-	return true
-}
-
-// problem says why the argument does not suit a parameter.
-func (a *Arg) problem(param *Param) string {
-	switch suits := takes[param.Kind]>>a.kind&1 != 0; {
-	case a.kind == argMissing:
-		return "is the zero Arg"
-	case a.kind == argInvalid:
-		return "is unfit: " + string(a.data())
-	case !suits && a.kind == argValue:
-		return "is a value, but the parameter takes a pointer"
-	case !suits:
-		return "is a pointer, but the parameter takes a value"
-	}
-	return fmt.Sprintf("has %d bytes, but the parameter has %d", a.size, param.Size)
-}
-
-// holdArgs holds the memory of every argument, or of none.
-func holdArgs(args []Arg, in *scope) error {
-	for i := range args {
-		if args[i].kind != argMemory {
-			continue
-		}
-		if flaw := args[i].memory().hold(in); flaw != flawless {
-			leaveArgs(args[:i])
-			return flaw.explain(argName(i), ErrInvalidMemObject)
-		}
-	}
-	return nil
-}
-
-func leaveArgs(args []Arg) {
-	for i := range args {
-		if args[i].kind == argMemory {
-			args[i].memory().leave()
-		}
-	}
-}
-
-func argName(i int) string { return fmt.Sprintf("args[%d]", i) }

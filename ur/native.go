@@ -26,6 +26,21 @@ func (q *Queue) native() (uintptr, error) {
 	return nativeOf(q.stream.Impl())
 }
 
+func (q *Queue) nativeCalls() (NativeCalls, error) {
+	impl, ok := q.stream.Impl().(driver.NativeCallQueue)
+	switch {
+	case q.scope.runtime.config.Tracer != nil:
+		return NativeCalls{}, failf(ErrUnsupportedFeature, "the trace would miss native calls")
+	case !ok || !q.scope.device.Supports(CapabilityNativeHandles):
+		return NativeCalls{}, failf(ErrUnsupportedFeature, "the driver has no C functions")
+	}
+	calls, err := impl.NativeCalls()
+	if err == nil {
+		q.stream.Expose()
+	}
+	return calls, err
+}
+
 func (q *Queue) ignoreForeignWork() error { return q.stream.Trust() }
 
 func (c *Context) native(d *Device) (uintptr, error) {

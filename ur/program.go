@@ -44,6 +44,7 @@ type entry struct {
 	info KernelInfo
 	// What every launch needs is worked out once.
 	argBytes, maxGroupSize, localMemoryLeft int
+	slots                                   []slot
 	occupancies                             occupancies
 }
 
@@ -51,7 +52,8 @@ func newEntry(impl driver.Kernel, device *DeviceInfo) *entry {
 	e := &entry{impl: impl, info: impl.Info()}
 	e.maxGroupSize = min(device.MaxGroupSize, cmp.Or(e.info.MaxGroupSize, device.MaxGroupSize))
 	e.localMemoryLeft = device.LocalMemorySize - e.info.LocalMemorySize
-	for _, param := range e.info.Params {
+	for i, param := range e.info.Params {
+		e.slots = append(e.slots, slot{int32(i), int32(param.Offset), int32(param.Size), takes[param.Kind]})
 		e.argBytes = max(e.argBytes, param.Offset+param.Size)
 	}
 	return e

@@ -16,6 +16,7 @@ type Queue struct {
 	resource
 	stream   *stream.Stream
 	launcher driver.LaunchQueue // nil without CapabilityKernels
+	packing  packing
 	canceler canceler
 	freed    reclaim.Queue // the memory that it has freed and can have again
 	stager   staging.Stager
@@ -104,11 +105,15 @@ func (c *Context) scratch(s *stream.Stream) staging.Buffers { return c.homeOn(c.
 // submit gives the queue a command for which the driver may take device memory of its own, as it
 // does for the private variables of a kernel.
 func (q *Queue) submit(command func(driver.Queue) error) error {
-	err := q.stream.Submit(context.Background(), command)
-	if err != nil && reclaim.OutOfMemory(err) {
-		return q.scope.context.reclaimer.Retry(q.scope.device.hardware, err, func() error { return q.stream.Submit(context.Background(), command) })
+	return q.resubmit(q.stream.Submit(context.Background(), command), command)
+}
+
+// resubmit takes a command's outcome, and tries again if memory was short and some can be found.
+func (q *Queue) resubmit(err error, command func(driver.Queue) error) error {
+	if !reclaim.OutOfMemory(err) {
+		return err
 	}
-	return err
+	return q.scope.context.reclaimer.Retry(q.scope.device.hardware, err, func() error { return q.stream.Submit(context.Background(), command) })
 }
 
 func (q *Queue) waitForQueue(other *Queue) error {

@@ -337,6 +337,7 @@ const (
 	CallCommandBufferAddNativeGraph = driver.CallCommandBufferAddNativeGraph
 	CallDeviceNative                = driver.CallDeviceNative
 	CallQueueNative                 = driver.CallQueueNative
+	CallQueueNativeCalls            = driver.CallQueueNativeCalls
 	CallQueueIgnoreForeignWork      = driver.CallQueueIgnoreForeignWork
 	CallEventNative                 = driver.CallEventNative
 	CallKernelNative                = driver.CallKernelNative
@@ -361,6 +362,8 @@ const (
 	CallContextHostPoolStats        = driver.CallContextHostPoolStats
 	CallContextSetPoolLimit         = driver.CallContextSetPoolLimit
 	CallContextTrimPools            = driver.CallContextTrimPools
+	CallKernelPrepare               = driver.CallKernelPrepare
+	CallQueueLaunchPrepared         = driver.CallQueueLaunchPrepared
 	CallContextLoadProgram          = driver.CallContextLoadProgram
 	CallContextLoadProgramOn        = driver.CallContextLoadProgramOn
 	CallProgramKernel               = driver.CallProgramKernel
@@ -774,6 +777,20 @@ type Block = driver.Block
 //   - Capabilities ([]Capability) lists the optional features that the device has.
 //   - Unsupported (map[Capability]string) says why each other feature is missing.
 type DeviceInfo = driver.DeviceInfo
+
+// NativeCalls has the addresses of the driver's C functions that submit to a stream.
+// Any thread can call them with no set-up, and they return 0 for success.
+//
+// Its fields are:
+//
+//   - Stream (uintptr) is what Queue.Native returns.
+//   - Launch (uintptr) takes the parameters of cuLaunchKernel, with a kernel from
+//     Kernel.Native.
+//   - Copy (uintptr) takes the destination, the source, the number of bytes and the
+//     stream, for memory of the host or of the queue's device.
+//   - Record (uintptr) takes an event from Event.Native and the stream, and moves the
+//     event to the stream's end.
+type NativeCalls = driver.NativeCalls
 
 // Param describes one parameter of a kernel.
 //

@@ -22,6 +22,7 @@ var direct ffi.Direct
 
 func (b *backend) Rules() gpu.Rules {
 	rules := gpu.Rules{Anywhere: direct, HasAtomics: 1, RecordKeepsIdle: true}
+	rules.PlainCopy = b.memcpyProc.Addr
 	if b.lib.Release < impliedSince {
 		rules.Quirks = []string{"before CUDA 12.0 a stream does not imply its context, so every call enters it"}
 	}

@@ -66,8 +66,10 @@ func (e *entered) Call(frame *ffi.Frame) ffi.Status {
 // call in one of several ways. It has done nothing yet, and gets the context.
 type implied struct{ entered }
 
-func (i *implied) Call(frame *ffi.Frame) ffi.Status {
-	switch status, b := i.next.Call(frame), i.backend; status.Code {
+func (i *implied) Call(frame *ffi.Frame) ffi.Status { return i.Retry(frame, i.next.Call(frame)) }
+
+func (i *implied) Retry(frame *ffi.Frame, status ffi.Status) ffi.Status {
+	switch b := i.backend; status.Code {
 	case b.invalidContext, b.contextDestroyed, b.invalidHandle, b.lib.InvalidValue:
 		return i.entered.Call(frame)
 	default:

@@ -52,7 +52,14 @@ func TestInteropLaunches(t *testing.T) {
 	t.Parallel()
 	p := cProgram(t, "launches").with("KERNELS=" + string(kernels.PTX()))
 	for _, version := range standin.Versions(standin.CUDA) {
-		t.Run(version.Name, func(t *testing.T) { p.with(driver(t, version, 4)).passesEach(t) })
+		t.Run(version.Name, func(t *testing.T) {
+			// Before CUDA 12 a command needs a current context, and so each one goes through Go.
+			var except []string
+			if !version.AtLeast(12, 0) {
+				except = []string{"shortcut_for_launches", "shortcut_for_copies", "spare_events"}
+			}
+			p.with(driver(t, version, 4)).passesEach(t, except...)
+		})
 	}
 }
 

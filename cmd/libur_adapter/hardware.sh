@@ -3,6 +3,9 @@
 #
 #   hardware.sh pack   builds all that is needed into build/sycl; this needs no GPU
 #   hardware.sh run    runs it; this needs only build/sycl, the driver and xz
+#   hardware.sh time   runs only the timings
+#
+# If OTHER_ADAPTER is the path of another adapter library for CUDA, the timings compare with it.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 kit=$PWD/build/sycl
@@ -10,7 +13,7 @@ kit=$PWD/build/sycl
 pack() {
 	eval "$(scripts/interop.sh --env)"
 	make --no-print-directory sycl SYCL_DIR="$kit"
-	for name in device speed; do
+	for name in device speed pageable; do
 		cp "$(cmd/libur_adapter/testdata/compile.sh "$name")" "$kit/$name"
 	done
 	cp "$URGO_INTEROP_DPCPP/bin/sycl-ls" "$kit"
@@ -21,9 +24,17 @@ pack() {
 	mv "$kit/runtime.part" "$kit/runtime.tar.xz"
 }
 
-run() {
+unpack() {
 	tar -C "$stage" -xf "$kit/runtime.tar.xz"
 	export LD_LIBRARY_PATH=$stage:${LD_LIBRARY_PATH:-} UR_ADAPTERS_SEARCH_PATH=$kit
+}
+
+timings() {
+	local adapters=$kit/libur_adapter_cuda.so.0${OTHER_ADAPTER:+,$OTHER_ADAPTER}
+	UR_ADAPTERS_FORCE_LOAD=$adapters timeout 30 "$kit/speed" all && timeout 30 "$kit/pageable" all
+}
+
+run() {
 	"$kit/sycl-ls"
 	# One process starts the driver once. Only after a failure is it worth one for each case.
 	local status=0
@@ -31,16 +42,18 @@ run() {
 		status=1
 		for name in $("$kit/device"); do timeout 5 "$kit/device" "$name" || echo "FAILED $name"; done
 	fi
-	for _ in 1 2 3; do timeout 20 "$kit/speed" all || status=1; done
+	timings || status=1
 	return "$status"
 }
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 case ${1:-} in
-pack | run) "$1" ;;
+pack) pack ;;
+run) unpack; run ;;
+time) unpack; timings ;;
 *)
-	echo "usage: hardware.sh pack|run" >&2
+	echo "usage: hardware.sh pack|run|time" >&2
 	exit 2
 	;;
 esac

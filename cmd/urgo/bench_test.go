@@ -14,7 +14,7 @@ import (
 func TestBenchMeasuresEveryWork(t *testing.T) {
 	var doc bench.Report
 	urgo(t, "bench", "--adapter", "null", "--size", "64KiB", "--repeats", "2", "--json").exits(exitOK).decode(&doc)
-	if !doc.Simulated || len(doc.Results) != 29 {
+	if !doc.Simulated || len(doc.Results) != 30 {
 		t.Fatalf("got %+v", doc)
 	}
 	for _, r := range doc.Results {

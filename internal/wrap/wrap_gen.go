@@ -687,6 +687,7 @@ var (
 	_ driver.GraphQueue        = Queue{}
 	_ driver.NativeQueue       = Queue{}
 	_ driver.GraphCaptureQueue = Queue{}
+	_ driver.NativeCallQueue   = Queue{}
 	_ driver.NativeHandle      = Queue{}
 	_ driver.CaptureQueue      = Queue{}
 	_ driver.CounterQueue      = Queue{}
@@ -755,6 +756,15 @@ func (wrapper Queue) EndCapture() (graph driver.Graph, err error) {
 		return graph, err
 	}
 	return wrapper.wrapGraph(graph), err
+}
+
+// NativeCalls passes on a call of [driver.NativeCallQueue].
+func (wrapper Queue) NativeCalls() (calls driver.NativeCalls, err error) {
+	inner, implemented := wrapper.Inner.(driver.NativeCallQueue)
+	if !implemented {
+		return calls, lacks(wrapper.Inner, "NativeCallQueue")
+	}
+	return inner.NativeCalls()
 }
 
 // Native passes on a call of [driver.NativeHandle].

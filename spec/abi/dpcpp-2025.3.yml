@@ -1427,6 +1427,7 @@ functions:
       - ur_physical_mem_info_t propName
       - {group: query}
   - name: urEnqueueKernelLaunch
+    by: both
     params:
       - ur_queue_handle_t hQueue
       - ur_kernel_handle_t hKernel
@@ -1596,6 +1597,7 @@ functions:
       - {result: INVALID_SIZE, when: patternSize > size}
       - {result: INVALID_SIZE, when: size % patternSize != 0}
   - name: urEnqueueUSMMemcpy
+    by: both
     params:
       - ur_queue_handle_t hQueue
       - bool blocking

@@ -7,6 +7,7 @@ shared_enums:
       - {c: URGO_PREPARE_THREAD, go: CallPrepareThread, value: -1}
       - {c: URGO_OPEN, go: CallOpen, value: -2}
       - {c: URGO_DESTROY, go: CallDestroy, value: -3}
+      - {c: URGO_MARK_ANEW, go: CallMarkAnew, value: -4}
   - name: urgo_argument_kind
     go: ArgumentKind
     doc: says what the program has given for a kernel's parameter
@@ -28,6 +29,54 @@ shared_structs:
         or: struct urgo_object *next
         go: Extra uintptr
         doc: a kernel's signature, or the next of the released events
+      - c: struct urgo_lane *lane
+        or: ur_context_handle_t context
+        go: Home uintptr
+        doc: an event's lane, or a settled buffer's context
+      - {c: _Atomic uintptr_t native, go: Native atomic.Uintptr, doc: "the driver's event of one that can become a spare, a settled buffer's address, or a context's count of frees"}
+      - {c: ur_command_t command, go: Command Command, doc: of an event}
+      - {c: struct urgo_queue *queue, go: Queue uintptr, doc: of a queue}
+  - name: urgo_lane
+    go: Lane
+    doc: is what the shortcut needs of a lane
+    fields:
+      - {c: _Atomic uintptr_t stream, go: Stream atomic.Uintptr, doc: 0 while the shortcut is closed}
+      - {c: uintptr_t launch, go: Launch uintptr}
+      - {c: uintptr_t copy, go: Copy uintptr}
+      - {c: uintptr_t record, go: Record uintptr}
+      - {c: _Atomic ur_event_handle_t tip, go: Tip atomic.Uintptr, doc: "the last command's event, if it has one. Only a hint, for chains"}
+      - {c: _Atomic ur_event_handle_t unmarked, go: Unmarked atomic.Uintptr, doc: "the last event, while it has no mark"}
+      - {c: _Atomic uint32_t touched, go: Touched atomic.Bool, doc: the shim has submitted since Go last looked}
+      - {c: "_Atomic ur_event_handle_t spares[8]", go: "Spares [8]atomic.Uintptr"}
+  - name: urgo_queue
+    go: Queue
+    doc: is what the shortcut needs of a queue
+    fields:
+      - {c: ur_context_handle_t context, go: Context Handle}
+      - {c: ur_device_handle_t device, go: Device Handle}
+      - {c: _Atomic uint32_t single, go: Single atomic.Bool, doc: only the first lane is in use}
+      - {c: _Atomic uint32_t turn, go: Turn atomic.Uint32}
+      - {c: "struct urgo_lane *lanes[4]", go: "Lanes [4]*Lane"}
+      - {c: _Atomic uint32_t locked, go: Locked atomic.Bool, doc: somebody is using the rest}
+      - {c: uintptr_t frees, go: Frees uintptr, doc: the context's count when the extents were offered}
+      - {c: "uintptr_t extent_starts[8]", go: "ExtentStarts [8]uintptr"}
+      - {c: "size_t extent_sizes[8]", go: "ExtentSizes [8]int"}
+  - name: urgo_plan
+    go: Plan
+    doc: is a launch that Go has checked, and that the shortcut may repeat
+    fields:
+      - {c: ur_context_handle_t context, go: Context Handle}
+      - {c: ur_device_handle_t device, go: Device Handle}
+      - {c: size_t axes, go: Axes int}
+      - {c: "size_t global[3]", go: "Global [3]int"}
+      - {c: "size_t group[3]", go: "Group [3]int"}
+      - {c: bool grouped, go: Grouped bool, doc: the program has chosen the group}
+      - {c: "uint32_t groups[3]", go: "Groups [3]uint32"}
+      - {c: uint32_t local_memory, go: LocalMemory uint32}
+      - {c: uintptr_t kernel, go: Kernel uintptr}
+      - {c: size_t locals, go: Locals int, doc: how many arguments are local memory}
+      - {c: "size_t local_sizes[8]", go: "LocalSizes [8]int"}
+      - {c: "size_t local_offsets[8]", go: "LocalOffsets [8]int"}
   - name: urgo_argument
     go: Argument
     doc: is one parameter of a kernel, and what the program has set it to
@@ -46,6 +95,9 @@ shared_structs:
       - {c: struct urgo_argument *arguments, go: "Arguments []Argument"}
       - {c: size_t count}
       - {c: size_t capacity}
+      - {c: _Atomic uint32_t locked, go: Locked atomic.Bool, doc: somebody is using the plans}
+      - {c: struct urgo_plan *plans, go: Plans *Plan, doc: the latest first}
+      - {c: size_t plan_count, go: PlanCount int}
   - name: urgo_link
     go: Link
     doc: is what one shim shares with Go

@@ -325,6 +325,7 @@ const (
 	CallCommandBufferAddNativeGraph Call = 347
 	CallDeviceNative                Call = 110
 	CallQueueNative                 Call = 111
+	CallQueueNativeCalls            Call = 702
 	CallQueueIgnoreForeignWork      Call = 107
 	CallEventNative                 Call = 112
 	CallKernelNative                Call = 113
@@ -349,6 +350,8 @@ const (
 	CallContextHostPoolStats        Call = 173
 	CallContextSetPoolLimit         Call = 174
 	CallContextTrimPools            Call = 175
+	CallKernelPrepare               Call = 700
+	CallQueueLaunchPrepared         Call = 701
 	CallContextLoadProgram          Call = 90
 	CallContextLoadProgramOn        Call = 102
 	CallProgramKernel               Call = 91
@@ -427,6 +430,7 @@ var callNames = []enumerator[Call]{
 	{CallCommandBufferAddNativeGraph, "CommandBuffer.AddNativeGraph"},
 	{CallDeviceNative, "Device.Native"},
 	{CallQueueNative, "Queue.Native"},
+	{CallQueueNativeCalls, "Queue.NativeCalls"},
 	{CallQueueIgnoreForeignWork, "Queue.IgnoreForeignWork"},
 	{CallEventNative, "Event.Native"},
 	{CallKernelNative, "Kernel.Native"},
@@ -451,6 +455,8 @@ var callNames = []enumerator[Call]{
 	{CallContextHostPoolStats, "Context.HostPoolStats"},
 	{CallContextSetPoolLimit, "Context.SetPoolLimit"},
 	{CallContextTrimPools, "Context.TrimPools"},
+	{CallKernelPrepare, "Kernel.Prepare"},
+	{CallQueueLaunchPrepared, "Queue.LaunchPrepared"},
 	{CallContextLoadProgram, "Context.LoadProgram"},
 	{CallContextLoadProgramOn, "Context.LoadProgramOn"},
 	{CallProgramKernel, "Program.Kernel"},
@@ -552,6 +558,7 @@ const (
 	OpGraphCaptureQueueEndCapture        Op = 345
 	OpNativeGraphDeviceNewNativeGraph    Op = 348
 	OpDefaultStreamDeviceDefaultQueue    Op = 346
+	OpNativeCallQueueNativeCalls         Op = 703
 	OpCaptureQueueCapturing              Op = 108
 	OpNativeDeviceNativeContext          Op = 116
 	OpNativeDeviceAdoptQueue             Op = 117
@@ -629,6 +636,7 @@ var opNames = []enumerator[Op]{
 	{OpGraphCaptureQueueEndCapture, "GraphCaptureQueue.EndCapture"},
 	{OpNativeGraphDeviceNewNativeGraph, "NativeGraphDevice.NewNativeGraph"},
 	{OpDefaultStreamDeviceDefaultQueue, "DefaultStreamDevice.DefaultQueue"},
+	{OpNativeCallQueueNativeCalls, "NativeCallQueue.NativeCalls"},
 	{OpCaptureQueueCapturing, "CaptureQueue.Capturing"},
 	{OpNativeDeviceNativeContext, "NativeDevice.NativeContext"},
 	{OpNativeDeviceAdoptQueue, "NativeDevice.AdoptQueue"},

@@ -207,6 +207,18 @@ type DefaultStreamDevice interface {
 	DefaultQueue() (queue Queue, err error)
 }
 
+// NativeCallQueue is a queue to whose stream any thread can submit by calling C
+// functions. No capability promises it.
+type NativeCallQueue interface {
+	Queue
+
+	// NativeCalls returns the functions, or gives ErrUnsupportedFeature. Other code has the
+	// stream from then on.
+	//
+	//   - returns calls: valid until the queue is closed
+	NativeCalls() (calls NativeCalls, err error)
+}
+
 // NativeHandle is a device, queue, event, program or kernel that has a handle of the
 // vendor's.
 //

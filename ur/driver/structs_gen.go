@@ -110,6 +110,21 @@ func (i DeviceInfo) Clone() DeviceInfo {
 	return i
 }
 
+// NativeCalls has the addresses of the driver's C functions that submit to a stream.
+// Any thread can call them with no set-up, and they return 0 for success.
+type NativeCalls struct {
+	// Stream is what Queue.Native returns.
+	Stream uintptr `json:"stream"`
+	// Launch takes the parameters of cuLaunchKernel, with a kernel from Kernel.Native.
+	Launch uintptr `json:"launch"`
+	// Copy takes the destination, the source, the number of bytes and the stream, for
+	// memory of the host or of the queue's device.
+	Copy uintptr `json:"copy"`
+	// Record takes an event from Event.Native and the stream, and moves the event to the
+	// stream's end.
+	Record uintptr `json:"record"`
+}
+
 // Pointer describes the allocation that holds an address. It is zero for memory that
 // the driver does not know.
 type Pointer struct {

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/urgo-project/urgo/internal/raw"
@@ -38,6 +39,14 @@ func (s Status) OK() bool { return s.Code == 0 }
 // the status of the call, or that of a failure to set that state up.
 type Caller interface {
 	Call(frame *Frame) Status
+}
+
+// An Optimist is a Caller that first tries a call without preparing the thread. Whoever is in a hurry
+// can make that try itself.
+type Optimist interface {
+	Caller
+	// Retry takes the status of a first try that has failed, and returns what Call would have.
+	Retry(frame *Frame, status Status) Status
 }
 
 // Direct is the Caller that prepares nothing.
@@ -76,6 +85,24 @@ func (f *Frame) Release() {
 	}
 	frames.Put(f)
 }
+
+// A Reserved frame belongs to one owner, who saves the way to the pool unless two goroutines meet.
+type Reserved struct {
+	taken atomic.Bool
+	Frame
+}
+
+// Take readies the frame as NewFrame does, unless it is in use. Return must follow if it succeeds.
+func (r *Reserved) Take(proc *Proc, nArgs int) bool {
+	if !r.taken.CompareAndSwap(false, true) {
+		return false
+	}
+	r.proc, r.nArgs = proc, nArgs
+	return true
+}
+
+// Return ends the use of a frame that holds no Go memory.
+func (r *Reserved) Return() { r.taken.Store(false) }
 
 // Out returns the address of a zeroed slot for the result of parameter i.
 func (f *Frame) Out(i int) uintptr { return f.InOut(i, 0) }
@@ -130,9 +157,15 @@ func (f *Frame) InsertStruct(index int, value []byte) {
 
 // Run makes the prepared call on the current thread.
 func (f *Frame) Run() Status {
-	f.invoke()
-	return Status{int32(f.returned), f.proc}
+	if !f.proc.Found() {
+		panic("ffi: call of the missing function " + f.proc.Name)
+	}
+	f.Invoke()
+	return f.Status()
 }
+
+// Status returns the outcome of Invoke.
+func (f *Frame) Status() Status { return Status{int32(f.returned), f.proc} }
 
 // Refuse returns the status of a prepared call that must not be made.
 func (f *Frame) Refuse(code int32) Status { return Status{code, f.proc} }

@@ -11,9 +11,5 @@ func cgocall(function uintptr, arg unsafe.Pointer) int32
 // trampolineAddr is set by the assembly.
 var trampolineAddr uintptr
 
-func (f *Frame) invoke() {
-	if !f.proc.Found() {
-		panic("ffi: call of the missing function " + f.proc.Name)
-	}
-	cgocall(trampolineAddr, unsafe.Pointer(f))
-}
+// Invoke is Run for a function that is known to exist. It is small enough to be inlined.
+func (f *Frame) Invoke() { cgocall(trampolineAddr, unsafe.Pointer(f)) }

@@ -25,7 +25,8 @@ func (*Proc) File() string { return "" }
 // Collect collects nothing on this system.
 func Collect(iterate *Proc) ([]uintptr, Status) { return nil, Status{Proc: iterate} }
 
-func (*Frame) invoke() { panic("ffi: no library can be loaded on this system") }
+// Invoke is never reached, since no library loads.
+func (f *Frame) Invoke() { panic("ffi: no library can be loaded on this system") }
 
 // Watch does nothing on this system.
 func (*Exit) Watch() {}

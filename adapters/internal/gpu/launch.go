@@ -3,6 +3,7 @@ package gpu
 import (
 	"slices"
 
+	"github.com/urgo-project/urgo/adapters/internal/ffi"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -62,10 +63,23 @@ func (q *queue) Launch(entry driver.Kernel, grid driver.Grid, args []byte) error
 	if err := l.checkItems(&grid); err != nil {
 		return err
 	}
-	groupsX, groupsY, groupsZ := Axes(grid.Groups)
-	sizeX, sizeY, sizeZ := Axes(grid.GroupSize)
+	var status ffi.Status
 	q.gate.enter()
-	status := l.Launch(q.implied, k.handle, groupsX, groupsY, groupsZ, sizeX, sizeY, sizeZ, int32(grid.LocalMemory), q.stream, args, k.offsets, 0)
+	if f := &q.frame; q.optimist != nil && f.Take(&l.LaunchProc, 11) {
+		a, groups, size := &f.Args, &grid.Groups, &grid.GroupSize
+		a[0], a[1], a[2], a[3] = k.handle, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2])
+		a[4], a[5], a[6], a[7] = uintptr(size[0]), uintptr(size[1]), uintptr(size[2]), uintptr(grid.LocalMemory)
+		a[8], a[9], a[10] = q.stream, f.PointAt(args, k.offsets), 0
+		f.Invoke()
+		if status = f.Status(); !status.OK() {
+			status = q.optimist.Retry(&f.Frame, status)
+		}
+		f.Return()
+	} else {
+		groupsX, groupsY, groupsZ := Axes(grid.Groups)
+		sizeX, sizeY, sizeZ := Axes(grid.GroupSize)
+		status = l.Launch(q.implied, k.handle, groupsX, groupsY, groupsZ, sizeX, sizeY, sizeZ, int32(grid.LocalMemory), q.stream, args, k.offsets, 0)
+	}
 	q.gate.leave()
 	return l.Check(status)
 }

@@ -10,16 +10,20 @@ import (
 )
 
 type queue struct {
-	lib      *Library
-	device   *device
-	stream   uintptr
+	lib    *Library
+	device *device
+	stream uintptr
+	gate   gate
+	// Launches and records go straight into C with this frame, if implied is an optimist.
+	optimist ffi.Optimist
+	frame    ffi.Reserved
+
 	entered  ffi.Caller // for commands that need the context current
 	implied  ffi.Caller // for those that can take the context from the stream
 	crossing ffi.Caller // for those of them that can involve another device
 	asking   askers
 	adopted  bool
 	exposed  atomic.Bool // other code has the stream's handle
-	gate     gate
 
 	mu        sync.Mutex
 	marker    *marker        // the latest, which may have ended
@@ -27,9 +31,10 @@ type queue struct {
 }
 
 var (
-	_ driver.HintQueue    = (*queue)(nil)
-	_ driver.LaunchQueue  = (*queue)(nil)
-	_ driver.NativeHandle = (*queue)(nil)
+	_ driver.HintQueue       = (*queue)(nil)
+	_ driver.LaunchQueue     = (*queue)(nil)
+	_ driver.NativeCallQueue = (*queue)(nil)
+	_ driver.NativeHandle    = (*queue)(nil)
 )
 
 func (d *device) NewQueue() (driver.Queue, error) {
@@ -46,6 +51,7 @@ func (d *device) wrap(stream uintptr) *queue {
 	backend := d.lib.backend
 	q := &queue{lib: d.lib, device: d, stream: stream}
 	q.entered, q.implied = backend.Enter(d.context, ffi.Direct{}), backend.Imply(d.context, ffi.Direct{})
+	q.optimist, _ = q.implied.(ffi.Optimist)
 	q.crossing, q.asking = q.implied, d.askers(backend.Imply, &q.gate)
 	if len(d.lib.devices) > 1 {
 		q.crossing = q.entered
@@ -61,7 +67,7 @@ func (d *device) AdoptQueue(stream uintptr) (driver.Queue, error) {
 	switch {
 	case stream == uintptr(l.StreamLegacy):
 		// The handle means the current context's stream.
-		q.implied, q.crossing, q.asking = q.entered, q.entered, d.askers(l.backend.Enter, &q.gate)
+		q.optimist, q.implied, q.crossing, q.asking = nil, q.entered, q.entered, d.askers(l.backend.Enter, &q.gate)
 		return q, nil
 	case stream == uintptr(l.StreamPerThread):
 		return nil, driver.Errorf(driver.ErrInvalidValue, "the per-thread stream cannot be a queue, because goroutines change threads")
@@ -80,6 +86,14 @@ func (d *device) AdoptQueue(stream uintptr) (driver.Queue, error) {
 func (q *queue) Native() uintptr {
 	q.expose()
 	return q.stream
+}
+
+func (q *queue) NativeCalls() (driver.NativeCalls, error) {
+	l := q.lib
+	if q.optimist == nil {
+		return driver.NativeCalls{}, driver.Errorf(driver.ErrUnsupportedFeature, "%s %v needs each thread set up for this stream", l.vendor.Platform, l.Release)
+	}
+	return driver.NativeCalls{Stream: q.Native(), Launch: l.LaunchProc.Addr, Copy: l.rules.PlainCopy, Record: l.EventRecordProc.Addr}, nil
 }
 
 // expose notes that other code has the stream. A long Finish then depends on its marker's event,
@@ -107,11 +121,24 @@ func (q *queue) Record(e driver.Event) error {
 	recorded := e.(*event)
 	if recorded.timed {
 		q.gate.enter()
-		defer q.gate.leave()
-	} else {
-		defer q.gate.count()
 	}
-	return q.lib.Check(q.lib.EventRecord(q.implied, recorded.handle, q.stream))
+	var status ffi.Status
+	if f := &q.frame; q.optimist != nil && f.Take(&q.lib.EventRecordProc, 2) {
+		f.Args[0], f.Args[1] = recorded.handle, q.stream
+		f.Invoke()
+		if status = f.Status(); !status.OK() {
+			status = q.optimist.Retry(&f.Frame, status)
+		}
+		f.Return()
+	} else {
+		status = q.lib.EventRecord(q.implied, recorded.handle, q.stream)
+	}
+	if recorded.timed {
+		q.gate.leave()
+	} else {
+		q.gate.count()
+	}
+	return q.lib.Check(status)
 }
 
 func (q *queue) WaitFor(e driver.Event) error {

@@ -2,6 +2,8 @@ package gpu
 
 // CommandRules is the part of [Rules] about copies, fills and hints.
 type CommandRules struct {
+	// PlainCopy is the address of the function for [driver.NativeCalls], if Imply can be an optimist.
+	PlainCopy uintptr
 	// SharedIsHost is true if the driver copies shared memory as it does host memory.
 	SharedIsHost bool
 	// CopyOwner is set if the driver moves a copy to the default stream of the device that owns one

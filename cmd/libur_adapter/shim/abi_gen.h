@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define URGO_STAMP 0x25a87731u
+#define URGO_STAMP 0x582387e9u
 
 enum urgo_kind {
 	URGO_NO_KIND,
@@ -1166,6 +1166,7 @@ enum urgo_call {
 	URGO_PREPARE_THREAD = -1,
 	URGO_OPEN = -2,
 	URGO_DESTROY = -3,
+	URGO_MARK_ANEW = -4,
 };
 
 // urgo_argument_kind says what the program has given for a kernel's parameter.
@@ -1183,6 +1184,51 @@ struct urgo_object {
 	_Atomic uint32_t references;
 	uint32_t kind;
 	union { struct urgo_signature *signature; struct urgo_object *next; }; // a kernel's signature, or the next of the released events
+	union { struct urgo_lane *lane; ur_context_handle_t context; }; // an event's lane, or a settled buffer's context
+	_Atomic uintptr_t native; // the driver's event of one that can become a spare, a settled buffer's address, or a context's count of frees
+	ur_command_t command; // of an event
+	struct urgo_queue *queue; // of a queue
+};
+
+// urgo_lane is what the shortcut needs of a lane.
+struct urgo_lane {
+	_Atomic uintptr_t stream; // 0 while the shortcut is closed
+	uintptr_t launch;
+	uintptr_t copy;
+	uintptr_t record;
+	_Atomic ur_event_handle_t tip; // the last command's event, if it has one. Only a hint, for chains
+	_Atomic ur_event_handle_t unmarked; // the last event, while it has no mark
+	_Atomic uint32_t touched; // the shim has submitted since Go last looked
+	_Atomic ur_event_handle_t spares[8];
+};
+
+// urgo_queue is what the shortcut needs of a queue.
+struct urgo_queue {
+	ur_context_handle_t context;
+	ur_device_handle_t device;
+	_Atomic uint32_t single; // only the first lane is in use
+	_Atomic uint32_t turn;
+	struct urgo_lane *lanes[4];
+	_Atomic uint32_t locked; // somebody is using the rest
+	uintptr_t frees; // the context's count when the extents were offered
+	uintptr_t extent_starts[8];
+	size_t extent_sizes[8];
+};
+
+// urgo_plan is a launch that Go has checked, and that the shortcut may repeat.
+struct urgo_plan {
+	ur_context_handle_t context;
+	ur_device_handle_t device;
+	size_t axes;
+	size_t global[3];
+	size_t group[3];
+	bool grouped; // the program has chosen the group
+	uint32_t groups[3];
+	uint32_t local_memory;
+	uintptr_t kernel;
+	size_t locals; // how many arguments are local memory
+	size_t local_sizes[8];
+	size_t local_offsets[8];
 };
 
 // urgo_argument is one parameter of a kernel, and what the program has set it to.
@@ -1202,6 +1248,9 @@ struct urgo_signature {
 	struct urgo_argument *arguments;
 	size_t count;
 	size_t capacity;
+	_Atomic uint32_t locked; // somebody is using the plans
+	struct urgo_plan *plans; // the latest first
+	size_t plan_count;
 };
 
 // urgo_link is what one shim shares with Go.
@@ -1435,11 +1484,47 @@ URGO_FIELD(ur_exp_event_desc_t_WithDevice, stype, 0, 4);
 URGO_FIELD(ur_exp_event_desc_t_WithDevice, pNext, 8, 8);
 URGO_FIELD(ur_exp_event_desc_t_WithDevice, hDevice, 16, 8);
 URGO_FIELD(ur_exp_event_desc_t_WithDevice, flags, 24, 4);
-URGO_SIZE(struct urgo_object, 24);
+URGO_SIZE(struct urgo_object, 56);
 URGO_FIELD(struct urgo_object, table, 0, 8);
 URGO_FIELD(struct urgo_object, references, 8, 4);
 URGO_FIELD(struct urgo_object, kind, 12, 4);
 URGO_FIELD(struct urgo_object, signature, 16, 8);
+URGO_FIELD(struct urgo_object, lane, 24, 8);
+URGO_FIELD(struct urgo_object, native, 32, 8);
+URGO_FIELD(struct urgo_object, command, 40, 4);
+URGO_FIELD(struct urgo_object, queue, 48, 8);
+URGO_SIZE(struct urgo_lane, 120);
+URGO_FIELD(struct urgo_lane, stream, 0, 8);
+URGO_FIELD(struct urgo_lane, launch, 8, 8);
+URGO_FIELD(struct urgo_lane, copy, 16, 8);
+URGO_FIELD(struct urgo_lane, record, 24, 8);
+URGO_FIELD(struct urgo_lane, tip, 32, 8);
+URGO_FIELD(struct urgo_lane, unmarked, 40, 8);
+URGO_FIELD(struct urgo_lane, touched, 48, 4);
+URGO_FIELD(struct urgo_lane, spares, 56, 64);
+URGO_SIZE(struct urgo_queue, 200);
+URGO_FIELD(struct urgo_queue, context, 0, 8);
+URGO_FIELD(struct urgo_queue, device, 8, 8);
+URGO_FIELD(struct urgo_queue, single, 16, 4);
+URGO_FIELD(struct urgo_queue, turn, 20, 4);
+URGO_FIELD(struct urgo_queue, lanes, 24, 32);
+URGO_FIELD(struct urgo_queue, locked, 56, 4);
+URGO_FIELD(struct urgo_queue, frees, 64, 8);
+URGO_FIELD(struct urgo_queue, extent_starts, 72, 64);
+URGO_FIELD(struct urgo_queue, extent_sizes, 136, 64);
+URGO_SIZE(struct urgo_plan, 240);
+URGO_FIELD(struct urgo_plan, context, 0, 8);
+URGO_FIELD(struct urgo_plan, device, 8, 8);
+URGO_FIELD(struct urgo_plan, axes, 16, 8);
+URGO_FIELD(struct urgo_plan, global, 24, 24);
+URGO_FIELD(struct urgo_plan, group, 48, 24);
+URGO_FIELD(struct urgo_plan, grouped, 72, 1);
+URGO_FIELD(struct urgo_plan, groups, 76, 12);
+URGO_FIELD(struct urgo_plan, local_memory, 88, 4);
+URGO_FIELD(struct urgo_plan, kernel, 96, 8);
+URGO_FIELD(struct urgo_plan, locals, 104, 8);
+URGO_FIELD(struct urgo_plan, local_sizes, 112, 64);
+URGO_FIELD(struct urgo_plan, local_offsets, 176, 64);
 URGO_SIZE(struct urgo_argument, 40);
 URGO_FIELD(struct urgo_argument, kind, 0, 4);
 URGO_FIELD(struct urgo_argument, access, 4, 4);
@@ -1447,11 +1532,14 @@ URGO_FIELD(struct urgo_argument, size, 8, 8);
 URGO_FIELD(struct urgo_argument, value, 16, 8);
 URGO_FIELD(struct urgo_argument, local_size, 24, 8);
 URGO_FIELD(struct urgo_argument, buffer, 32, 8);
-URGO_SIZE(struct urgo_signature, 48);
+URGO_SIZE(struct urgo_signature, 72);
 URGO_FIELD(struct urgo_signature, required_group, 0, 24);
 URGO_FIELD(struct urgo_signature, arguments, 24, 8);
 URGO_FIELD(struct urgo_signature, count, 32, 8);
 URGO_FIELD(struct urgo_signature, capacity, 40, 8);
+URGO_FIELD(struct urgo_signature, locked, 48, 4);
+URGO_FIELD(struct urgo_signature, plans, 56, 8);
+URGO_FIELD(struct urgo_signature, plan_count, 64, 8);
 URGO_SIZE(struct urgo_link, 48);
 URGO_FIELD(struct urgo_link, stamp, 0, 4);
 URGO_FIELD(struct urgo_link, backend, 4, 4);
@@ -1477,5 +1565,7 @@ ur_result_t shim_urKernelSetArgValue(ur_kernel_handle_t hKernel, uint32_t argInd
 ur_result_t shim_urKernelSetArgLocal(ur_kernel_handle_t hKernel, uint32_t argIndex, size_t argSize, const ur_kernel_arg_local_properties_t *pProperties);
 ur_result_t shim_urKernelSetArgPointer(ur_kernel_handle_t hKernel, uint32_t argIndex, const ur_kernel_arg_pointer_properties_t *pProperties, const void *pArgValue);
 ur_result_t shim_urKernelSetArgMemObj(ur_kernel_handle_t hKernel, uint32_t argIndex, const ur_kernel_arg_mem_obj_properties_t *pProperties, ur_mem_handle_t hArgValue);
+bool shim_urEnqueueKernelLaunch(ur_queue_handle_t hQueue, ur_kernel_handle_t hKernel, uint32_t workDim, const size_t *pGlobalWorkOffset, const size_t *pGlobalWorkSize, const size_t *pLocalWorkSize, uint32_t numPropsInLaunchPropList, const ur_kernel_launch_property_t *launchPropList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent);
+bool shim_urEnqueueUSMMemcpy(ur_queue_handle_t hQueue, bool blocking, void *pDst, const void *pSrc, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent);
 ur_result_t shim_urDeviceRetain(ur_device_handle_t hDevice);
 ur_result_t shim_urDeviceRelease(ur_device_handle_t hDevice);

@@ -1052,6 +1052,8 @@ URGO_ENTRY ur_result_t urEnqueueKernelLaunch(ur_queue_handle_t hQueue, ur_kernel
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, __func__, "phEventWaitList is null");
 	if (!urgo_all_alive(phEventWaitList, numEventsInWaitList, URGO_EVENT))
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST, __func__, "phEventWaitList holds what is not a live ur_event_handle_t");
+	if (shim_urEnqueueKernelLaunch(hQueue, hKernel, workDim, pGlobalWorkOffset, pGlobalWorkSize, pLocalWorkSize, numPropsInLaunchPropList, launchPropList, numEventsInWaitList, phEventWaitList, phEvent))
+		return URGO_SUCCESS;
 	return urgo_call(80, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)hKernel, (uintptr_t)workDim, (uintptr_t)pGlobalWorkOffset, (uintptr_t)pGlobalWorkSize, (uintptr_t)pLocalWorkSize, (uintptr_t)numPropsInLaunchPropList, (uintptr_t)launchPropList, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 
@@ -1388,6 +1390,8 @@ URGO_ENTRY ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t hQueue, bool blockin
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_NULL_POINTER, __func__, "phEventWaitList is null");
 	if (!urgo_all_alive(phEventWaitList, numEventsInWaitList, URGO_EVENT))
 		return urgo_refuse(UR_RESULT_ERROR_INVALID_EVENT_WAIT_LIST, __func__, "phEventWaitList holds what is not a live ur_event_handle_t");
+	if (shim_urEnqueueUSMMemcpy(hQueue, blocking, pDst, pSrc, size, numEventsInWaitList, phEventWaitList, phEvent))
+		return URGO_SUCCESS;
 	return urgo_call(93, __func__, (uintptr_t[]){(uintptr_t)hQueue, (uintptr_t)blocking, (uintptr_t)pDst, (uintptr_t)pSrc, (uintptr_t)size, (uintptr_t)numEventsInWaitList, (uintptr_t)phEventWaitList, (uintptr_t)phEvent});
 }
 

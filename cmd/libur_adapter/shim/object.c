@@ -24,12 +24,15 @@ ur_result_t urgo_release(struct urgo_object *object, const char *function) {
 }
 
 // Go collects dead events in its next call, which saves one of their own.
+void urgo_bury(ur_event_handle_t event) {
+	event->next = urgo_link.released;
+	while (!atomic_compare_exchange_weak(&urgo_link.released, &event->next, event))
+		;
+}
+
 ur_result_t shim_urEventRelease(ur_event_handle_t event) {
-	if (--event->references == 0) {
-		event->next = urgo_link.released;
-		while (!atomic_compare_exchange_weak(&urgo_link.released, &event->next, event))
-			;
-	}
+	if (--event->references == 0 && !urgo_keep_spare(event))
+		urgo_bury(event);
 	return URGO_SUCCESS;
 }
 

@@ -44,7 +44,11 @@ ur_result_t urgo_refuse(ur_result_t result, const char *function, const char *wh
 ur_result_t urgo_unsupported(const char *function);
 void urgo_complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// shortcut.c
+bool urgo_keep_spare(ur_event_handle_t event);
+
 // object.c
+void urgo_bury(ur_event_handle_t event);
 bool urgo_all_alive(struct urgo_object *const *objects, size_t count, enum urgo_kind kind);
 ur_result_t urgo_retain(struct urgo_object *object);
 ur_result_t urgo_release(struct urgo_object *object, const char *function);

@@ -22,6 +22,128 @@ static void run(ur_queue_handle_t q, ur_kernel_handle_t k, size_t size, ur_event
 	OK(urEnqueueKernelLaunch(q, k, 1, NULL, &size, NULL, 0, NULL, 0, NULL, done));
 }
 
+#define SYMBOL(type, name) ((type(*)())dlsym(dlopen(getenv("URGO_CUDA_LIBRARY"), RTLD_NOW), #name))
+#define DRIVER(name, ...) CHECK(SYMBOL(int, name)(__VA_ARGS__) == 0)
+
+// Go would never hand a released handle out again so soon, so that tells who has submitted a command.
+static bool by_shortcut(ur_event_handle_t done) {
+	static ur_event_handle_t released[128];
+	static int count;
+	bool same = false;
+	for (int i = 0; i < count; i++)
+		same |= released[i] == done;
+	OK(urEventWait(1, &done));
+	OK(urEventRelease(released[count++] = done));
+	FAILS(INVALID_EVENT, urEventRetain(done));
+	return same;
+}
+
+WITH_FIXTURE(shortcut_for_launches) {
+	ur_context_handle_t both = context;
+	OK(urContextCreate(1, &device, NULL, &context)); // a buffer settles only where it cannot migrate
+	ur_queue_handle_t q = new_queue(device, 0);
+	const uint8_t *text = (const uint8_t *)getenv("KERNELS");
+	ur_program_handle_t p;
+	ur_kernel_handle_t nop;
+	OK(urProgramCreateWithBinary(context, 1, &device, (size_t[]){strlen((const char *)text)}, &text, NULL, &p));
+	OK(urProgramBuild(context, p, NULL));
+	OK(urKernelCreate(p, "nop", &nop));
+	OK(urProgramRelease(p));
+	ur_mem_handle_t buffer, part;
+	ur_native_handle_t address;
+	OK(urMemBufferCreate(context, UR_MEM_FLAG_READ_WRITE, 4096, NULL, &buffer));
+	OK(urMemBufferPartition(buffer, 0, UR_BUFFER_CREATE_TYPE_REGION, &(ur_buffer_region_t){.origin = 1024, .size = 8}, &part));
+	OK(urMemGetNativeHandle(buffer, device, &address));
+	for (int i = 0; i < 80; i++) {
+		// Eight launches, each made ten times, take turns. Their values never repeat.
+		size_t global = i & 1 ? 64 : 96, group = 16, local = i & 2 ? 40 : 300;
+		if (i & 4)
+			OK(urKernelSetArgMemObj(nop, 0, NULL, i & 8 ? part : buffer));
+		else
+			OK(urKernelSetArgLocal(nop, 0, 3, NULL));
+		OK(urKernelSetArgValue(nop, 1, 4, NULL, &i));
+		OK(urKernelSetArgLocal(nop, 2, local, NULL));
+		ur_event_handle_t done;
+		OK(urEnqueueKernelLaunch(q, nop, 1, NULL, &global, &group, 0, NULL, 0, NULL, &done));
+		CHECK(INFO(int, urEventGetInfo, done, UR_EVENT_INFO_COMMAND_TYPE) == UR_COMMAND_KERNEL_LAUNCH);
+		bool shortcut = by_shortcut(done);
+		CHECK(i >= 8 || !shortcut);
+
+		char name[4096];
+		struct { unsigned groups[3], group[3], local; } shape;
+		struct { uint64_t first; int second, third; } got;
+		SYMBOL(size_t, standin_last_launch)(name, &shape, &got);
+		int offset = i & 4 ? 0 : i & 2 ? 64 : 128;
+		CHECK(shape.groups[0] == global / 16 && shape.group[0] == 16 && shape.groups[1] == 1 && shape.local == offset + local);
+		CHECK(got.first == (i & 4 ? address + (i & 8 ? 1024 : 0) : 0) && got.second == i && got.third == offset);
+		CHECK(i < 16 || shortcut);
+	}
+
+	// What the plans do not cover is checked again.
+	FAILS(INVALID_WORK_GROUP_SIZE, urEnqueueKernelLaunch(q, nop, 1, NULL, &(size_t){64}, &(size_t){24}, 0, NULL, NOW));
+	FAILS(INVALID_KERNEL, urEnqueueKernelLaunch(queue, nop, 1, NULL, &(size_t){64}, &(size_t){16}, 0, NULL, NOW));
+	OK(urMemRelease(part));
+	FAILS(INVALID_MEM_OBJECT, urEnqueueKernelLaunch(q, nop, 1, NULL, &(size_t){64}, &(size_t){16}, 0, NULL, NOW));
+	OK(urMemRelease(buffer));
+	OK(urKernelRelease(nop));
+	OK(urQueueRelease(q));
+	OK(urContextRelease(context));
+	context = both;
+}
+
+WITH_FIXTURE(shortcut_for_copies) {
+	ur_queue_handle_t q = new_queue(device, 0);
+	int *host, *memory;
+	ur_event_handle_t done;
+	OK(urUSMHostAlloc(context, NULL, NULL, 64, (void **)&host));
+	OK(urUSMDeviceAlloc(context, device, NULL, NULL, 64, (void **)&memory));
+	for (int i = 0; i < 8; i++) {
+		host[0] = 100 + i;
+		OK(urEnqueueUSMMemcpy(q, false, memory + i, host, 4, NOW));
+		OK(urEnqueueUSMMemcpy(q, false, host + 15, memory + i, 4, 0, NULL, &done));
+		CHECK(INFO(int, urEventGetInfo, done, UR_EVENT_INFO_COMMAND_TYPE) == UR_COMMAND_USM_MEMCPY);
+		CHECK(by_shortcut(done) == (i > 0) && host[15] == 100 + i);
+	}
+	FAILS(INVALID_SIZE, urEnqueueUSMMemcpy(q, false, memory + 15, host, 8, NOW));
+	FAILS(INVALID_SIZE, urEnqueueUSMMemcpy(q, false, memory, host + 1, 64, NOW));
+	CHECK(urEnqueueUSMMemcpy(q, false, memory, memory + 1, 8, NOW) != UR_RESULT_SUCCESS);
+	OK(urUSMFree(context, memory));
+	int64_t copies = SYMBOL(int64_t, standin_calls)("cuMemcpyAsync");
+	CHECK(urEnqueueUSMMemcpy(q, false, memory, host, 4, NOW) != UR_RESULT_SUCCESS);
+	CHECK(SYMBOL(int64_t, standin_calls)("cuMemcpyAsync") == copies);
+	OK(urUSMFree(context, host));
+	OK(urQueueRelease(q));
+}
+
+// An event is used again, and must never tell of its earlier command.
+WITH_FIXTURE(spare_events) {
+	ur_queue_handle_t q = new_queue(device, UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+	_Atomic int *flags;
+	OK(urUSMHostAlloc(context, NULL, NULL, 3 * sizeof(int), (void **)&flags));
+	ur_kernel_handle_t spin = new_kernel("spin", flags), count = new_kernel("count", shared);
+	OK(urKernelSetArgValue(spin, 1, 8, NULL, &(uint64_t){60e9}));
+	*shared = 0;
+	for (int i = 0; i < 20; i++) {
+		ur_event_handle_t first, second;
+		flags[0] = 0;
+		if (i == 15)
+			SYMBOL(void, standin_fail)("cuEventRecord", (int64_t)1, 2);
+		run(q, spin, 1, &first);
+		OK(urEnqueueKernelLaunch(q, count, 1, NULL, &(size_t){1}, NULL, 0, NULL, 1, &first, &second));
+		CHECK(INFO(int, urEventGetInfo, first, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS) != UR_EVENT_STATUS_COMPLETE);
+		CHECK(INFO(int, urEventGetInfo, second, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS) != UR_EVENT_STATUS_COMPLETE);
+		CHECK(!INFO(ur_bool_t, urQueueGetInfo, q, UR_QUEUE_INFO_EMPTY) && *(_Atomic int *)shared == i);
+		flags[0] = 1;
+		OK(i % 2 ? urEventWait(1, &second) : urQueueFinish(q));
+		CHECK(*shared == i + 1);
+		OK(urEventRelease(first));
+		OK(urEventRelease(second));
+	}
+	OK(urKernelRelease(spin));
+	OK(urKernelRelease(count));
+	OK(urQueueRelease(q));
+}
+
 WITH_FIXTURE(shapes_arguments_and_devices) {
 	ur_queue_handle_t queues[] = {new_queue(device, 0), new_queue(devices[1], UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
 	ur_kernel_handle_t count = new_kernel("count", NULL);
@@ -79,7 +201,7 @@ WITH_FIXTURE(unfinished_work) {
 	CHECK(freed <= next);
 
 	flags[0] = flags[2] = 0;
-	run(q, count, 1, &before);
+	OK(urEnqueueUSMFill(q, shared, 4, &(int){0}, 4, 0, NULL, &before)); // whose event has no mark yet
 	run(q, spin, 1, NULL);
 	OK(urEventWait(1, &before));
 	flags[0] = 1;
@@ -90,8 +212,6 @@ WITH_FIXTURE(unfinished_work) {
 	OK(urKernelRelease(count));
 	OK(urQueueRelease(q));
 }
-
-#define DRIVER(name, ...) CHECK(((int (*)())dlsym(dlopen(getenv("URGO_CUDA_LIBRARY"), RTLD_NOW), #name))(__VA_ARGS__) == 0)
 
 // The stand-in fails the test for any call on a destroyed stream.
 WITH_FIXTURE(a_stream_that_ends_before_its_queue) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/urgo-project/urgo/ur/driver"
 	"github.com/urgo-project/urgo/ur/internal/detach"
@@ -20,19 +21,23 @@ type Event struct {
 }
 
 // Record puts an event at the end of the stream.
-func (s *Stream) Record(ctx context.Context, timed bool) (Event, error) {
+func (s *Stream) Record(ctx context.Context, timed bool) (e Event, err error) {
 	if s.Capturing() {
 		return Event{}, s.device.blame(errCapturing)
 	}
-	impl, err := s.takeEvent(ctx, timed)
-	if err != nil {
+	e.stream, e.timed = s, timed
+	if e.Impl, err = s.takeEvent(ctx, timed); err != nil {
 		return Event{}, s.device.blame(err)
 	}
-	e := Event{Impl: impl, stream: s, timed: timed}
-	err = s.Submit(ctx, func(q driver.Queue) error {
+	if s.TryBegin() {
 		e.ticket = s.latest()
-		return q.Record(impl)
-	})
+		err = s.End(s.impl.Record(e.Impl))
+	} else {
+		err = s.Submit(ctx, func(q driver.Queue) error {
+			e.ticket = s.latest()
+			return q.Record(e.Impl)
+		})
+	}
 	if err != nil {
 		e.Recycle()
 		return Event{}, err
@@ -96,7 +101,14 @@ const spareEvents = 1024
 // TrimEvents destroys an idle event if the device has too many. Destroying can block, so
 // Recycle leaves it to a caller that is about to submit a command anyway.
 func (d *Device) TrimEvents(timed bool) error {
-	if event := d.eventPool(timed).take(spareEvents); event != nil {
+	if pool := d.eventPool(timed); pool.crowded.Load() {
+		return d.trim(pool)
+	}
+	return nil
+}
+
+func (d *Device) trim(pool *eventPool) error {
+	if event := pool.take(spareEvents); event != nil {
 		return d.blame(event.Close())
 	}
 	return nil
@@ -121,25 +133,27 @@ func (d *Device) eventPool(timed bool) *eventPool {
 
 // An eventPool keeps a driver's events for their next recording.
 type eventPool struct {
-	mu   sync.Mutex
-	idle []driver.Event
+	mu      sync.Mutex
+	idle    []driver.Event
+	crowded atomic.Bool // it may have more than spareEvents
 }
 
 // take returns an event if the pool has more than keep, and otherwise nil.
-func (p *eventPool) take(keep int) driver.Event {
+func (p *eventPool) take(keep int) (event driver.Event) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	last := len(p.idle) - 1
-	if last < keep {
-		return nil
+	if last := len(p.idle) - 1; last >= keep {
+		event, p.idle = p.idle[last], p.idle[:last]
+	} else if keep == spareEvents {
+		p.crowded.Store(false)
 	}
-	event := p.idle[last]
-	p.idle = p.idle[:last]
+	p.mu.Unlock()
 	return event
 }
 
 func (p *eventPool) put(event driver.Event) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.idle = append(p.idle, event)
+	if p.idle = append(p.idle, event); len(p.idle) > spareEvents {
+		p.crowded.Store(true)
+	}
+	p.mu.Unlock()
 }

@@ -97,17 +97,32 @@ func (s *Stream) Device() *Device { return s.device }
 // fails, since a part of the work may have been accepted. It waits while the device is paused,
 // and ctx bounds only such waits: the driver itself blocks while its queue is full.
 func (s *Stream) Submit(ctx context.Context, command func(driver.Queue) error) error {
-	// Whoever pauses the device looks at calls afterwards, so one of the two sees the other.
-	s.calls.Add(1)
-	if s.traffic.resumed.Load() != nil || s.markerWanted.Load() || s.mode.Load() == trusted {
-		if captured, err := s.prepare(ctx); err != nil {
+	if !s.TryBegin() {
+		if captured, err := s.begin(ctx); err != nil {
 			return err
 		} else if captured { // it will not run, so there is nothing to follow
 			defer s.withdraw()
 			return s.device.blame(command(s.impl))
 		}
 	}
-	err := command(s.impl)
+	return s.End(command(s.impl))
+}
+
+// TryBegin and End are Submit without its function value, for the commands whose speed matters most.
+// If TryBegin reports true, the caller gives the driver one command and passes the outcome to End.
+// If not, the command needs Submit.
+func (s *Stream) TryBegin() bool {
+	// Whoever pauses the device looks at calls afterwards, so one of the two sees the other.
+	s.calls.Add(1)
+	if s.traffic.resumed.Load() == nil && !s.markerWanted.Load() && s.mode.Load() != trusted {
+		return true
+	}
+	s.withdraw()
+	return false
+}
+
+// End takes the ticket of a command, and returns its error.
+func (s *Stream) End(err error) error {
 	if ticket := s.calls.Add(oneTicket-1) >> ticketShift; err != nil || ticket%heartbeat == 0 || s.mode.Load() == trusted {
 		return s.conclude(ticket, err)
 	}
@@ -117,9 +132,9 @@ func (s *Stream) Submit(ctx context.Context, command func(driver.Queue) error) e
 // withdraw takes a call of Submit out of the count, with no ticket.
 func (s *Stream) withdraw() { s.calls.Add(math.MaxUint64) }
 
-// prepare does what only some commands need beforehand. It reports whether a trusted stream is capturing.
-func (s *Stream) prepare(ctx context.Context) (captured bool, err error) {
-	for ; s.traffic.resumed.Load() != nil; s.calls.Add(1) {
+// begin is TryBegin with what only some commands need. It reports whether a trusted stream is capturing.
+func (s *Stream) begin(ctx context.Context) (captured bool, err error) {
+	for s.calls.Add(1); s.traffic.resumed.Load() != nil; s.calls.Add(1) {
 		s.withdraw()
 		if err := s.traffic.awaitResume(ctx); err != nil {
 			return false, err

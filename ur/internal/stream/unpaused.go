@@ -4,6 +4,5 @@ package stream
 // waiting for. A pause waits for that work in turn, and so must not hold the command back.
 func (s *Stream) SubmitUnpaused(command func() error) error {
 	s.calls.Add(1)
-	err := command()
-	return s.conclude(s.calls.Add(oneTicket-1)>>ticketShift, err)
+	return s.End(command())
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Stamp is the shim's URGO_STAMP.
-const Stamp = 0x25a87731
+const Stamp = 0x582387e9
 
 // The kinds of object.
 const (
@@ -2077,6 +2077,7 @@ const (
 	CallPrepareThread = -1
 	CallOpen          = -2
 	CallDestroy       = -3
+	CallMarkAnew      = -4
 )
 
 // ArgumentKind says what the program has given for a kernel's parameter.
@@ -2096,7 +2097,52 @@ type Object struct {
 	Table      uintptr // the loader dispatches through this
 	References atomic.Int32
 	Kind       Kind
-	Extra      uintptr // a kernel's signature, or the next of the released events
+	Extra      uintptr        // a kernel's signature, or the next of the released events
+	Home       uintptr        // an event's lane, or a settled buffer's context
+	Native     atomic.Uintptr // the driver's event of one that can become a spare, a settled buffer's address, or a context's count of frees
+	Command    Command        // of an event
+	Queue      uintptr        // of a queue
+}
+
+// Lane is what the shortcut needs of a lane.
+type Lane struct {
+	Stream   atomic.Uintptr // 0 while the shortcut is closed
+	Launch   uintptr
+	Copy     uintptr
+	Record   uintptr
+	Tip      atomic.Uintptr // the last command's event, if it has one. Only a hint, for chains
+	Unmarked atomic.Uintptr // the last event, while it has no mark
+	Touched  atomic.Bool    // the shim has submitted since Go last looked
+	Spares   [8]atomic.Uintptr
+}
+
+// Queue is what the shortcut needs of a queue.
+type Queue struct {
+	Context      Handle
+	Device       Handle
+	Single       atomic.Bool // only the first lane is in use
+	Turn         atomic.Uint32
+	Lanes        [4]*Lane
+	Locked       atomic.Bool // somebody is using the rest
+	Frees        uintptr     // the context's count when the extents were offered
+	ExtentStarts [8]uintptr
+	ExtentSizes  [8]int
+}
+
+// Plan is a launch that Go has checked, and that the shortcut may repeat.
+type Plan struct {
+	Context      Handle
+	Device       Handle
+	Axes         int
+	Global       [3]int
+	Group        [3]int
+	Grouped      bool // the program has chosen the group
+	Groups       [3]uint32
+	LocalMemory  uint32
+	Kernel       uintptr
+	Locals       int // how many arguments are local memory
+	LocalSizes   [8]int
+	LocalOffsets [8]int
 }
 
 // Argument is one parameter of a kernel, and what the program has set it to.
@@ -2113,6 +2159,9 @@ type Argument struct {
 type Signature struct {
 	RequiredGroup [3]int
 	Arguments     []Argument
+	Locked        atomic.Bool // somebody is using the plans
+	Plans         *Plan       // the latest first
+	PlanCount     int
 }
 
 // Link is what one shim shares with Go.
@@ -2345,11 +2394,47 @@ func _() {
 	_ = same[(unsafe.Offsetof(ExpEventDescWithDevice{}.Next)^8)|(unsafe.Sizeof(ExpEventDescWithDevice{}.Next)^8)]
 	_ = same[(unsafe.Offsetof(ExpEventDescWithDevice{}.Device)^16)|(unsafe.Sizeof(ExpEventDescWithDevice{}.Device)^8)]
 	_ = same[(unsafe.Offsetof(ExpEventDescWithDevice{}.Flags)^24)|(unsafe.Sizeof(ExpEventDescWithDevice{}.Flags)^4)]
-	_ = same[unsafe.Sizeof(Object{})^24]
+	_ = same[unsafe.Sizeof(Object{})^56]
 	_ = same[(unsafe.Offsetof(Object{}.Table)^0)|(unsafe.Sizeof(Object{}.Table)^8)]
 	_ = same[(unsafe.Offsetof(Object{}.References)^8)|(unsafe.Sizeof(Object{}.References)^4)]
 	_ = same[(unsafe.Offsetof(Object{}.Kind)^12)|(unsafe.Sizeof(Object{}.Kind)^4)]
 	_ = same[(unsafe.Offsetof(Object{}.Extra)^16)|(unsafe.Sizeof(Object{}.Extra)^8)]
+	_ = same[(unsafe.Offsetof(Object{}.Home)^24)|(unsafe.Sizeof(Object{}.Home)^8)]
+	_ = same[(unsafe.Offsetof(Object{}.Native)^32)|(unsafe.Sizeof(Object{}.Native)^8)]
+	_ = same[(unsafe.Offsetof(Object{}.Command)^40)|(unsafe.Sizeof(Object{}.Command)^4)]
+	_ = same[(unsafe.Offsetof(Object{}.Queue)^48)|(unsafe.Sizeof(Object{}.Queue)^8)]
+	_ = same[unsafe.Sizeof(Lane{})^120]
+	_ = same[(unsafe.Offsetof(Lane{}.Stream)^0)|(unsafe.Sizeof(Lane{}.Stream)^8)]
+	_ = same[(unsafe.Offsetof(Lane{}.Launch)^8)|(unsafe.Sizeof(Lane{}.Launch)^8)]
+	_ = same[(unsafe.Offsetof(Lane{}.Copy)^16)|(unsafe.Sizeof(Lane{}.Copy)^8)]
+	_ = same[(unsafe.Offsetof(Lane{}.Record)^24)|(unsafe.Sizeof(Lane{}.Record)^8)]
+	_ = same[(unsafe.Offsetof(Lane{}.Tip)^32)|(unsafe.Sizeof(Lane{}.Tip)^8)]
+	_ = same[(unsafe.Offsetof(Lane{}.Unmarked)^40)|(unsafe.Sizeof(Lane{}.Unmarked)^8)]
+	_ = same[(unsafe.Offsetof(Lane{}.Touched)^48)|(unsafe.Sizeof(Lane{}.Touched)^4)]
+	_ = same[(unsafe.Offsetof(Lane{}.Spares)^56)|(unsafe.Sizeof(Lane{}.Spares)^64)]
+	_ = same[unsafe.Sizeof(Queue{})^200]
+	_ = same[(unsafe.Offsetof(Queue{}.Context)^0)|(unsafe.Sizeof(Queue{}.Context)^8)]
+	_ = same[(unsafe.Offsetof(Queue{}.Device)^8)|(unsafe.Sizeof(Queue{}.Device)^8)]
+	_ = same[(unsafe.Offsetof(Queue{}.Single)^16)|(unsafe.Sizeof(Queue{}.Single)^4)]
+	_ = same[(unsafe.Offsetof(Queue{}.Turn)^20)|(unsafe.Sizeof(Queue{}.Turn)^4)]
+	_ = same[(unsafe.Offsetof(Queue{}.Lanes)^24)|(unsafe.Sizeof(Queue{}.Lanes)^32)]
+	_ = same[(unsafe.Offsetof(Queue{}.Locked)^56)|(unsafe.Sizeof(Queue{}.Locked)^4)]
+	_ = same[(unsafe.Offsetof(Queue{}.Frees)^64)|(unsafe.Sizeof(Queue{}.Frees)^8)]
+	_ = same[(unsafe.Offsetof(Queue{}.ExtentStarts)^72)|(unsafe.Sizeof(Queue{}.ExtentStarts)^64)]
+	_ = same[(unsafe.Offsetof(Queue{}.ExtentSizes)^136)|(unsafe.Sizeof(Queue{}.ExtentSizes)^64)]
+	_ = same[unsafe.Sizeof(Plan{})^240]
+	_ = same[(unsafe.Offsetof(Plan{}.Context)^0)|(unsafe.Sizeof(Plan{}.Context)^8)]
+	_ = same[(unsafe.Offsetof(Plan{}.Device)^8)|(unsafe.Sizeof(Plan{}.Device)^8)]
+	_ = same[(unsafe.Offsetof(Plan{}.Axes)^16)|(unsafe.Sizeof(Plan{}.Axes)^8)]
+	_ = same[(unsafe.Offsetof(Plan{}.Global)^24)|(unsafe.Sizeof(Plan{}.Global)^24)]
+	_ = same[(unsafe.Offsetof(Plan{}.Group)^48)|(unsafe.Sizeof(Plan{}.Group)^24)]
+	_ = same[(unsafe.Offsetof(Plan{}.Grouped)^72)|(unsafe.Sizeof(Plan{}.Grouped)^1)]
+	_ = same[(unsafe.Offsetof(Plan{}.Groups)^76)|(unsafe.Sizeof(Plan{}.Groups)^12)]
+	_ = same[(unsafe.Offsetof(Plan{}.LocalMemory)^88)|(unsafe.Sizeof(Plan{}.LocalMemory)^4)]
+	_ = same[(unsafe.Offsetof(Plan{}.Kernel)^96)|(unsafe.Sizeof(Plan{}.Kernel)^8)]
+	_ = same[(unsafe.Offsetof(Plan{}.Locals)^104)|(unsafe.Sizeof(Plan{}.Locals)^8)]
+	_ = same[(unsafe.Offsetof(Plan{}.LocalSizes)^112)|(unsafe.Sizeof(Plan{}.LocalSizes)^64)]
+	_ = same[(unsafe.Offsetof(Plan{}.LocalOffsets)^176)|(unsafe.Sizeof(Plan{}.LocalOffsets)^64)]
 	_ = same[unsafe.Sizeof(Argument{})^40]
 	_ = same[(unsafe.Offsetof(Argument{}.Kind)^0)|(unsafe.Sizeof(Argument{}.Kind)^4)]
 	_ = same[(unsafe.Offsetof(Argument{}.Access)^4)|(unsafe.Sizeof(Argument{}.Access)^4)]
@@ -2357,9 +2442,12 @@ func _() {
 	_ = same[(unsafe.Offsetof(Argument{}.Value)^16)|(unsafe.Sizeof(Argument{}.Value)^8)]
 	_ = same[(unsafe.Offsetof(Argument{}.LocalSize)^24)|(unsafe.Sizeof(Argument{}.LocalSize)^8)]
 	_ = same[(unsafe.Offsetof(Argument{}.Buffer)^32)|(unsafe.Sizeof(Argument{}.Buffer)^8)]
-	_ = same[unsafe.Sizeof(Signature{})^48]
+	_ = same[unsafe.Sizeof(Signature{})^72]
 	_ = same[(unsafe.Offsetof(Signature{}.RequiredGroup)^0)|(unsafe.Sizeof(Signature{}.RequiredGroup)^24)]
 	_ = same[(unsafe.Offsetof(Signature{}.Arguments)^24)|(unsafe.Sizeof(Signature{}.Arguments)^24)]
+	_ = same[(unsafe.Offsetof(Signature{}.Locked)^48)|(unsafe.Sizeof(Signature{}.Locked)^4)]
+	_ = same[(unsafe.Offsetof(Signature{}.Plans)^56)|(unsafe.Sizeof(Signature{}.Plans)^8)]
+	_ = same[(unsafe.Offsetof(Signature{}.PlanCount)^64)|(unsafe.Sizeof(Signature{}.PlanCount)^8)]
 	_ = same[unsafe.Sizeof(Link{})^48]
 	_ = same[(unsafe.Offsetof(Link{}.Stamp)^0)|(unsafe.Sizeof(Link{}.Stamp)^4)]
 	_ = same[(unsafe.Offsetof(Link{}.Backend)^4)|(unsafe.Sizeof(Link{}.Backend)^4)]

@@ -32,6 +32,8 @@ func Call(id int, args, failure uintptr) (result abi.Result) {
 	case abi.CallOpen:
 		checkRuntimeOnce()
 		err = open(abi.At[abi.Link](w[0]))
+	case abi.CallMarkAnew:
+		err = lookup[*event](abi.Handle(w[0])).markAnew()
 	case abi.CallDestroy:
 		object := lookup[counted](abi.Handle(w[0]))
 		object.base().adapter.collectEvents()

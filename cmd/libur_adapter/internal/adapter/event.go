@@ -3,6 +3,7 @@ package adapter
 import (
 	"errors"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/ur"
@@ -14,7 +15,6 @@ type event struct {
 	object
 	context *context
 	lane    *lane
-	command abi.Command
 	mark    *ur.Event // nil until it is needed: see lane
 	timing  *timing
 
@@ -25,12 +25,14 @@ type event struct {
 
 	placed   atomic.Bool // it has its mark, or is dead
 	complete atomic.Bool // and the program has seen that
+	again    atomic.Bool // the shortcut or another process can record its mark again, so it is never complete for good
 	failed   atomic.Bool // and the program has been told why
 }
 
 func (c *context) newEvent(l *lane, command abi.Command) *event {
-	e := &event{context: c, lane: l, command: command}
+	e := &event{context: c, lane: l}
 	c.adapter.publish(e, abi.KindEvent)
+	e.slot.Home, e.slot.Command = uintptr(unsafe.Pointer(&l.shared)), command
 	return e
 }
 
@@ -61,7 +63,7 @@ func (e *event) discard() {
 		e.replaceRun(nil)
 	}
 	e.lane.mu.Lock()
-	e.placed.Store(true)
+	e.notePlaced()
 	e.lane.mu.Unlock()
 	if e.mark != nil {
 		_ = e.mark.Close()
@@ -70,6 +72,9 @@ func (e *event) discard() {
 		_ = e.timing.start.Close()
 	}
 }
+
+// known reports whether the event is complete without asking a driver.
+func (e *event) known() bool { return e.complete.Load() && !e.again.Load() }
 
 // place gives the event its mark if it still needs one. The event may be nil.
 func (e *event) place() error {
@@ -83,18 +88,26 @@ func (e *event) place() error {
 func (e *event) placeLocked() (err error) {
 	switch {
 	case e.placed.Load():
+		return nil
 	case e.timing != nil:
 		e.mark, err = e.lane.RecordTimed()
 	default:
 		e.mark, err = e.lane.Record()
 	}
-	e.placed.Store(err == nil)
+	if err == nil {
+		e.notePlaced()
+	}
 	return err
+}
+
+func (e *event) notePlaced() {
+	e.placed.Store(true)
+	e.lane.shared.Unmarked.CompareAndSwap(uintptr(e.handle()), 0)
 }
 
 // recorded returns what to wait for, which is nil if the event is complete.
 func (e *event) recorded() (*ur.Event, error) {
-	if e.complete.Load() && e.timing == nil { // a time always needs its mark
+	if e.known() && e.timing == nil { // a time always needs its mark
 		return nil, nil
 	}
 	l := e.lane
@@ -127,7 +140,7 @@ func (e *event) status() (abi.EventStatus, error) {
 		return run.status()
 	}
 	// A mark that is recorded only now could not be complete yet.
-	if !e.placed.Load() && !e.complete.Load() {
+	if !e.placed.Load() && !e.known() {
 		_, _ = e.lane.settle(e.lane.Idle) // the mark meets any error too
 	}
 	mark, err := e.recorded()
@@ -181,7 +194,7 @@ func eventGetInfo(e *event, property abi.EventInfo) (any, error) {
 	case abi.EventInfoContext:
 		return handleIfAlive(e.context), nil
 	case abi.EventInfoCommandType:
-		return e.command, nil
+		return e.slot.Command, nil
 	case abi.EventInfoCommandExecutionStatus:
 		if e.failed.Load() {
 			return abi.EventStatusError, nil
@@ -199,7 +212,7 @@ func eventGetNativeHandle(e *event, out *uintptr) (err error) {
 	}
 	e.lane.mu.Lock()
 	defer e.lane.mu.Unlock()
-	if !e.lane.closed && !e.complete.Load() {
+	if !e.lane.closed && !e.known() {
 		err = e.placeLocked()
 	}
 	if e.mark == nil && err == nil { // it was complete before anyone needed one
@@ -241,7 +254,7 @@ func eventSetCallback(e *event, status abi.ExecutionInfo, function, data uintptr
 		callback(function, uintptr(e.handle()), uintptr(status), data)
 		e.drop()
 	}
-	if status == abi.ExecutionInfoSubmitted || e.complete.Load() {
+	if status == abi.ExecutionInfoSubmitted || e.known() {
 		notify()
 		return nil
 	}

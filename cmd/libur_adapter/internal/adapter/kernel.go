@@ -24,6 +24,7 @@ type kernel struct {
 	first   *entry
 
 	signature abi.Signature // which the shim fills in
+	plans     []abi.Plan    // what signature.Plans points at
 	pins      runtime.Pinner
 
 	// What the source demands of a launch, or zero.

@@ -25,6 +25,9 @@ type lane struct {
 
 	last atomic.Pointer[event] // nil once the program has seen all commands end
 
+	shared    abi.Lane // with the shortcut
+	absorbing sync.Mutex
+
 	mu     sync.Mutex // also guards the marks of the lane's events
 	latest *event     // of an adopted lane, which holds a reference to it
 	closed bool
@@ -41,10 +44,14 @@ func standIn() *event {
 	return e
 }
 
-func (l *lane) idle() bool { return l.last.Load() == nil }
+func (l *lane) idle() bool {
+	l.absorb()
+	return l.last.Load() == nil
+}
 
 // settle puts a question about all commands so far, and notes if the answer is that they have ended.
 func (l *lane) settle(ask func() (ended bool, err error)) (bool, error) {
+	l.absorb()
 	last := l.last.Load()
 	if last == noEvent { // which a later command could leave too, unnoticed
 		last = standIn()
@@ -59,8 +66,10 @@ func (l *lane) settle(ask func() (ended bool, err error)) (bool, error) {
 
 // ended notes that the program has seen the end of an event's command.
 func (l *lane) ended(e *event) {
-	e.complete.Store(!e.interprocess)
-	l.last.CompareAndSwap(e, nil)
+	e.complete.Store(true)
+	if l.last.CompareAndSwap(e, nil) {
+		l.shared.Unmarked.CompareAndSwap(uintptr(e.handle()), 0)
+	}
 }
 
 func (l *lane) finish() error {
@@ -73,15 +82,22 @@ func (l *lane) begin() error { return l.last.Load().place() }
 
 // conclude comes after a command, whose event may be nil.
 func (l *lane) conclude(e *event) error {
-	switch {
-	case l.adopted:
+	if l.adopted {
 		return l.concludeAdopted(e)
-	case e == nil && l.last.Load() == noEvent:
+	}
+	tip := uintptr(0)
+	if e != nil {
+		tip = uintptr(e.handle())
+	}
+	if l.shared.Tip.Load() != tip {
+		l.shared.Tip.Store(tip)
+	}
+	if e == nil && l.last.Load() == noEvent {
 		return nil
 	}
 	// Only if another thread has submitted since begin can the event before still lack its mark.
 	err := l.last.Swap(cmp.Or(e, noEvent)).place()
-	if e != nil && e.timing != nil {
+	if e != nil && (e.timing != nil || !l.shared.Unmarked.CompareAndSwap(0, tip)) {
 		err = cmp.Or(err, e.place())
 	}
 	return err
@@ -122,6 +138,7 @@ func (l *lane) follow(leader *lane) error {
 
 // close waits, so that the lane's events need no driver afterwards.
 func (l *lane) close() error {
+	l.dropSpares()
 	var fault error
 	if !l.adopted {
 		fault = l.finish()

@@ -1,7 +1,6 @@
 package adapter
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -18,7 +17,13 @@ type launch struct {
 	args   []ur.Arg
 	uses   []use
 	made   []byte // the values of the arguments that the program did not give as bytes
+
+	locals      []local
+	localMemory int
 }
+
+// A local is an argument's part of a group's local memory.
+type local struct{ size, offset int }
 
 var launches = sync.Pool{New: func() any { return new(launch) }}
 
@@ -34,17 +39,13 @@ func (l *launch) prepare(at site, k *kernel, arguments []abi.Argument, s *shape)
 		return err
 	}
 	l.kernel, l.args, l.uses, l.made = e.impl, l.args[:0], l.uses[:0], l.made[:0]
-	local := s.scratch
+	l.locals, l.localMemory = l.locals[:0], s.scratch
 	for i := range arguments {
 		switch a := &arguments[i]; a.Kind {
 		case abi.ArgumentValue:
 			l.args = append(l.args, ur.Raw(a.Bytes()))
 		case abi.ArgumentLocal:
-			const widest = 128
-			size := a.LocalSize.Int()
-			local = roundUp(local, min(widest, 1<<bits.Len(uint(size-1))))
-			l.addNumbers(a.Size, local)
-			local = min(local+size, abi.MaxSize)
+			l.addLocal(a)
 		case abi.ArgumentBuffer:
 			err = l.addBuffer(at, a)
 		default:
@@ -54,7 +55,9 @@ func (l *launch) prepare(at site, k *kernel, arguments []abi.Argument, s *shape)
 			return err
 		}
 	}
-	l.size = l.size.LocalMemory(local)
+	if l.localMemory != 0 {
+		l.size = l.size.LocalMemory(l.localMemory)
+	}
 	if s.cooperative {
 		l.size = l.size.Cooperative()
 	}
@@ -80,6 +83,14 @@ func (l *launch) addNumbers(width int, numbers ...int) {
 	l.args = append(l.args, ur.Raw(l.made[start:]))
 }
 
+func (l *launch) addLocal(a *abi.Argument) {
+	const widest = 128
+	size := a.LocalSize.Int()
+	offset := roundUp(l.localMemory, min(widest, 1<<bits.Len(uint(size-1))))
+	l.addNumbers(a.Size, offset)
+	l.locals, l.localMemory = append(l.locals, local{size, offset}), min(offset+size, abi.MaxSize)
+}
+
 func (l *launch) addBuffer(at site, a *abi.Argument) error {
 	if a.Buffer == 0 {
 		l.addNumbers(a.Size, 0)
@@ -97,21 +108,31 @@ func (l *launch) addBuffer(at site, a *abi.Argument) error {
 
 func enqueueKernelLaunch(q *queue, k *kernel, axes int, offset, global, group *abi.Size, properties []abi.KernelLaunchProperty, after []*event, out *abi.Handle) error {
 	var s shape
-	if err := cmp.Or(s.read(axes, offset, global, group), s.readProperties(properties)); err != nil {
+	if err := s.read(axes, offset, global, group); err != nil {
 		return err
 	}
-	return q.launch(k, k.signature.Arguments, &s, after, out)
+	if err := s.readProperties(properties); err != nil {
+		return err
+	}
+	return q.launch(k, nil, &s, after, out)
 }
 
-// launch keeps neither the arguments nor their bytes.
+// launch keeps nothing of its arguments. Nil stands for those that the kernel has been given one by
+// one, with which the shim can repeat the launch.
 func (q *queue) launch(k *kernel, arguments []abi.Argument, s *shape, after []*event, out *abi.Handle) error {
-	l := launches.Get().(*launch)
+	l, own := launches.Get().(*launch), arguments == nil
 	defer launches.Put(l)
+	if own {
+		arguments = k.signature.Arguments
+	}
 	if err := l.prepare(q.site, k, arguments, s); err != nil {
 		return k.explain(err, q.device, s)
 	}
 	err := q.submit(order{abi.CommandKernelLaunch, after, out, false}, func(on *lane) error {
 		return on.using(l.uses, func() error { return on.Launch(l.kernel, l.size, l.args...) })
 	})
+	if err == nil && own {
+		q.offerLaunch(k, s, l, out)
+	}
 	return k.explain(err, q.device, s)
 }

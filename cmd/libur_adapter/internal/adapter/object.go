@@ -38,6 +38,10 @@ func (o *object) retain()            { o.slot.References.Add(1) }
 func (a *adapter) publish(owner counted, kind abi.Kind) abi.Handle {
 	s := slots.take()
 	s.Table, s.Kind, s.Extra, s.owner = a.table, kind, 0, owner
+	s.Home = 0
+	if s.Native.Load() != 0 {
+		s.Native.Store(0)
+	}
 	s.References.Store(1)
 	*owner.base() = object{s, a}
 	return owner.base().handle()

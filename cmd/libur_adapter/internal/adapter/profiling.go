@@ -95,7 +95,7 @@ func eventGetProfilingInfo(e *event, property abi.ProfilingInfo) (any, error) {
 		return nil, err
 	}
 	// A timestamp is one moment.
-	start := property == abi.ProfilingInfoCommandStart && e.command != abi.CommandTimestampRecordingExp
+	start := property == abi.ProfilingInfoCommandStart && e.slot.Command != abi.CommandTimestampRecordingExp
 	at, err := t.anchor.date(cmp.Or(only(start, t.start), e.mark))
 	return max(at, t.submitted), err
 }

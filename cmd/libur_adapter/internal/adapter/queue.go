@@ -3,7 +3,9 @@ package adapter
 import (
 	"cmp"
 	"errors"
-	"sync/atomic"
+	"runtime"
+	"sync"
+	"unsafe"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/ur"
@@ -16,12 +18,14 @@ type queue struct {
 	flags abi.QueueFlags
 	lanes []*lane
 
-	single atomic.Bool // only the first lane is in use
-	turn   atomic.Uint32
+	shared      abi.Queue // with the shortcut
+	pins        runtime.Pinner
+	shortcut    sync.Once
+	hasShortcut bool
 }
 
 // outOfOrderLanes is how many commands of one queue can run at once.
-const outOfOrderLanes = 4
+const outOfOrderLanes = len(abi.Queue{}.Lanes)
 
 func queueCreate(c *context, d *device, properties *abi.QueueProperties, out *abi.Handle) error {
 	var flags abi.QueueFlags
@@ -94,10 +98,20 @@ func chain[T any](next uintptr, kind abi.StructureType) *T {
 func (q *queue) publish(out *abi.Handle) {
 	q.context.retain()
 	*out = q.context.adapter.publish(q, abi.KindQueue)
-	q.single.Store(len(q.lanes) == 1)
+	q.shared.Context, q.shared.Device = q.context.handle(), q.device.handle()
+	q.shared.Single.Store(len(q.lanes) == 1)
+	q.pins.Pin(q)
+	for i, l := range q.lanes {
+		q.pins.Pin(l)
+		q.shared.Lanes[i] = &l.shared
+	}
+	q.slot.Queue = uintptr(unsafe.Pointer(&q.shared))
 }
 
-func (q *queue) end() error { return errors.Join(q.closeLanes(), release(q.context)) }
+func (q *queue) end() error {
+	defer q.pins.Unpin()
+	return errors.Join(q.closeLanes(), release(q.context))
+}
 
 func (q *queue) closeLanes() (err error) {
 	for _, l := range q.lanes {
@@ -136,7 +150,7 @@ func (q *queue) empty() (bool, error) {
 // queueGetNativeHandle moves all later commands to the first lane, where other code can order its own with them.
 func queueGetNativeHandle(q *queue, _ *abi.QueueNativeDesc, out *uintptr) error {
 	stream, err := q.lanes[0].Native()
-	if err == nil && !q.single.Swap(true) {
+	if err == nil && !q.shared.Single.Swap(true) {
 		err = enqueueEventsWaitWithBarrier(q, nil, nil)
 	}
 	return deliver(out)(stream, err)

@@ -35,6 +35,7 @@ func reusableAt(out *abi.Handle) *event {
 func (s site) newIPCEvent(mark *ur.Event) abi.Handle {
 	e := s.context.newEvent(&lane{device: s.device}, abi.CommandEventsWaitWithBarrier)
 	e.mark, e.interprocess = mark, true
+	e.again.Store(true)
 	e.placed.Store(true)
 	return e.makeReusable()
 }

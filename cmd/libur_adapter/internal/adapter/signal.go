@@ -20,7 +20,7 @@ func (s site) newSignal(command abi.Command) *event {
 
 // raise has a signal end with what a lane of its context has been given so far.
 func (e *event) raise(l *lane) error {
-	run := e.context.newEvent(l, e.command)
+	run := e.context.newEvent(l, e.slot.Command)
 	if err := run.place(); err != nil {
 		return cmp.Or(err, release(run))
 	}

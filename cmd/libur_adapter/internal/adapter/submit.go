@@ -54,11 +54,11 @@ func (q *queue) submit(o order, work func(*lane) error) error {
 
 // pickLane continues a chain of commands where it ended, and spreads the others.
 func (q *queue) pickLane(after []*event) *lane {
-	if q.single.Load() {
+	if q.shared.Single.Load() {
 		return q.lanes[0]
 	}
 	for _, e := range after {
-		if e.lane.queue == q && e.lane.last.Load() == e {
+		if e.lane.queue == q && e.lane.shared.Tip.Load() == uintptr(e.handle()) {
 			return e.lane
 		}
 	}
@@ -67,7 +67,7 @@ func (q *queue) pickLane(after []*event) *lane {
 			return l
 		}
 	}
-	return q.lanes[q.turn.Add(1)%outOfOrderLanes]
+	return q.lanes[int(q.shared.Turn.Add(1))%outOfOrderLanes]
 }
 
 func (q *queue) waitFor(l *lane, events []*event) error {

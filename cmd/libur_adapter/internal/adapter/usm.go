@@ -122,6 +122,7 @@ func (c *context) withdraw(addr uintptr) (ur.Memory, error) {
 	if a == nil || a.addr != addr {
 		return ur.Memory{}, fail(abi.ErrInvalidMemObject, "%#x is not the start of an allocation of the context", addr)
 	}
+	c.cancelExtents()
 	delete(c.allocations, addr)
 	delete(c.allocations, a.whole.Addr())
 	a.pool.refund(a.size)

@@ -79,7 +79,11 @@ func enqueueUSMMemcpy(q *queue, blocking bool, dst, src uintptr, size int, after
 	if w.err != nil {
 		return w.err
 	}
-	return q.submit(o, func(l *lane) error { return copyLine(l.Queue, &to, &from) })
+	err := q.submit(o, func(l *lane) error { return copyLine(l.Queue, &to, &from) })
+	if err == nil && !blocking && q.isPlain(to.memory) && q.isPlain(from.memory) {
+		q.offerCopy(dst, src, out)
+	}
+	return err
 }
 
 func enqueueUSMMemcpy2D(q *queue, blocking bool, dst uintptr, dstPitch int, src uintptr, srcPitch, width, height int, after []*event, out *abi.Handle) error {

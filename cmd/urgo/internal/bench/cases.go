@@ -37,6 +37,7 @@ func cases(size int) []workload {
 	all := []workload{
 		// A batch of launches stays below the depth at which a driver's queue blocks.
 		{name: "launch", run: repeat((*rig).launch), count: 500, twin: "launch", limit: 1.13, allocations: new(0.0)},
+		{name: "launch, prepared", run: (*rig).launchPrepared, count: 500, twin: "launch", limit: 1.08, allocations: new(0.0)},
 		{name: "launch and wait", run: launchAndWait(false), count: 200, twin: "launch-wait", limit: 1.06},
 		{name: "launch and wait, cancellable", run: launchAndWait(true), count: 200, twin: "launch-wait", limit: 1.06},
 		{name: "launch and event", run: repeat((*rig).launchWithEvent), count: 400, twin: "launch-event", limit: 1.18},
@@ -112,6 +113,13 @@ func (r *rig) launchOn(q *ur.Queue) error {
 }
 
 func (r *rig) launch() error { return r.launchOn(r.queues[0]) }
+
+func (r *rig) launchPrepared(count int) (err error) {
+	for i := 0; i < count && err == nil; i++ {
+		err = r.queues[0].LaunchPrepared(r.prepared, ur.Val(float32(i)))
+	}
+	return err
+}
 
 func launchAndWait(cancellable bool) func(*rig, int) error {
 	return repeat(func(r *rig) error {

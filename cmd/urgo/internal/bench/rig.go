@@ -16,6 +16,7 @@ type rig struct {
 	c                     *ur.Context
 	queues                [threads]*ur.Queue
 	kernel                *ur.Kernel // nil if the device runs none
+	prepared              *ur.PreparedLaunch
 	recorded              *ur.CommandBuffer
 	pinned, device, other ur.Memory
 	slice                 []byte
@@ -58,6 +59,9 @@ func (r *rig) record() error {
 		return err
 	}
 	if r.kernel, err = program.Kernel("nop"); err != nil {
+		return err
+	}
+	if r.prepared, err = r.kernel.Prepare(r.d, ur.Range(1), ur.Ptr(r.device), ur.Later(), ur.Val(int32(1))); err != nil {
 		return err
 	}
 	r.recorded, err = r.c.NewCommandBuffer(r.d)
