@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,7 +72,7 @@ func TestLiburgo(t *testing.T) {
 		g, dir := NewWithT(t), t.TempDir()
 		g.Expect(lib.output(t, null, example, demoPTX)).To(Equal(doubled))
 		for version, image := range map[standin.Version][]byte{standin.CUDA130: kernels.PTX(), standin.ROCm72: kernels.AMD()} {
-			settings := append(noDrivers, driver(t, version, 2))
+			settings := slices.Concat(noDrivers, []string{driver(t, version, 2)}) // the last setting wins
 			g.Expect(lib.output(t, settings, example, write(t, dir, "image", string(image)))).To(Equal(doubled), version.Name)
 		}
 	})
@@ -132,7 +133,7 @@ sys.argv.pop(0)
 del os.environ["URGO_TOPOLOGY"]
 os.environ["URGO_ADAPTER"] = "null"
 runpy.run_path(sys.argv[0])`
-		settings := append(noDrivers, "URGO_TOPOLOGY=no-peer")
+		settings := append([]string{"URGO_TOPOLOGY=no-peer"}, noDrivers...)
 		NewWithT(t).Expect(lib.output(t, settings, "python3", "-c", script, examples+"python/peer.py", demoPTX)).To(Equal(doubled))
 	})
 
