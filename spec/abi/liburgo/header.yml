@@ -254,5 +254,5 @@ sections:
       - {name: urCommandBufferFinalizeExp, doc: ends the recording}
       - {name: urEnqueueCommandBufferExp, doc: enqueues the commands of a finalized buffer}
       - {name: urCommandBufferUpdateKernelLaunchExp, doc: 'changes recorded launches of an updatable buffer: all that it is given, or none'}
-      - {name: urCommandBufferUpdateSignalEventExp, doc: gives a recorded command a new event to complete}
-      - {name: urCommandBufferUpdateWaitEventsExp, doc: gives a recorded command other events to wait for}
+      - {name: urCommandBufferUpdateSignalEventExp, doc: gives a command that was recorded with an event a new one for its later runs}
+      - {name: urCommandBufferUpdateWaitEventsExp, doc: gives a recorded command as many other events to wait for}

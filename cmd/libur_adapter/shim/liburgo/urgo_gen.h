@@ -2673,12 +2673,14 @@ ur_result_t urCommandBufferUpdateKernelLaunchExp(
 	uint32_t numKernelUpdates,
 	const ur_exp_command_buffer_update_kernel_launch_desc_t *pUpdateKernelLaunch);
 
-// urCommandBufferUpdateSignalEventExp gives a recorded command a new event to complete.
+// urCommandBufferUpdateSignalEventExp gives a command that was recorded with an event a
+// new one for its later runs.
 ur_result_t urCommandBufferUpdateSignalEventExp(
 	ur_exp_command_buffer_command_handle_t hCommand,
 	ur_event_handle_t *phSignalEvent);
 
-// urCommandBufferUpdateWaitEventsExp gives a recorded command other events to wait for.
+// urCommandBufferUpdateWaitEventsExp gives a recorded command as many other events to
+// wait for.
 // May be null: phEventWaitList.
 ur_result_t urCommandBufferUpdateWaitEventsExp(
 	ur_exp_command_buffer_command_handle_t hCommand,
