@@ -242,6 +242,10 @@ func captureSpecs(t *topic) {
 			Expect(r.q.Replay(commands)).To(Succeed())
 		}
 		counter.expectCount(26)
+		alone := r.commands(r.d)
+		must(alone.AddNativeGraph())
+		Expect(r.q.Replay(alone)).To(Succeed())
+		r.finish(r.q)
 	})
 
 	t.it("refuses the default stream", func(r *rig) {

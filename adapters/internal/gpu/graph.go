@@ -55,12 +55,25 @@ func (g *graph) build(commands []driver.Command) (err error) {
 	d := g.device
 	at := Place{Context: d.context, Graph: g.handle}
 	for i := range commands {
+		if commands[i].Kind == driver.CommandGraph && commands[i].Graph.(*graph).empty() {
+			continue
+		}
 		if g.nodes[i], err = g.add(at, &commands[i]); err != nil {
 			return err
 		}
 		at.After, at.Count = unsafe.Pointer(&g.nodes[i]), 1
 	}
+	if at.Count == 0 {
+		return nil
+	}
 	return g.instantiate()
+}
+
+// empty reports whether the graph has no node, as when other code has added none. Such a graph
+// is never instantiated, by itself or in another: HIP 6.0 aborts on it.
+func (g *graph) empty() bool {
+	nodes, status := g.device.lib.GraphNodes(g.device.entered, g.handle, 0)
+	return status.OK() && nodes == 0 // the graph's use meets any error too
 }
 
 func (g *graph) instantiate() error {
@@ -126,6 +139,9 @@ func (g *graph) Close() error {
 func (q *queue) LaunchGraph(impl driver.Graph) error {
 	g := impl.(*graph)
 	if g.exec == 0 {
+		if g.empty() {
+			return nil
+		}
 		if err := g.instantiate(); err != nil {
 			return err
 		}
