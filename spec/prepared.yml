@@ -30,6 +30,7 @@ calls:
       - {error: InvalidDevice, when: the program is not loaded on that device}
   - name: Queue.LaunchPrepared
     id: 701
+    quick: true
     doc: >-
       enqueues a prepared launch. It checks only the arguments that it is given, and that no memory of
       the others has been freed. It allocates nothing

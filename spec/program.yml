@@ -139,6 +139,7 @@ calls:
       - *elsewhere
   - name: Queue.Launch
     id: 94
+    quick: true
     ur: urEnqueueKernelLaunch
     doc: >-
       enqueues a kernel, to run once for each work-item of a range. It checks the arguments against

@@ -39,6 +39,7 @@ calls:
     doc: closes the queue without waiting. Its commands still run and its events stay valid
   - name: Queue.Finish
     id: 62
+    quick: true
     ur: urQueueFinish
     waits: true
     doc: waits for the commands submitted before the call. If ctx ends first, they go on running
@@ -59,6 +60,7 @@ calls:
       and the queue then takes new commands
   - name: Queue.Record
     id: 65
+    quick: true
     ur: urEnqueueEventsWait
     doc: makes an event that completes when the commands submitted so far have finished
     returns: &event [{name: event, type: Event, doc: 'the event, which the caller closes'}]
@@ -103,6 +105,7 @@ calls:
       - {error: InvalidEvent, when: '`start` was recorded on another device'}
   - name: Event.Close
     id: 71
+    quick: true
     ur: urEventRelease
     closes: true
     doc: releases the event. Queues that already wait for it go on waiting

@@ -138,8 +138,8 @@ func (a *Arg) problem(s *slot) string {
 
 func leaveArgs(args []Arg) {
 	for i := range args {
-		if args[i].kind == argMemory {
-			args[i].memory().leave()
+		if a := &args[i]; a.kind == argMemory && (*allocation)(a.ref).life.Leave() {
+			(*allocation)(a.ref).endLast()
 		}
 	}
 }

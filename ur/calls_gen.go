@@ -1390,6 +1390,27 @@ func (k *Kernel) Prepare(device *Device, size NDRange, args ...Arg) (launch *Pre
 //   - [ErrInvalidKernel] if launch is foreign or has outlived its owner
 //   - [ErrInvalidNullHandle] if q or launch is nil
 func (q *Queue) LaunchPrepared(launch *PreparedLaunch, args ...Arg) (err error) {
+	if !q.base().untraced() || !launch.base().sibling(&q.handle) || !q.life.Hold(0) {
+		return q.launchPreparedInFull(launch, args...)
+	}
+	if !launch.life.Hold(0) {
+		q.leave()
+		return q.launchPreparedInFull(launch, args...)
+	}
+	err = q.launchPrepared(launch, args)
+	if launch.life.Leave() {
+		launch.endLast()
+	}
+	if q.life.Leave() {
+		q.endLast()
+	}
+	if err != nil {
+		err = invocation{CallQueueLaunchPrepared, &q.scope}.annotate(err)
+	}
+	return err
+}
+
+func (q *Queue) launchPreparedInFull(launch *PreparedLaunch, args ...Arg) (err error) {
 	call := invocation{CallQueueLaunchPrepared, q.where()}
 	if call.traced() {
 		trace := call.begin(slog.Any("launch", launch), listAttr("args", args))
@@ -1684,6 +1705,27 @@ func (k *Kernel) GroupSize(device *Device, size NDRange) (group [3]int, err erro
 //   - [ErrInvalidKernel] if kernel is foreign or has outlived its owner
 //   - [ErrInvalidNullHandle] if q or kernel is nil
 func (q *Queue) Launch(kernel *Kernel, size NDRange, args ...Arg) (err error) {
+	if !q.base().untraced() || !kernel.base().sibling(&q.handle) || !q.life.Hold(0) {
+		return q.launchInFull(kernel, size, args...)
+	}
+	if !kernel.life.Hold(0) {
+		q.leave()
+		return q.launchInFull(kernel, size, args...)
+	}
+	err = q.launch(kernel, size, args)
+	if kernel.life.Leave() {
+		kernel.endLast()
+	}
+	if q.life.Leave() {
+		q.endLast()
+	}
+	if err != nil {
+		err = invocation{CallQueueLaunch, &q.scope}.annotate(err)
+	}
+	return err
+}
+
+func (q *Queue) launchInFull(kernel *Kernel, size NDRange, args ...Arg) (err error) {
 	call := invocation{CallQueueLaunch, q.where()}
 	if call.traced() {
 		trace := call.begin(slog.Any("kernel", kernel), slog.Any("size", size), listAttr("args", args))
@@ -1761,6 +1803,20 @@ func (q *Queue) Close() (err error) {
 //   - [ErrInvalidQueue] if q has been closed
 //   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) Finish(ctx context.Context) (err error) {
+	if !q.base().untraced() || ctx == nil || !q.life.Hold(0) {
+		return q.finishInFull(ctx)
+	}
+	err = q.finish(ctx)
+	if q.life.Leave() {
+		q.endLast()
+	}
+	if err != nil {
+		err = invocation{CallQueueFinish, &q.scope}.annotate(err)
+	}
+	return err
+}
+
+func (q *Queue) finishInFull(ctx context.Context) (err error) {
 	call := invocation{CallQueueFinish, q.where()}
 	if call.traced() {
 		trace := call.begin()
@@ -1837,6 +1893,20 @@ func (q *Queue) Cancel() (err error) {
 //   - [ErrInvalidQueue] if q has been closed
 //   - [ErrInvalidNullHandle] if q is nil
 func (q *Queue) Record() (event *Event, err error) {
+	if !q.base().untraced() || !q.life.Hold(0) {
+		return q.recordInFull()
+	}
+	event, err = q.record()
+	if q.life.Leave() {
+		q.endLast()
+	}
+	if err != nil {
+		err = invocation{CallQueueRecord, &q.scope}.annotate(err)
+	}
+	return event, err
+}
+
+func (q *Queue) recordInFull() (event *Event, err error) {
 	call := invocation{CallQueueRecord, q.where()}
 	if call.traced() {
 		trace := call.begin()
@@ -2020,6 +2090,17 @@ func (e *Event) Since(start *Event) (elapsed time.Duration, err error) {
 //   - [ErrInvalidEvent] if e has been closed
 //   - [ErrInvalidNullHandle] if e is nil
 func (e *Event) Close() (err error) {
+	if !e.base().untraced() || !e.life.Shut(0) {
+		return e.closeInFull()
+	}
+	err = e.close()
+	if err != nil {
+		err = invocation{CallEventClose, &e.scope}.annotate(err)
+	}
+	return err
+}
+
+func (e *Event) closeInFull() (err error) {
 	call := invocation{CallEventClose, e.where()}
 	if call.traced() {
 		trace := call.begin()

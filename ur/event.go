@@ -47,16 +47,17 @@ func (q *Queue) waitFor(events []*Event) error {
 	return nil
 }
 
-func (e *Event) end() error {
-	defer e.unlist()
+func (e *Event) end() (err error) {
 	switch {
 	case e.adopted:
-		return e.recorded.Impl.Close()
+		err = e.recorded.Impl.Close()
 	case e.ipc != nil:
-		return e.endIPC()
+		err = e.endIPC()
+	default:
+		e.recorded.Recycle()
 	}
-	e.recorded.Recycle()
-	return nil
+	e.unlist()
+	return err
 }
 
 func (e *Event) wait(ctx context.Context) error {

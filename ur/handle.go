@@ -129,9 +129,17 @@ func (h *handle) hold(in *scope) flaw {
 // leave undoes hold or a pin. If that ends the object, Runtime.Close gets any error.
 func (h *handle) leave() {
 	if h.object != nil && h.life.Leave() {
-		h.scope.runtime.report(h.object.end())
+		h.endLast()
 	}
 }
+
+func (h *handle) endLast() { h.scope.runtime.report(h.object.end()) }
+
+// untraced and sibling are the checks of hold and of the trace for the quick methods, which leave
+// whatever fails them to the full ones. They are small enough to be inlined.
+func (h *handle) untraced() bool { return !h.missing() && h.scope.runtime.config.Tracer == nil }
+
+func (h *handle) sibling(of *handle) bool { return h != nil && h.scope.context == of.scope.context }
 
 // shut turns new calls away. The caller then holds the object, and must call close.
 func (h *handle) shut() flaw {

@@ -4,7 +4,8 @@ import "slices"
 
 // This file has what the generated methods in calls_gen.go are made of. Each of those traces its
 // call, holds its handles and checks its arguments, and then calls the method of the same name
-// in lower case, which can trust what it is given.
+// in lower case, which can trust what it is given. A call that the spec marks as quick first tries to
+// get there with inlined checks alone: see launch.go for why.
 
 // An invocation is one call of a generated method. Its scope is that of the receiver, or nil
 // if the receiver is nil.

@@ -35,15 +35,14 @@ type knownArgs struct {
 	memory []Memory
 }
 
-// lay makes the plan of a launch whose parameters are all open. A mistake in args comes before one in
-// the range, which may be a missing capability.
+// lay makes the plan of a launch whose parameters are all open.
 func (p *plan) lay(k *Kernel, d *Device, size *NDRange, args []Arg) (err error) {
 	if p.entry, err = k.on(d); err != nil {
 		return err
 	}
 	p.kernel, p.device, p.open = k, d, p.entry.slots
 	if err := size.layOut(&p.grid, d, p.entry); err != nil {
-		_, mistake := p.packed(args)
+		_, mistake := p.packed(args) // which comes first, since err may be a missing capability
 		return cmp.Or(mistake, err)
 	}
 	return nil
@@ -135,9 +134,9 @@ func (q *Queue) run(p *plan, args []Arg) error {
 	if p.known != nil {
 		held = p.known.memory
 		for i := range held {
-			if flaw := held[i].hold(&q.scope); flaw != flawless {
+			if m := &held[i]; !m.of.life.Hold(m.life) {
 				leaveAll(held[:i])
-				return flaw.explain("a prepared argument", ErrInvalidMemObject)
+				return isClosed.explain("a prepared argument", ErrInvalidMemObject)
 			}
 		}
 	}
@@ -172,7 +171,9 @@ func (q *Queue) run(p *plan, args []Arg) error {
 		packings.Put(room)
 	}
 	for i := range held {
-		held[i].leave()
+		if a := held[i].of; a.life.Leave() {
+			a.endLast()
+		}
 	}
 	return err
 }

@@ -272,9 +272,11 @@ func (a *allocation) close() error {
 
 func (a *allocation) leave() {
 	if a.life.Leave() {
-		a.home.scope.runtime.report(a.end())
+		a.endLast()
 	}
 }
+
+func (a *allocation) endLast() { a.home.scope.runtime.report(a.end()) }
 
 func (a *allocation) end() error {
 	if a.exportID != 0 {

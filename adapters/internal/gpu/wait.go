@@ -118,8 +118,8 @@ type burst struct {
 
 func (b *burst) Call(frame *ffi.Frame) ffi.Status {
 	for start := time.Now(); ; {
-		status := frame.Run()
-		if status.Code != b.notReady || time.Since(start) > burstTime || b.gate != nil && b.gate.isShut() {
+		frame.Invoke()
+		if status := frame.Status(); status.Code != b.notReady || time.Since(start) > burstTime || b.gate != nil && b.gate.isShut() {
 			return status
 		}
 	}

@@ -64,7 +64,8 @@ func (s *callSet) note(trace *ur.Trace) {
 
 func (s *callSet) check(t *testing.T) {
 	for _, call := range ur.CallValues() {
-		if _, made := s.Load(call); !made {
+		// Only CUDA has native calls, and never under a trace. The C library's tests make them.
+		if _, made := s.Load(call); !made && call != ur.CallQueueNativeCalls {
 			t.Errorf("the suite never makes a successful call of %v", call)
 		}
 	}

@@ -53,6 +53,9 @@ func (c *checker) call(call *Call) {
 	if call.Enqueues && (call.Forward == "" || object != "Queue") {
 		c.Add(call.At("enqueues"), "only a forwarded call of Queue can say that it enqueues")
 	}
+	if call.Quick && (call.Needs != nil || call.Forward != "") {
+		c.Add(call.At("quick"), "a quick call needs nothing and is not forwarded")
+	}
 	if call.Needs != nil {
 		c.needs(call)
 	}

@@ -132,6 +132,8 @@ type Call struct {
 	Signature `yaml:",inline"`
 	Closes    bool   `yaml:"closes" json:"closes,omitempty"`
 	Needs     *Needs `yaml:"needs" json:"needs,omitempty"`
+	// Quick asks for a method that passes a well-formed call on with as few steps as can be.
+	Quick bool `yaml:"quick" json:"-"`
 	// Forward names the driver interface that gets a method of the same shape.
 	Forward  string     `yaml:"forward" json:"forward,omitempty"`
 	Enqueues bool       `yaml:"enqueues" json:"enqueues,omitempty"`

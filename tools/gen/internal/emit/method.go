@@ -26,6 +26,34 @@ func (m method) Head() string {
 	return fmt.Sprintf("func (%s %s) %s%s", m.Self(), publicType(objectType(m.Object)), m.Method, parameterList(&m.Signature, publicType))
 }
 
+// HeadInFull is Head for the method to which a quick one leaves every unusual call.
+func (m method) HeadInFull() string {
+	return strings.Replace(m.Head(), ") "+m.Method+"(", ") "+m.Implementation()+"InFull(", 1)
+}
+
+// Passed is the parameters as the arguments of a method with the same signature.
+func (m method) Passed() string {
+	var list []string
+	if m.Waits {
+		list = append(list, "ctx")
+	}
+	for _, p := range m.Params {
+		if list = append(list, p.Name); p.Type.Variadic {
+			list[len(list)-1] += "..."
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+// Held is the receiver and the first n of Handles, in the order in which they are left.
+func (m method) Held(n int) []string {
+	names := []string{m.Self()}
+	for _, h := range m.Handles()[:n] {
+		names = slices.Insert(names, 0, h.Name)
+	}
+	return names
+}
+
 // Results is the result list.
 func (m method) Results() string { return resultList(&m.Signature, publicType, true) }
 
