@@ -7,8 +7,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/onsi/ginkgo/v2/types"
@@ -65,7 +67,17 @@ func TestConformance(t *testing.T) {
 	if raceEnabled { // the releases differ in numbers, not in what they share between goroutines
 		versions = newest
 	}
-	each(t, versions, func(t *testing.T, v standin.Version) { checkSuite(t, v, 3, 0) })
+	// A suite mostly waits, so more run at once than t.Parallel would allow on a small machine.
+	var suites sync.WaitGroup
+	turns := make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+	for _, v := range versions {
+		turns <- struct{}{}
+		suites.Go(func() {
+			t.Run(v.Name, func(t *testing.T) { checkSuite(t, v, 3, 0) })
+			<-turns
+		})
+	}
+	suites.Wait()
 }
 
 // checkSuite runs the suite in a child, on GPUs that are each split into parts unless that is 0.
@@ -74,7 +86,6 @@ func checkSuite(t *testing.T, v standin.Version, gpus, parts int) {
 		runSuite(t, v, standin.Open(path), parts)
 		return
 	}
-	t.Parallel()
 	lib := standin.Build(t, standin.Config{Version: v, Devices: gpus})
 	report := filepath.Join(t.TempDir(), "report.json")
 	child := exec.CommandContext(t.Context(), os.Args[0], "-ginkgo.no-color", "-ginkgo.json-report", report,

@@ -239,12 +239,27 @@ int stream_flags(void *handle, unsigned *flags) {
 	return OK;
 }
 
+// not_ready answers a query. A thread that asks in a tight loop dozes first, since it would spend all
+// of the lag on a core that the tests need for their work. With next to no lag, speed is what matters.
+static int not_ready(void) {
+	enum { TIGHT_NS = 20000, DOZE_NS = 50000 };
+	static __thread uint64_t answered_at;
+	static __thread unsigned streak;
+	streak = clock_ns() - answered_at < TIGHT_NS ? streak + 1 : 0;
+	if (streak > 2 && settings.lag_ns > DOZE_NS) {
+		unlock();
+		nanosleep(&(struct timespec){.tv_nsec = DOZE_NS}, NULL);
+		lock();
+	}
+	answered_at = clock_ns();
+	return result(NOT_READY);
+}
+
 int stream_query(void *handle) {
 	struct stream *s;
 	TRY(find_behind(0, handle, &s));
 	TRY(capture_check_stream(s));
-	REQUIRE(STAILQ_EMPTY(&s->ops), NOT_READY);
-	return OK;
+	return STAILQ_EMPTY(&s->ops) ? OK : not_ready();
 }
 
 int stream_finish(struct stream *s) {
@@ -358,8 +373,7 @@ int event_query(void *handle) {
 	struct event *e;
 	TRY(event_find(handle, &e));
 	TRY(capture_check_event(e->capture));
-	REQUIRE(!pending(e), NOT_READY);
-	return OK;
+	return pending(e) ? not_ready() : OK;
 }
 
 int event_synchronize(void *handle) {
