@@ -42,6 +42,7 @@ CASE(pageable) {
 	queue q = ordered();
 	std::vector<char> host(std::end(sizes)[-1], 1);
 	char *device = sycl::malloc_device<char>(host.size(), q);
+	q.memcpy(device, device + 1, 1).wait(); // as in a real program, the shim now has the queue's stream too
 	void *context, *stream;
 	driver<void **, int>("cuDevicePrimaryCtxRetain")(&context, 0);
 	driver<void *>("cuCtxSetCurrent")(context);

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
@@ -17,6 +18,8 @@ type queue struct {
 	site
 	flags abi.QueueFlags
 	lanes []*lane
+	// handedOut is set once the program has the first lane's stream.
+	handedOut atomic.Bool
 
 	shared      abi.Queue // with the shortcut
 	pins        runtime.Pinner
@@ -149,6 +152,7 @@ func (q *queue) empty() (bool, error) {
 
 // queueGetNativeHandle moves all later commands to the first lane, where other code can order its own with them.
 func queueGetNativeHandle(q *queue, _ *abi.QueueNativeDesc, out *uintptr) error {
+	q.handedOut.Store(true)
 	stream, err := q.lanes[0].Native()
 	if err == nil && !q.shared.Single.Swap(true) {
 		err = enqueueEventsWaitWithBarrier(q, nil, nil)
@@ -158,7 +162,7 @@ func queueGetNativeHandle(q *queue, _ *abi.QueueNativeDesc, out *uintptr) error 
 
 func queueFinish(q *queue) error {
 	for i, l := range q.lanes {
-		if i > 0 && l.idle() {
+		if mayHaveForeignWork := l.adopted || i == 0 && q.handedOut.Load(); !mayHaveForeignWork && l.idle() {
 			continue
 		}
 		if err := l.finish(); err != nil {

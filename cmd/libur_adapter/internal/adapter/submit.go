@@ -17,7 +17,11 @@ type order struct {
 
 // submit runs some work on one of the queue's lanes. It holds no lock of the queue's
 // meanwhile, so work that blocks delays no other thread.
-func (q *queue) submit(o order, work func(*lane) error) error {
+func (q *queue) submit(o order, work func(*lane) error) error { return q.submitWork(o, false, work) }
+
+// submitWork is submit. With waits, the work returns only once the lane's commands so far have ended.
+// Its event is then born complete, and a wait for the queue may need no driver.
+func (q *queue) submitWork(o order, waits bool, work func(*lane) error) error {
 	if err := noneFailed(o.after); err != nil {
 		return err
 	}
@@ -35,12 +39,18 @@ func (q *queue) submit(o order, work func(*lane) error) error {
 	if err == nil && timed {
 		err = e.startTiming()
 	}
-	if err == nil {
+	waits = waits && !timed && !l.adopted // those need a mark
+	if err == nil && waits {
+		_, err = l.settle(func() (bool, error) { return true, work(l) })
+	} else if err == nil {
 		err = work(l)
 	}
-	err = cmp.Or(err, l.conclude(only(err == nil, e)))
-	if err == nil && o.blocking {
-		err = l.finish()
+	if err != nil || !waits {
+		if err = cmp.Or(err, l.conclude(only(err == nil, e))); err == nil && o.blocking {
+			err = l.finish()
+		}
+	} else if e != nil {
+		e.complete.Store(true)
 	}
 	switch {
 	case e == nil:

@@ -79,7 +79,7 @@ func enqueueUSMMemcpy(q *queue, blocking bool, dst, src uintptr, size int, after
 	if w.err != nil {
 		return w.err
 	}
-	err := q.submit(o, func(l *lane) error { return copyLine(l.Queue, &to, &from) })
+	err := q.submitWork(o, to.pageable != nil, func(l *lane) error { return copyLine(l.Queue, &to, &from) })
 	if err == nil && !blocking && q.isPlain(to.memory) && q.isPlain(from.memory) {
 		q.offerCopy(dst, src, out)
 	}
