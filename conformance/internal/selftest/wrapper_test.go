@@ -51,6 +51,12 @@ func inPhysical[T ~struct{ physical }]() flaw { return in(func(w physical) T { r
 
 func inGraph[T ~struct{ graph }]() flaw { return in(func(w graph) T { return T{w} }) }
 
+func inProgram[T ~struct{ program }]() flaw { return in(func(w program) T { return T{w} }) }
+
+func inKernel[T ~struct{ kernel }]() flaw { return in(func(w kernel) T { return T{w} }) }
+
+func inTurn[T ~struct{ turn }]() flaw { return in(func(w turn) T { return T{w} }) }
+
 func (f flaw) config() conformance.Config {
 	return conformance.Config{
 		Adapter:  func() driver.Adapter { return newMachine(f) },
@@ -72,9 +78,12 @@ func (m *machine) Open() ([]driver.Platform, error) { return m.layer.WrapAdapter
 func newMachine(f flaw) *machine {
 	m := &machine{Adapter: null.New(f.options...)}
 	m.layer = wrap.Layer{
-		Device: func(d wrap.Device) driver.Device { return flawed[driver.Device](f, device{d, m}) },
-		Event:  func(e wrap.Event) driver.Event { return flawed[driver.Event](f, event{e}) },
-		Graph:  func(g wrap.Graph) driver.Graph { return flawed[driver.Graph](f, graph{g}) },
+		Device:   func(d wrap.Device) driver.Device { return flawed[driver.Device](f, device{d, m}) },
+		Event:    func(e wrap.Event) driver.Event { return flawed[driver.Event](f, event{e}) },
+		Graph:    func(g wrap.Graph) driver.Graph { return flawed[driver.Graph](f, graph{g}) },
+		Program:  func(p wrap.Program) driver.Program { return flawed[driver.Program](f, program{p}) },
+		Kernel:   func(k wrap.Kernel) driver.Kernel { return flawed[driver.Kernel](f, kernel{k}) },
+		HostTurn: func(t wrap.HostTurn) driver.HostTurn { return flawed[driver.HostTurn](f, turn{t}) },
 		PhysicalMemory: func(p wrap.PhysicalMemory) driver.PhysicalMemory {
 			return flawed[driver.PhysicalMemory](f, physical{p})
 		},
@@ -113,4 +122,7 @@ type (
 	event    struct{ wrap.Event }
 	physical struct{ wrap.PhysicalMemory }
 	graph    struct{ wrap.Graph }
+	program  struct{ wrap.Program }
+	kernel   struct{ wrap.Kernel }
+	turn     struct{ wrap.HostTurn }
 )

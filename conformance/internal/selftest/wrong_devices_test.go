@@ -357,3 +357,13 @@ func (d vagueEnable) EnablePeerAccess(peer driver.Device) error {
 	}
 	return err
 }
+
+type strictHint struct{ device }
+
+func (d strictHint) ReserveAt(hint uintptr, size, alignment int) (uintptr, error) {
+	addr, err := d.device.ReserveAt(hint, size, alignment)
+	if err == nil && addr != hint {
+		return 0, errors.Join(driver.ErrInvalidValue, d.Unreserve(driver.Span{Addr: addr, Size: size, Kind: driver.MemoryDevice}))
+	}
+	return addr, err
+}

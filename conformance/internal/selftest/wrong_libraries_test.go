@@ -32,3 +32,31 @@ func (idleCapture) EndCapture() (driver.Graph, error) { return nil, nil }
 type ownDefaultStream struct{ device }
 
 func (d ownDefaultStream) DefaultQueue() (driver.Queue, error) { return d.NewQueue() }
+
+type hiddenCapture struct{ queue }
+
+func (hiddenCapture) Capturing() (bool, error) { return false, nil }
+
+type needlessDetour struct{ queue }
+
+func (needlessDetour) NeedsDetour(driver.Command, bool) bool { return true }
+
+type lentDefaultStream struct{ queue }
+
+func (q lentDefaultStream) Enter() (stream, previous uintptr, err error) {
+	_, previous, err = q.queue.Enter()
+	return 0, previous, err
+}
+
+type namelessGraph struct{ device }
+
+func (d namelessGraph) NewNativeGraph() (driver.Graph, uintptr, error) {
+	graph, _, err := d.device.NewNativeGraph()
+	return graph, 0, err
+}
+
+type missingCalls struct{ queue }
+
+func (q missingCalls) NativeCalls() (driver.NativeCalls, error) {
+	return driver.NativeCalls{Stream: q.Native()}, nil
+}

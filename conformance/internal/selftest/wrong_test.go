@@ -3,11 +3,17 @@
 package selftest
 
 import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/urgo-project/urgo/adapters/null"
+	"github.com/urgo-project/urgo/internal/testing/record"
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -103,6 +109,20 @@ func TestWrongAdapters(t *testing.T) {
 		{"a scattered copy rounds sizes up", inQueue[roundedBlocks](), "Scattered copies"},
 		{"a capture runs its commands", inQueue[idleCapture](), "Capture records"},
 		{"the default stream is a new one", inDevice[ownDefaultStream](), "Native commands share"},
+		{"a capture is denied", inQueue[hiddenCapture](), "Capture"},
+		{"every command needs a detour", inQueue[needlessDetour](), "Capture records"},
+		{"other code is lent the default stream", inQueue[lentDefaultStream](), "Native commands run"},
+		{"a native graph has no handle", inDevice[namelessGraph](), "Capture has its like"},
+		{"native calls have no functions", inQueue[missingCalls](), "Native handles come with"},
+		{"a value is written in 32 bits", inQueue[narrowWrite]().slow(), "Counters in device memory order"},
+		{"the host's turn comes early", inTurn[earlyTurn](), "Host functions run between"},
+		{"the host's turn never ends", inTurn[endlessTurn]().slow(), "Host functions run between"},
+		{"a new IPC event is a plain one", inDevice[privateEvent]().slow(), "IPC events"},
+		{"an opened IPC event is a new one", inDevice[blankEvent]().slow(), "IPC events"},
+		{"a variable is listed as a kernel", inProgram[variablesAsKernels](), "Programs"},
+		{"occupancy ignores the group", inKernel[sizelessOccupancy](), "Scheduling counts"},
+		{"the low priority is refused", inDevice[noLowPriority](), "Scheduling"},
+		{"an address that is taken is an error", inDevice[strictHint](), "Virtual memory"},
 		{"a graph passes the queue by", inQueue[impatientGraph](), "Command buffers as graphs"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -114,6 +134,24 @@ func TestWrongAdapters(t *testing.T) {
 			}
 			t.Logf("caught by %q: %.300s", failed[0].FullText(), failed[0].Failure.Message)
 		})
+	}
+}
+
+// TestEveryAddedOperationHasAWrongAdapter looks for a method of its name in the files of wrong adapters.
+func TestEveryAddedOperationHasAWrongAdapter(t *testing.T) {
+	unseen := map[driver.Op]string{
+		driver.OpNativeQueueLeave:      "the suite cannot see a thread's current device",
+		driver.OpDivisibleDeviceDivide: "only package logical calls it",
+	}
+	var source []byte
+	for _, path := range Must(filepath.Glob("wrong_*_test.go")) {
+		source = append(source, Must(os.ReadFile(path))...)
+	}
+	for _, op := range record.Added(t, "op", driver.OpValues()) {
+		_, method, _ := strings.Cut(op.String(), ".")
+		if unseen[op] == "" && !regexp.MustCompile(`(?m)^func \([^)]+\) `+method+`\(`).Match(source) {
+			t.Errorf("no wrong adapter overrides %v", op)
+		}
 	}
 }
 

@@ -30,6 +30,12 @@
 // the most that the driver counted. A GPU counts shared memory only where it has been
 // touched, so for that PoolStats.Total is the figure.
 //
+// # The sweep and the model
+//
+// The TestEachCall tests run one workload again and again, and fail each call of the driver
+// in turn. TestAgainstTheModel makes random calls, and compares the bytes and the errors with
+// a model's. Both fail if they never make a call that is younger than the first release.
+//
 // # Other flags
 //
 // The flag -thorough also fails each of the many calls that only switch a thread's

@@ -95,8 +95,9 @@ func TestAgainstTheModel(t *testing.T) {
 	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
 		machine := kind.New(t, modelDevices)
 		before := machine.Census()
+		var made callSet
 		rapid.Check(t, func(t *rapid.T) {
-			m := &model{ctx: t.Context(), rt: Must(ur.Open(machine.Adapter))}
+			m := &model{ctx: t.Context(), rt: Must(ur.Config{Tracer: made.note}.Open(machine.Adapter))}
 			defer func() {
 				expect(t, m.rt.Close(), nil)
 				expect(t, machine.Settle(before), nil)
@@ -106,13 +107,16 @@ func TestAgainstTheModel(t *testing.T) {
 				"allocate": m.allocate, "free": m.free, "enable": m.enable, "disable": m.disable,
 				"copy": m.copy, "launch": m.launch, "write": m.write, "fill": m.fill, "read": m.read,
 				"export": m.export, "import": m.doImport, "close": m.close, "": m.checkLeaks,
-				"move": m.move,
+				"move": m.move, "blocks": m.copyBlocks, "hand over": m.handOver, "call host": m.callHost, "ask": m.ask,
 			}
 			t.Repeat(actions)
 			for _, b := range m.buffers {
 				m.compare(t, m.aside.Device().Index(), view{b, 0, len(b.bytes)})
 			}
 		})
+		if machine.Simulator != nil && !t.Failed() { // only the simulator has every capability
+			made.expectAdded(t)
+		}
 	}, lazy("null", testbed.Simulate), lazy("pooled-null", testbed.SimulatePooled), testbed.CUDA, testbed.HIP)
 }
 
@@ -241,8 +245,13 @@ func (m *model) free(t *rapid.T) { m.freeBuffer(t, m.drawBuffer(t)) }
 
 func (m *model) freeBuffer(t *rapid.T, b *buffer) {
 	free := ur.Memory.Free
-	if rapid.Bool().Draw(t, "in order") {
-		free = m.queues[drawDevice(t)].Free
+	switch device := drawDevice(t); rapid.SampledFrom([]string{"plain", "in order", "exclusive"}).Draw(t, "how") {
+	case "in order":
+		free = m.queues[device].Free
+	case "exclusive": // in the chain, the queue waits for every use by another
+		free = func(memory ur.Memory) error {
+			return m.chained(device, func(q *ur.Queue) error { return q.FreeExclusive(memory) })
+		}
 	}
 	expect(t, free(b.memory), when(b.unusable, ur.ErrInvalidMemObject))
 	if b.unusable {
@@ -252,6 +261,10 @@ func (m *model) freeBuffer(t *rapid.T, b *buffer) {
 }
 
 func (m *model) enable(t *rapid.T) {
+	if rapid.IntRange(0, 7).Draw(t, "all") == 7 {
+		m.enableAll(t)
+		return
+	}
 	from, to := drawDevice(t), drawDevice(t)
 	want := cmp.Or(when(from == to, ur.ErrInvalidDevice), when(m.enabled[from][to], ur.ErrPeerAccessAlreadyEnabled))
 	if expect(t, m.rt.Devices()[from].EnablePeerAccess(m.rt.Devices()[to]), want) {
@@ -304,7 +317,8 @@ func (m *model) launch(t *rapid.T) {
 	if able == nil || dst.overlaps(src) {
 		t.Skip("the kernel would misbehave")
 	}
-	err := m.chained(rapid.SampledFrom(able).Draw(t, "device"), func(q *ur.Queue) error { return copyWords(q, m.kernel, dst.memory(), src.memory()) })
+	submit := m.drawLaunch(t)
+	err := m.chained(rapid.SampledFrom(able).Draw(t, "device"), func(q *ur.Queue) error { return submit(q, dst.memory(), src.memory()) })
 	if expect(t, err, refusal(dst, src)) {
 		copy(dst.bytes(), src.bytes())
 	}
@@ -366,7 +380,7 @@ func (m *model) close(t *rapid.T) {
 		q := &m.queues[drawDevice(t)]
 		expect(t, (*q).Close(), nil)
 		expect(t, (*q).Finish(m.ctx), ur.ErrInvalidQueue)
-		*q = Must(m.c.NewQueue((*q).Device()))
+		*q = m.drawQueue(t, (*q).Device())
 	case what < 9:
 		expect(t, m.program.Close(), nil)
 		expect(t, m.aside.Launch(m.kernel, ur.Range(1)), ur.ErrInvalidKernel)

@@ -25,6 +25,7 @@ func (r *run) ordering() {
 	if r.foreignEvent != nil {
 		own := get(r, func() (*ur.Event, error) { return r.c.NewIPCEvent(r.a) })
 		opened := get(r, func() (*ur.Event, error) { return r.c.OpenIPCEvent(r.a, r.foreignEvent) })
+		get(r, own.ExportIPC)
 		r.do(func() error { return r.q.WaitFor(opened) })
 		r.do(func() error { return r.q.RecordEvent(own) })
 		r.finish()

@@ -110,11 +110,19 @@ func TestTheWorkloadReachesEveryDriverCall(t *testing.T) {
 	s := newSweep(t, testbed.Null, everyFeature)
 	s.rehearse()
 	for _, op := range driver.OpValues() {
-		// Nothing can divide a simulated device.
-		if s.Simulator.Calls(op) == 0 && op != driver.OpDivisibleDeviceDivide {
+		// Nothing can divide a simulated device, and it has no C functions.
+		if s.Simulator.Calls(op) == 0 && op != driver.OpDivisibleDeviceDivide && op != driver.OpNativeCallQueueNativeCalls {
 			t.Errorf("the workload never calls %v", op)
 		}
 	}
+}
+
+func TestTheWorkloadMakesEveryAddedCall(t *testing.T) {
+	var made callSet
+	s := newSweep(t, testbed.Null, everyFeature)
+	s.blank.tracer = made.note
+	s.rehearse()
+	made.expectAdded(t)
 }
 
 func TestEachCallOfTheSimulatorFails(t *testing.T) {

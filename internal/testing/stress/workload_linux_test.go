@@ -21,8 +21,9 @@ type run struct {
 	ctx     context.Context
 	foreign ur.IPCHandle // of another machine; its memory holds noise(0, small)
 	pages   []byte       // to register
-	errs    []error      // all that the calls returned
-	wrong   error        // the first wrong result
+	tracer  func(*ur.Trace)
+	errs    []error // all that the calls returned
+	wrong   error   // the first wrong result
 
 	foreignEvent ur.IPCHandle // of that machine too, or nil if it has no IPC events
 
@@ -72,7 +73,7 @@ func (r *run) perform(adapter driver.Adapter, workload func(*run)) {
 			r.note(r.rt.Close())
 		}
 	}()
-	r.rt = get(r, func() (*ur.Runtime, error) { return ur.Open(adapter) })
+	r.rt = get(r, func() (*ur.Runtime, error) { return ur.Config{Tracer: r.tracer}.Open(adapter) })
 	r.a, r.b = r.rt.Devices()[0], r.rt.Devices()[1]
 	r.c = get(r, func() (*ur.Context, error) { return r.rt.NewContext(r.a, r.b) })
 	r.q = get(r, func() (*ur.Queue, error) { return r.c.NewQueue(r.a) })
@@ -161,16 +162,23 @@ func (r *run) peers() {
 	r.expect(far, data)
 	r.note(r.a.DisablePeerAccess(r.b))
 	r.do(func() error { return r.b.EnablePeerAccess(r.a) })
+	get(r, r.c.EnablePeerAccess)
+	r.note(r.a.DisablePeerAccess(r.b))
 }
 
 func (r *run) kernels() {
 	program := get(r, func() (*ur.Program, error) { return r.c.LoadProgram(kernels.Images()...) })
 	kernel := get(r, func() (*ur.Kernel, error) { return program.Kernel("copy_words") })
+	get(r, program.Kernels)
 	get(r, func() (ur.Occupancy, error) { return kernel.Occupancy(r.a, 1, 0) })
 	primes := get(r, func() (ur.Memory, error) { return program.Global(r.a, "primes") })
 	x, y, z := r.alloc(r.a, 16), r.alloc(r.a, 16), r.alloc(r.a, 16)
 	data := r.write(primes, 4)
-	r.do(func() error { return copyWords(r.q, kernel, x, primes) })
+	r.do(func() error { return copyWords(r.q, kernel, x.Slice(0, 8), primes) })
+	rest := get(r, func() (*ur.PreparedLaunch, error) {
+		return kernel.Prepare(r.a, ur.Range(1), ur.Ptr(x.Slice(8, 16)), ur.Later(), ur.Val(uint32(2)))
+	})
+	r.do(func() error { return r.q.LaunchPrepared(rest, ur.Ptr(primes.Slice(8, 16))) })
 
 	b := get(r, func() (*ur.CommandBuffer, error) { return r.c.NewCommandBuffer(r.a) })
 	launch := get(r, func() (int, error) { return b.Launch(kernel, ur.Range(1), ur.Ptr(y), ur.Ptr(x), ur.Val(uint32(1))) })
@@ -193,6 +201,7 @@ func (r *run) events() {
 	written := get(r, r.q.RecordTimed)
 	r.do(func() error { return other.WaitFor(written) })
 	r.do(func() error { return other.Copy(y, x) })
+	r.do(func() error { return r.q.WaitForQueue(other) })
 	copied := get(r, other.Record)
 	get(r, other.Idle)
 	r.note(other.Close())
@@ -209,6 +218,7 @@ func (r *run) otherCode() {
 	x := r.alloc(r.a, small)
 	data, stream := r.write(x, 6), get(r, r.q.Native)
 	written := get(r, get(r, r.q.Record).Native)
+	r.do(func() error { return askForNativeCalls(r.q) })
 
 	q := get(r, func() (*ur.Queue, error) { return other.AdoptQueue(r.a, stream) })
 	event := get(r, func() (*ur.Event, error) { return other.AdoptEvent(r.a, written) })
@@ -248,6 +258,7 @@ func (r *run) sharing() {
 func (r *run) virtualMemory() {
 	unit := get(r, r.a.Granularity).Minimum
 	space := get(r, func() (ur.Memory, error) { return r.c.Reserve(2 * unit) })
+	r.note(get(r, func() (ur.Memory, error) { return r.c.ReserveAt(space.Addr()+uintptr(2*unit), unit) }).Free())
 	made := get(r, func() (*ur.PhysicalMemory, error) { return r.c.NewPhysicalMemory(r.a, unit) })
 	file := get(r, made.Export)
 	defer file.Close()
