@@ -71,6 +71,11 @@ func FuzzIPCHandle(f *testing.F) {
 	stored := storedHandle(f)
 	f.Add([]byte(stored), false)
 	f.Add([]byte("urgo\x02"), false)
+	event, err := NativeIPCHandle{Adapter: "cuda", Handle: make([]byte, 64), Event: true}.IPCHandle()
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add([]byte(event), true)
 	for _, span := range [][2]uint64{{0, 0}, {0, math.MaxInt + 1}, {math.MaxInt, 1}, {math.MaxUint64, 2}, {math.MaxInt - 1, 1}} {
 		data := bytes.Clone(stored)
 		binary.LittleEndian.PutUint64(data[47:], span[0])
@@ -89,7 +94,7 @@ func FuzzIPCHandle(f *testing.F) {
 			}
 			return
 		}
-		if offset, size := int(ticket.Offset), int(ticket.Size); offset < 0 || size <= 0 || offset+size < 0 {
+		if offset, size := int(ticket.Offset), int(ticket.Size); offset < 0 || size <= 0 && !ticket.event || offset+size < 0 {
 			t.Errorf("accepted %d bytes at %d", ticket.Size, ticket.Offset)
 		}
 		if again, err := ticket.encode(); err != nil || !bytes.Equal(again, handle) {

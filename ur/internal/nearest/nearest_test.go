@@ -73,3 +73,14 @@ func BenchmarkHugeModule(b *testing.B) {
 		Symbols("elementwise_kernal_012345", symbols, 3)
 	}
 }
+
+// Symbols come from images, which anybody may have made.
+func FuzzSymbols(f *testing.F) {
+	f.Add("ns::scale<float>(float *)", "_ZN2ns5scaleIfEEvPT_")
+	f.Add("scale", "_Z99999999999999999999scale")
+	f.Fuzz(func(t *testing.T, name, symbol string) {
+		if near := Symbols(name, []string{symbol}, 3); len(near) > 1 || len(near) == 1 && near[0] != symbol {
+			t.Errorf("got %q", near)
+		}
+	})
+}
