@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/urgo-project/urgo/internal/raw"
@@ -74,9 +73,13 @@ var frames = sync.Pool{New: func() any { return new(Frame) }}
 // NewFrame returns a frame for one call of a function, whose Args the caller then sets.
 func NewFrame(proc *Proc, nArgs int) *Frame {
 	f := frames.Get().(*Frame)
-	f.proc, f.nArgs, f.returned = proc, nArgs, 0
+	f.Bind(proc, nArgs)
 	return f
 }
+
+// Bind makes a frame one for a function. It is for an owner who keeps a frame on the heap, to save
+// the way to the pool.
+func (f *Frame) Bind(proc *Proc, nArgs int) { f.proc, f.nArgs, f.returned = proc, nArgs, 0 }
 
 // Release ends the frame's use.
 func (f *Frame) Release() {
@@ -85,24 +88,6 @@ func (f *Frame) Release() {
 	}
 	frames.Put(f)
 }
-
-// A Reserved frame belongs to one owner, who saves the way to the pool unless two goroutines meet.
-type Reserved struct {
-	taken atomic.Bool
-	Frame
-}
-
-// Take readies the frame as NewFrame does, unless it is in use. Return must follow if it succeeds.
-func (r *Reserved) Take(proc *Proc, nArgs int) bool {
-	if !r.taken.CompareAndSwap(false, true) {
-		return false
-	}
-	r.proc, r.nArgs = proc, nArgs
-	return true
-}
-
-// Return ends the use of a frame that holds no Go memory.
-func (r *Reserved) Return() { r.taken.Store(false) }
 
 // Out returns the address of a zeroed slot for the result of parameter i.
 func (f *Frame) Out(i int) uintptr { return f.InOut(i, 0) }

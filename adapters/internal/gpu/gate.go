@@ -25,7 +25,12 @@ const oneCommand = 1 << 32
 
 // enter and leave surround a submission.
 func (g *gate) enter() {
-	if g.shut(); g.queries.Load() != 0 {
+	g.shut()
+	g.letQueriesEnd()
+}
+
+func (g *gate) letQueriesEnd() {
+	if g.queries.Load() != 0 {
 		g.awaitQueries()
 	}
 }
@@ -43,8 +48,10 @@ func (g *gate) awaitQueries() {
 	}
 }
 
-// shut makes queries answer "busy" until reopen.
-func (g *gate) shut()   { g.state.Add(1) }
+// shut makes queries answer "busy" until reopen. If it reports that the caller is alone, it tells
+// nobody else so until that one has left.
+func (g *gate) shut() (alone bool) { return uint32(g.state.Add(1)) == 1 }
+
 func (g *gate) reopen() { g.state.Add(^uint64(0)) }
 
 func (g *gate) isShut() bool { return uint32(g.state.Load()) != 0 }

@@ -64,17 +64,17 @@ func (q *queue) Launch(entry driver.Kernel, grid driver.Grid, args []byte) error
 		return err
 	}
 	var status ffi.Status
-	q.gate.enter()
-	if f := &q.frame; q.optimist != nil && f.Take(&l.LaunchProc, 11) {
+	alone := q.gate.shut()
+	q.gate.letQueriesEnd()
+	if f := &q.launching; alone && q.optimist != nil {
 		a, groups, size := &f.Args, &grid.Groups, &grid.GroupSize
 		a[0], a[1], a[2], a[3] = k.handle, uintptr(groups[0]), uintptr(groups[1]), uintptr(groups[2])
 		a[4], a[5], a[6], a[7] = uintptr(size[0]), uintptr(size[1]), uintptr(size[2]), uintptr(grid.LocalMemory)
 		a[8], a[9], a[10] = q.stream, f.PointAt(args, k.offsets), 0
 		f.Invoke()
 		if status = f.Status(); !status.OK() {
-			status = q.optimist.Retry(&f.Frame, status)
+			status = q.optimist.Retry(f, status)
 		}
-		f.Return()
 	} else {
 		groupsX, groupsY, groupsZ := Axes(grid.Groups)
 		sizeX, sizeY, sizeZ := Axes(grid.GroupSize)

@@ -14,9 +14,11 @@ type queue struct {
 	device *device
 	stream uintptr
 	gate   gate
-	// Launches and records go straight into C with this frame, if implied is an optimist.
-	optimist ffi.Optimist
-	frame    ffi.Reserved
+	// Launches and records go straight into C with these frames, if implied is an optimist.
+	optimist     ffi.Optimist
+	launching    ffi.Frame // for whoever is alone in the gate
+	marking      ffi.Frame
+	markingTaken atomic.Bool
 
 	entered  ffi.Caller // for commands that need the context current
 	implied  ffi.Caller // for those that can take the context from the stream
@@ -51,6 +53,8 @@ func (d *device) wrap(stream uintptr) *queue {
 	backend := d.lib.backend
 	q := &queue{lib: d.lib, device: d, stream: stream}
 	q.entered, q.implied = backend.Enter(d.context, ffi.Direct{}), backend.Imply(d.context, ffi.Direct{})
+	q.launching.Bind(&d.lib.LaunchProc, 11)
+	q.marking.Bind(&d.lib.EventRecordProc, 2)
 	q.optimist, _ = q.implied.(ffi.Optimist)
 	q.crossing, q.asking = q.implied, d.askers(backend.Imply, &q.gate)
 	if len(d.lib.devices) > 1 {
@@ -123,13 +127,13 @@ func (q *queue) Record(e driver.Event) error {
 		q.gate.enter()
 	}
 	var status ffi.Status
-	if f := &q.frame; q.optimist != nil && f.Take(&q.lib.EventRecordProc, 2) {
+	if f := &q.marking; q.optimist != nil && q.markingTaken.CompareAndSwap(false, true) {
 		f.Args[0], f.Args[1] = recorded.handle, q.stream
 		f.Invoke()
 		if status = f.Status(); !status.OK() {
-			status = q.optimist.Retry(&f.Frame, status)
+			status = q.optimist.Retry(f, status)
 		}
-		f.Return()
+		q.markingTaken.Store(false)
 	} else {
 		status = q.lib.EventRecord(q.implied, recorded.handle, q.stream)
 	}
