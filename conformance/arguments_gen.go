@@ -544,24 +544,24 @@ func invalidCalls() []invalidCall {
 			run: func(s *samples) error { return outcome(s.context(valid).NewIPCEvent(s.device(foreign))) },
 		},
 		{
-			topic: "order", call: ur.CallQueueRecordEvent, argument: "queue", problem: "nil", want: ur.ErrInvalidNullHandle,
-			run: func(s *samples) error { return (*ur.Queue)(nil).RecordEvent(s.event(valid)) },
+			topic: "order", call: ur.CallQueueRecordIPCEvent, argument: "queue", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return (*ur.Queue)(nil).RecordIPCEvent(s.event(valid)) },
 		},
 		{
-			topic: "order", call: ur.CallQueueRecordEvent, argument: "queue", problem: "closed", want: ur.ErrInvalidQueue,
-			run: func(s *samples) error { return s.queue(closed).RecordEvent(s.event(valid)) },
+			topic: "order", call: ur.CallQueueRecordIPCEvent, argument: "queue", problem: "closed", want: ur.ErrInvalidQueue,
+			run: func(s *samples) error { return s.queue(closed).RecordIPCEvent(s.event(valid)) },
 		},
 		{
-			topic: "order", call: ur.CallQueueRecordEvent, argument: "event", problem: "nil", want: ur.ErrInvalidNullHandle,
-			run: func(s *samples) error { return s.queue(valid).RecordEvent((*ur.Event)(nil)) },
+			topic: "order", call: ur.CallQueueRecordIPCEvent, argument: "event", problem: "nil", want: ur.ErrInvalidNullHandle,
+			run: func(s *samples) error { return s.queue(valid).RecordIPCEvent((*ur.Event)(nil)) },
 		},
 		{
-			topic: "order", call: ur.CallQueueRecordEvent, argument: "event", problem: "closed", want: ur.ErrInvalidEvent,
-			run: func(s *samples) error { return s.queue(valid).RecordEvent(s.event(closed)) },
+			topic: "order", call: ur.CallQueueRecordIPCEvent, argument: "event", problem: "closed", want: ur.ErrInvalidEvent,
+			run: func(s *samples) error { return s.queue(valid).RecordIPCEvent(s.event(closed)) },
 		},
 		{
-			topic: "order", call: ur.CallQueueRecordEvent, argument: "event", problem: "foreign", want: ur.ErrInvalidEvent,
-			run: func(s *samples) error { return s.queue(valid).RecordEvent(s.event(foreign)) },
+			topic: "order", call: ur.CallQueueRecordIPCEvent, argument: "event", problem: "foreign", want: ur.ErrInvalidEvent,
+			run: func(s *samples) error { return s.queue(valid).RecordIPCEvent(s.event(foreign)) },
 		},
 		{
 			topic: "order", call: ur.CallEventExportIPC, argument: "event", problem: "nil", want: ur.ErrInvalidNullHandle,

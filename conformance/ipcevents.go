@@ -53,7 +53,7 @@ func ipcEventSpecs(t *topic) {
 			Expect(alias.Status()).To(Equal(ur.EventComplete))
 			Expect(r.q.WaitFor(e)).To(Succeed())
 			release := r.block(r.q)
-			Expect(r.q.RecordEvent(e)).To(Succeed())
+			Expect(r.q.RecordIPCEvent(e)).To(Succeed())
 			Expect(alias.Status()).To(Equal(ur.EventSubmitted))
 			r.expectHeld(alias.Wait, release)
 			release()
@@ -61,7 +61,7 @@ func ipcEventSpecs(t *topic) {
 		}
 		alias := r.openEvent(handle)
 		Expect(e.Close()).To(Succeed())
-		Expect(r.q.RecordEvent(alias)).To(Succeed())
+		Expect(r.q.RecordIPCEvent(alias)).To(Succeed())
 		Expect(alias.Wait(r.ctx)).To(Succeed())
 		Expect(errOf(r.c.OpenIPCEvent(r.d, handle))).To(MatchError(ur.ErrInvalidIPCHandle))
 	})
@@ -69,10 +69,10 @@ func ipcEventSpecs(t *topic) {
 	t.it("leave a queue that waits with the record that it met", func(r *rig) {
 		e, consumer := r.ipcEvent(), r.newQueue(r.d)
 		first := r.block(r.q)
-		Expect(r.q.RecordEvent(e)).To(Succeed())
+		Expect(r.q.RecordIPCEvent(e)).To(Succeed())
 		Expect(consumer.WaitFor(e)).To(Succeed())
 		second := r.block(r.q)
-		Expect(r.q.RecordEvent(e)).To(Succeed())
+		Expect(r.q.RecordIPCEvent(e)).To(Succeed())
 		r.expectBlocked(consumer.Finish)
 		first()
 		r.finish(consumer)
@@ -82,7 +82,7 @@ func ipcEventSpecs(t *topic) {
 
 	t.it("are not mistaken for plain events or for memory", func(r *rig) {
 		e, plain := r.ipcEvent(), r.record(r.q)
-		Expect(r.q.RecordEvent(plain)).To(MatchError(ur.ErrInvalidEvent))
+		Expect(r.q.RecordIPCEvent(plain)).To(MatchError(ur.ErrInvalidEvent))
 		Expect(errOf(plain.ExportIPC())).To(MatchError(ur.ErrInvalidEvent))
 		Expect(errOf(e.Since(e))).To(MatchError(ur.ErrProfilingInfoNotAvailable))
 		_, _, err := r.c.OpenIPC(r.d, must(e.ExportIPC()))
@@ -96,9 +96,9 @@ func ipcEventSpecs(t *topic) {
 
 	t.multi("are recorded on their own device, and waited for on any", func(r *rig) {
 		e, other := r.ipcEvent(), r.queueOf[r.devices[1]]
-		Expect(other.RecordEvent(e)).To(MatchError(ur.ErrInvalidEvent))
+		Expect(other.RecordIPCEvent(e)).To(MatchError(ur.ErrInvalidEvent))
 		release := r.block(r.q)
-		Expect(r.q.RecordEvent(e)).To(Succeed())
+		Expect(r.q.RecordIPCEvent(e)).To(Succeed())
 		Expect(other.WaitFor(e)).To(Succeed())
 		r.expectBlocked(other.Finish)
 		release()
@@ -117,7 +117,7 @@ func ipcEventSpecs(t *topic) {
 			Expect(filled.Status()).To(Equal(ur.EventSubmitted))
 			Expect(r.q.WaitFor(filled)).To(Succeed())
 			Expect(r.q.Copy(part.Memory, data.Memory)).To(Succeed())
-			Expect(r.q.RecordEvent(copied)).To(Succeed())
+			Expect(r.q.RecordIPCEvent(copied)).To(Succeed())
 			r.expectBlocked(r.q.Finish)
 			r.other().meet()
 			copy(part.want, bytes.Repeat([]byte{byte(i)}, exportSize))
@@ -135,7 +135,7 @@ func ipcEventSpecs(t *topic) {
 			Expect(r.q.WaitFor(copied)).To(Succeed())
 			release := r.block(r.q)
 			Expect(r.q.Fill(data.Memory, []byte{byte(i)})).To(Succeed())
-			Expect(r.q.RecordEvent(filled)).To(Succeed())
+			Expect(r.q.RecordIPCEvent(filled)).To(Succeed())
 			r.other().meet()
 			r.other().meet()
 			release()
@@ -154,7 +154,7 @@ func ipcEventSpecs(t *topic) {
 	}, func(r *rig) {
 		e := r.openEvent(receive[ur.IPCHandle](r.other()))
 		r.block(r.q)
-		Expect(r.q.RecordEvent(e)).To(Succeed())
+		Expect(r.q.RecordIPCEvent(e)).To(Succeed())
 		r.other().meet()
 		r.other().meet() // It is killed here.
 	})

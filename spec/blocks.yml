@@ -29,7 +29,7 @@ calls:
       - {error: MemCopyOverlap, when: a block writes a byte that any block reads or another writes}
 
 interfaces:
-  - name: BlockQueue
+  - name: BlockCopyQueue
     extends: Queue
     capability: BlockCopies
     doc: is a queue that copies many blocks at once

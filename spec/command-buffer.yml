@@ -36,7 +36,7 @@ structs:
       - {name: Src, type: Span, doc: is the source of a copy}
       - {name: Pattern, type: uint32, doc: is the value of a fill}
       - {name: Width, type: int, doc: is the number of its bytes to use}
-      - {name: Graph, type: Graph, doc: is what EndCapture has returned}
+      - {name: Graph, type: Graph, doc: is what EndCapture or NewNativeGraph has returned}
 
 calls:
   - name: Context.NewCommandBuffer

@@ -63,7 +63,7 @@ calls:
     returns: [&native {name: native, type: native, doc: a CUgraph or a hipGraph_t}]
 
 interfaces:
-  - name: NativeQueue
+  - name: NativeCommandQueue
     extends: Queue
     capability: NativeCommands
     doc: is a queue that lends its stream to other code for a while. Such loans can nest and overlap
@@ -76,7 +76,7 @@ interfaces:
           - &previous {name: previous, type: native, doc: what Leave needs to restore the thread}
       - {name: Leave, id: 343, doc: undoes an Enter on the same thread, params: [*previous]}
   - name: GraphCaptureQueue
-    extends: CaptureQueue
+    extends: CapturableQueue
     capability: GraphCapture
     doc: is a queue that makes a graph of what its stream gets. Its device also has Graphs and NativeCommands
     methods:

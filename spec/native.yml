@@ -115,7 +115,7 @@ interfaces:
     doc: is a device, queue, event, program or kernel that has a handle of the vendor's
     methods:
       - {name: Native, id: 118, infallible: true, doc: returns the vendor's handle, returns: *handle}
-  - name: CaptureQueue
+  - name: CapturableQueue
     extends: Queue
     doc: is a queue on whose stream other code can capture a graph. Only a driver that has such capture needs it
     methods:

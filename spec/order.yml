@@ -49,11 +49,11 @@ calls:
     id: 303
     needs: {capability: IPCEvents, of: device}
     doc: >-
-      makes an event that other processes can open, and that RecordEvent records any number of
+      makes an event that other processes can open, and that RecordIPCEvent records any number of
       times. It is complete until then
     params: [{name: device, type: Device, doc: the device whose queues can record it}]
     returns: &event [{name: event, type: Event, doc: 'the event, which the caller closes'}]
-  - name: Queue.RecordEvent
+  - name: Queue.RecordIPCEvent
     id: 304
     doc: >-
       moves an IPC event to the present end of the queue, for every process. Queues that already
@@ -93,7 +93,7 @@ interfaces:
         id: 311
         doc: holds later commands back until the counter holds at least the value
         params: *word
-  - name: HostQueue
+  - name: HostFunctionQueue
     extends: Queue
     capability: HostFunctions
     doc: is a queue in which the host can take a turn

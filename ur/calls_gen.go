@@ -920,7 +920,7 @@ func (q *Queue) CallHost(function HostFunc) (err error) {
 	return call.failed(q.callHost(function))
 }
 
-// NewIPCEvent makes an event that other processes can open, and that RecordEvent
+// NewIPCEvent makes an event that other processes can open, and that RecordIPCEvent
 // records any number of times. It is complete until then.
 //
 //   - device: the device whose queues can record it
@@ -953,7 +953,7 @@ func (c *Context) NewIPCEvent(device *Device) (event *Event, err error) {
 	return event, call.failed(err)
 }
 
-// RecordEvent moves an IPC event to the present end of the queue, for every process.
+// RecordIPCEvent moves an IPC event to the present end of the queue, for every process.
 // Queues that already wait for it keep the place that it had.
 //
 //   - event: an event from NewIPCEvent or OpenIPCEvent for the queue's device
@@ -964,8 +964,8 @@ func (c *Context) NewIPCEvent(device *Device) (event *Event, err error) {
 //   - [ErrInvalidQueue] if q has been closed
 //   - [ErrInvalidEvent] if event is foreign or has been closed
 //   - [ErrInvalidNullHandle] if q or event is nil
-func (q *Queue) RecordEvent(event *Event) (err error) {
-	call := invocation{CallQueueRecordEvent, q.where()}
+func (q *Queue) RecordIPCEvent(event *Event) (err error) {
+	call := invocation{CallQueueRecordIPCEvent, q.where()}
 	if call.traced() {
 		trace := call.begin(slog.Any("event", event))
 		defer func() { trace.end(err) }()
@@ -978,7 +978,7 @@ func (q *Queue) RecordEvent(event *Event) (err error) {
 		return call.badHandle("event", flaw, ErrInvalidEvent)
 	}
 	defer event.leave()
-	return call.failed(q.recordEvent(event))
+	return call.failed(q.recordIPCEvent(event))
 }
 
 // ExportIPC makes a handle for an event from NewIPCEvent. Keep the event open until the

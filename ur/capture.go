@@ -35,7 +35,7 @@ func (q *Queue) lend(work func(stream uintptr) error) error {
 	if err := q.scope.require(CapabilityNativeCommands); err != nil {
 		return err
 	}
-	impl, err := forward[driver.NativeQueue](q)
+	impl, err := forward[driver.NativeCommandQueue](q)
 	if err != nil {
 		return err
 	}

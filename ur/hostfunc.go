@@ -76,7 +76,7 @@ func (q *Queue) callHost(function HostFunc) error {
 	chain := c.functions.change(call.stream, 1)
 	chain.submitting.Lock()
 	defer chain.submitting.Unlock()
-	err := submitAs(call.stream, func(impl driver.HostQueue) (err error) {
+	err := submitAs(call.stream, func(impl driver.HostFunctionQueue) (err error) {
 		call.after = call.stream.Latest()
 		call.turn, err = impl.NewHostTurn()
 		return err

@@ -146,7 +146,7 @@ func (e *Event) exportIPC() (IPCHandle, error) {
 	return ipcContents{header, d.platform.adapter.info.Name, e.ipc.token, true}.encode()
 }
 
-func (q *Queue) recordEvent(e *Event) error {
+func (q *Queue) recordIPCEvent(e *Event) error {
 	switch {
 	case e.ipc == nil:
 		return argumentf("event", ErrInvalidEvent, "is not from NewIPCEvent or OpenIPCEvent, so it cannot move")

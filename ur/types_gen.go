@@ -349,7 +349,7 @@ const (
 	CallQueueWaitValue              = driver.CallQueueWaitValue
 	CallQueueCallHost               = driver.CallQueueCallHost
 	CallContextNewIPCEvent          = driver.CallContextNewIPCEvent
-	CallQueueRecordEvent            = driver.CallQueueRecordEvent
+	CallQueueRecordIPCEvent         = driver.CallQueueRecordIPCEvent
 	CallEventExportIPC              = driver.CallEventExportIPC
 	CallContextOpenIPCEvent         = driver.CallContextOpenIPCEvent
 	CallContextPointerInfo          = driver.CallContextPointerInfo

@@ -7,7 +7,7 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-var _ driver.BlockQueue = (*queue)(nil)
+var _ driver.BlockCopyQueue = (*queue)(nil)
 
 // CopyBlocks submits a copy for each block, so that the sanitizer sees just the bytes that move.
 func (q *queue) CopyBlocks(dst, src driver.Span, blocks []driver.Block) error {
@@ -27,5 +27,5 @@ func (q *queue) CopyBlocks(dst, src driver.Span, blocks []driver.Block) error {
 			return move(ctx, checked)
 		}
 	}
-	return q.submit(driver.OpBlockQueueCopyBlocks, commands...)
+	return q.submit(driver.OpBlockCopyQueueCopyBlocks, commands...)
 }

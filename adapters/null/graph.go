@@ -114,5 +114,5 @@ func (q *queue) Capturing() (bool, error) {
 	q.mu.Lock()
 	capturing := q.capture != nil
 	q.mu.Unlock()
-	return capturing, q.device.enter(driver.OpCaptureQueueCapturing)
+	return capturing, q.device.enter(driver.OpCapturableQueueCapturing)
 }

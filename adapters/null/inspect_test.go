@@ -146,10 +146,10 @@ func (w *workload) enqueue(r *rig, d fullDevice, x driver.Span) {
 func (w *workload) lend(r *rig, d driver.Device, q driver.Queue, x driver.Span) {
 	byDefault, err := d.(driver.DefaultStreamDevice).DefaultQueue()
 	w.do(err, func() error { return byDefault.Close() })
-	w.do(q.(driver.BlockQueue).CopyBlocks(x, x, []driver.Block{{Src: 8, Size: 8}}))
+	w.do(q.(driver.BlockCopyQueue).CopyBlocks(x, x, []driver.Block{{Src: 8, Size: 8}}))
 	w.do(q.Finish(r.ctx))
-	_, previous, err := q.(driver.NativeQueue).Enter()
-	w.do(err, func() error { return q.(driver.NativeQueue).Leave(previous) })
+	_, previous, err := q.(driver.NativeCommandQueue).Enter()
+	w.do(err, func() error { return q.(driver.NativeCommandQueue).Leave(previous) })
 	captured := q.(driver.GraphCaptureQueue)
 	w.do(captured.BeginCapture())
 	w.do(failure(captured.Capturing()))

@@ -13,7 +13,7 @@ import (
 var (
 	_ driver.NativeDevice        = (*device)(nil)
 	_ driver.DefaultStreamDevice = (*device)(nil)
-	_ driver.NativeQueue         = (*queue)(nil)
+	_ driver.NativeCommandQueue  = (*queue)(nil)
 	_ driver.NativeHandle        = (*device)(nil)
 	_ driver.NativeHandle        = (*queue)(nil)
 	_ driver.NativeHandle        = (*event)(nil)
@@ -63,10 +63,10 @@ func (d *device) adopt(s *sequence, handle uintptr) *queue {
 
 // Enter has no thread to prepare.
 func (q *queue) Enter() (stream, previous uintptr, err error) {
-	return q.handle, 0, q.device.enterWorking(driver.OpNativeQueueEnter)
+	return q.handle, 0, q.device.enterWorking(driver.OpNativeCommandQueueEnter)
 }
 
-func (q *queue) Leave(uintptr) error { return q.device.enter(driver.OpNativeQueueLeave) }
+func (q *queue) Leave(uintptr) error { return q.device.enter(driver.OpNativeCommandQueueLeave) }
 
 func (d *device) AdoptEvent(handle uintptr) (driver.Event, error) {
 	if err := d.enterWorking(driver.OpNativeDeviceAdoptEvent); err != nil {

@@ -5,7 +5,7 @@ import "github.com/urgo-project/urgo/ur/driver"
 func (w *workload) order(r *rig, d driver.Device, q driver.Queue, counter driver.Span) {
 	w.do(q.(driver.CounterQueue).WriteValue(counter, 1))
 	w.do(q.(driver.CounterQueue).WaitValue(counter, 1))
-	turn, err := q.(driver.HostQueue).NewHostTurn()
+	turn, err := q.(driver.HostFunctionQueue).NewHostTurn()
 	w.do(err)
 	err = turn.Wait(r.ctx)
 	turn.End()

@@ -25,10 +25,10 @@ func Sanitize() Option {
 	})
 }
 
-// Warn is [Sanitize], but prints each distinct finding once to w and goes on. So does a PTX kernel
+// SanitizeWarn is [Sanitize], but prints each distinct finding once to w and goes on. So does a PTX kernel
 // that reads out of bounds. Of the two options, the later one counts.
-func Warn(w io.Writer) Option {
-	return editing("Warn", func(c *config) error {
+func SanitizeWarn(w io.Writer) Option {
+	return editing("SanitizeWarn", func(c *config) error {
 		if w == nil {
 			return errors.New("the writer is nil")
 		}
@@ -37,11 +37,11 @@ func Warn(w io.Writer) Option {
 	})
 }
 
-// Silence drops the findings of [Sanitize] and [Warn] that involve certain kernels, and lets those
+// SanitizeSilence drops the findings of [Sanitize] and [SanitizeWarn] that involve certain kernels, and lets those
 // read out of bounds. A pattern is for [path.Match] on the name in the image, such as "*cuda_parallel*".
-func Silence(kernels ...string) Option {
+func SanitizeSilence(kernels ...string) Option {
 	kernels = slices.Clone(kernels)
-	return editing("Silence", func(c *config) error {
+	return editing("SanitizeSilence", func(c *config) error {
 		for _, pattern := range kernels {
 			if _, err := path.Match(pattern, ""); err != nil {
 				return fmt.Errorf("%q: %w", pattern, err)

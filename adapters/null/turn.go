@@ -8,7 +8,7 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-var _ driver.HostQueue = (*queue)(nil)
+var _ driver.HostFunctionQueue = (*queue)(nil)
 
 // A turn is a command that hands its queue to the host.
 type turn struct {
@@ -21,7 +21,7 @@ type turn struct {
 func (q *queue) NewHostTurn() (driver.HostTurn, error) {
 	t := &turn{device: q.device, begun: make(chan struct{}), ended: make(chan struct{})}
 	c := command{check: func() error { return nil }, work: t.run, submitted: func() { t.end = q.stream.Mark() }}
-	if err := q.submit(driver.OpHostQueueNewHostTurn, c); err != nil {
+	if err := q.submit(driver.OpHostFunctionQueueNewHostTurn, c); err != nil {
 		return nil, err
 	}
 	return t, nil

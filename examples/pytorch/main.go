@@ -47,7 +47,7 @@ func run(rt *ur.Runtime) error {
 	for round := 1; round <= 3; round++ {
 		demo.Check(q.CallHost(slowWork))
 		demo.Check(ur.Fill(q, x, float32(round)))
-		demo.Check(q.RecordEvent(ready))
+		demo.Check(q.RecordIPCEvent(ready))
 		demo.Must(fmt.Fprintln(requests)) // says that the round is submitted, not that it has run
 
 		var sum float64

@@ -101,9 +101,9 @@ func (s Selection) nullOptions() (options []null.Option) {
 	case on:
 		options = append(options, null.Sanitize())
 	default:
-		options = append(options, null.Warn(os.Stderr))
+		options = append(options, null.SanitizeWarn(os.Stderr))
 	}
-	return append(options, null.Silence(strings.Fields(strings.ReplaceAll(s.silenced, ",", " "))...))
+	return append(options, null.SanitizeSilence(strings.Fields(strings.ReplaceAll(s.silenced, ",", " "))...))
 }
 
 // Adapters returns new adapters for a selection that came from [Resolve]. A

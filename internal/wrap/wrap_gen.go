@@ -683,29 +683,29 @@ type Queue struct {
 }
 
 var (
-	_ driver.BlockQueue        = Queue{}
-	_ driver.GraphQueue        = Queue{}
-	_ driver.NativeQueue       = Queue{}
-	_ driver.GraphCaptureQueue = Queue{}
-	_ driver.NativeCallQueue   = Queue{}
-	_ driver.NativeHandle      = Queue{}
-	_ driver.CaptureQueue      = Queue{}
-	_ driver.CounterQueue      = Queue{}
-	_ driver.HostQueue         = Queue{}
-	_ driver.LaunchQueue       = Queue{}
-	_ driver.Queue             = Queue{}
-	_ driver.DetourQueue       = Queue{}
-	_ driver.CancelQueue       = Queue{}
-	_ driver.HintQueue         = Queue{}
+	_ driver.BlockCopyQueue     = Queue{}
+	_ driver.GraphQueue         = Queue{}
+	_ driver.NativeCommandQueue = Queue{}
+	_ driver.GraphCaptureQueue  = Queue{}
+	_ driver.NativeCallQueue    = Queue{}
+	_ driver.NativeHandle       = Queue{}
+	_ driver.CapturableQueue    = Queue{}
+	_ driver.CounterQueue       = Queue{}
+	_ driver.HostFunctionQueue  = Queue{}
+	_ driver.LaunchQueue        = Queue{}
+	_ driver.Queue              = Queue{}
+	_ driver.DetourQueue        = Queue{}
+	_ driver.CancelQueue        = Queue{}
+	_ driver.HintQueue          = Queue{}
 )
 
 func (wrapper Queue) unwrap() any { return wrapper.Inner }
 
-// CopyBlocks passes on a call of [driver.BlockQueue].
+// CopyBlocks passes on a call of [driver.BlockCopyQueue].
 func (wrapper Queue) CopyBlocks(dst driver.Span, src driver.Span, blocks []driver.Block) (err error) {
-	inner, implemented := wrapper.Inner.(driver.BlockQueue)
+	inner, implemented := wrapper.Inner.(driver.BlockCopyQueue)
 	if !implemented {
-		return lacks(wrapper.Inner, "BlockQueue")
+		return lacks(wrapper.Inner, "BlockCopyQueue")
 	}
 	return inner.CopyBlocks(dst, src, blocks)
 }
@@ -719,20 +719,20 @@ func (wrapper Queue) LaunchGraph(graph driver.Graph) (err error) {
 	return inner.LaunchGraph(Unwrap[driver.Graph](graph))
 }
 
-// Enter passes on a call of [driver.NativeQueue].
+// Enter passes on a call of [driver.NativeCommandQueue].
 func (wrapper Queue) Enter() (stream uintptr, previous uintptr, err error) {
-	inner, implemented := wrapper.Inner.(driver.NativeQueue)
+	inner, implemented := wrapper.Inner.(driver.NativeCommandQueue)
 	if !implemented {
-		return stream, previous, lacks(wrapper.Inner, "NativeQueue")
+		return stream, previous, lacks(wrapper.Inner, "NativeCommandQueue")
 	}
 	return inner.Enter()
 }
 
-// Leave passes on a call of [driver.NativeQueue].
+// Leave passes on a call of [driver.NativeCommandQueue].
 func (wrapper Queue) Leave(previous uintptr) (err error) {
-	inner, implemented := wrapper.Inner.(driver.NativeQueue)
+	inner, implemented := wrapper.Inner.(driver.NativeCommandQueue)
 	if !implemented {
-		return lacks(wrapper.Inner, "NativeQueue")
+		return lacks(wrapper.Inner, "NativeCommandQueue")
 	}
 	return inner.Leave(previous)
 }
@@ -776,9 +776,9 @@ func (wrapper Queue) Native() (handle uintptr) {
 	return inner.Native()
 }
 
-// Capturing passes on a call of [driver.CaptureQueue].
+// Capturing passes on a call of [driver.CapturableQueue].
 func (wrapper Queue) Capturing() (capturing bool, err error) {
-	inner, implemented := wrapper.Inner.(driver.CaptureQueue)
+	inner, implemented := wrapper.Inner.(driver.CapturableQueue)
 	if !implemented {
 		return capturing, err
 	}
@@ -803,11 +803,11 @@ func (wrapper Queue) WaitValue(counter driver.Span, value int) (err error) {
 	return inner.WaitValue(counter, value)
 }
 
-// NewHostTurn passes on a call of [driver.HostQueue].
+// NewHostTurn passes on a call of [driver.HostFunctionQueue].
 func (wrapper Queue) NewHostTurn() (turn driver.HostTurn, err error) {
-	inner, implemented := wrapper.Inner.(driver.HostQueue)
+	inner, implemented := wrapper.Inner.(driver.HostFunctionQueue)
 	if !implemented {
-		return turn, lacks(wrapper.Inner, "HostQueue")
+		return turn, lacks(wrapper.Inner, "HostFunctionQueue")
 	}
 	if turn, err = inner.NewHostTurn(); err != nil {
 		return turn, err

@@ -337,7 +337,7 @@ const (
 	CallQueueWaitValue              Call = 301
 	CallQueueCallHost               Call = 302
 	CallContextNewIPCEvent          Call = 303
-	CallQueueRecordEvent            Call = 304
+	CallQueueRecordIPCEvent         Call = 304
 	CallEventExportIPC              Call = 305
 	CallContextOpenIPCEvent         Call = 306
 	CallContextPointerInfo          Call = 120
@@ -442,7 +442,7 @@ var callNames = []enumerator[Call]{
 	{CallQueueWaitValue, "Queue.WaitValue"},
 	{CallQueueCallHost, "Queue.CallHost"},
 	{CallContextNewIPCEvent, "Context.NewIPCEvent"},
-	{CallQueueRecordEvent, "Queue.RecordEvent"},
+	{CallQueueRecordIPCEvent, "Queue.RecordIPCEvent"},
 	{CallEventExportIPC, "Event.ExportIPC"},
 	{CallContextOpenIPCEvent, "Context.OpenIPCEvent"},
 	{CallContextPointerInfo, "Context.PointerInfo"},
@@ -536,7 +536,7 @@ type Op int32
 
 // The values of Op.
 const (
-	OpBlockQueueCopyBlocks               Op = 351
+	OpBlockCopyQueueCopyBlocks           Op = 351
 	OpGraphDeviceNewGraph                Op = 187
 	OpGraphUpdate                        Op = 188
 	OpGraphClose                         Op = 189
@@ -552,20 +552,20 @@ const (
 	OpIPCDeviceOpenMemory                Op = 133
 	OpIPCDeviceCloseMemory               Op = 134
 	OpDivisibleDeviceDivide              Op = 421
-	OpNativeQueueEnter                   Op = 342
-	OpNativeQueueLeave                   Op = 343
+	OpNativeCommandQueueEnter            Op = 342
+	OpNativeCommandQueueLeave            Op = 343
 	OpGraphCaptureQueueBeginCapture      Op = 344
 	OpGraphCaptureQueueEndCapture        Op = 345
 	OpNativeGraphDeviceNewNativeGraph    Op = 348
 	OpDefaultStreamDeviceDefaultQueue    Op = 346
 	OpNativeCallQueueNativeCalls         Op = 703
-	OpCaptureQueueCapturing              Op = 108
+	OpCapturableQueueCapturing           Op = 108
 	OpNativeDeviceNativeContext          Op = 116
 	OpNativeDeviceAdoptQueue             Op = 117
 	OpNativeDeviceAdoptEvent             Op = 106
 	OpCounterQueueWriteValue             Op = 310
 	OpCounterQueueWaitValue              Op = 311
-	OpHostQueueNewHostTurn               Op = 312
+	OpHostFunctionQueueNewHostTurn       Op = 312
 	OpHostTurnWait                       Op = 313
 	OpIPCEventDeviceNewIPCEvent          Op = 315
 	OpIPCEventDeviceOpenIPCEvent         Op = 316
@@ -614,7 +614,7 @@ const (
 )
 
 var opNames = []enumerator[Op]{
-	{OpBlockQueueCopyBlocks, "BlockQueue.CopyBlocks"},
+	{OpBlockCopyQueueCopyBlocks, "BlockCopyQueue.CopyBlocks"},
 	{OpGraphDeviceNewGraph, "GraphDevice.NewGraph"},
 	{OpGraphUpdate, "Graph.Update"},
 	{OpGraphClose, "Graph.Close"},
@@ -630,20 +630,20 @@ var opNames = []enumerator[Op]{
 	{OpIPCDeviceOpenMemory, "IPCDevice.OpenMemory"},
 	{OpIPCDeviceCloseMemory, "IPCDevice.CloseMemory"},
 	{OpDivisibleDeviceDivide, "DivisibleDevice.Divide"},
-	{OpNativeQueueEnter, "NativeQueue.Enter"},
-	{OpNativeQueueLeave, "NativeQueue.Leave"},
+	{OpNativeCommandQueueEnter, "NativeCommandQueue.Enter"},
+	{OpNativeCommandQueueLeave, "NativeCommandQueue.Leave"},
 	{OpGraphCaptureQueueBeginCapture, "GraphCaptureQueue.BeginCapture"},
 	{OpGraphCaptureQueueEndCapture, "GraphCaptureQueue.EndCapture"},
 	{OpNativeGraphDeviceNewNativeGraph, "NativeGraphDevice.NewNativeGraph"},
 	{OpDefaultStreamDeviceDefaultQueue, "DefaultStreamDevice.DefaultQueue"},
 	{OpNativeCallQueueNativeCalls, "NativeCallQueue.NativeCalls"},
-	{OpCaptureQueueCapturing, "CaptureQueue.Capturing"},
+	{OpCapturableQueueCapturing, "CapturableQueue.Capturing"},
 	{OpNativeDeviceNativeContext, "NativeDevice.NativeContext"},
 	{OpNativeDeviceAdoptQueue, "NativeDevice.AdoptQueue"},
 	{OpNativeDeviceAdoptEvent, "NativeDevice.AdoptEvent"},
 	{OpCounterQueueWriteValue, "CounterQueue.WriteValue"},
 	{OpCounterQueueWaitValue, "CounterQueue.WaitValue"},
-	{OpHostQueueNewHostTurn, "HostQueue.NewHostTurn"},
+	{OpHostFunctionQueueNewHostTurn, "HostFunctionQueue.NewHostTurn"},
 	{OpHostTurnWait, "HostTurn.Wait"},
 	{OpIPCEventDeviceNewIPCEvent, "IPCEventDevice.NewIPCEvent"},
 	{OpIPCEventDeviceOpenIPCEvent, "IPCEventDevice.OpenIPCEvent"},

@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-// BlockQueue is a queue that copies many blocks at once.
+// BlockCopyQueue is a queue that copies many blocks at once.
 //
 // It is required only with CapabilityBlockCopies.
-type BlockQueue interface {
+type BlockCopyQueue interface {
 	Queue
 
 	// CopyBlocks submits the copies between device or host memory that the queue can reach.
@@ -146,11 +146,11 @@ type DivisibleDevice interface {
 	Divide(count int) (parts []Device, err error)
 }
 
-// NativeQueue is a queue that lends its stream to other code for a while. Such loans
-// can nest and overlap.
+// NativeCommandQueue is a queue that lends its stream to other code for a while. Such
+// loans can nest and overlap.
 //
 // It is required only with CapabilityNativeCommands.
-type NativeQueue interface {
+type NativeCommandQueue interface {
 	Queue
 
 	// Enter makes the queue's device current on the calling thread, which stays locked
@@ -170,7 +170,7 @@ type NativeQueue interface {
 //
 // It is required only with CapabilityGraphCapture.
 type GraphCaptureQueue interface {
-	CaptureQueue
+	CapturableQueue
 
 	// BeginCapture begins a capture between Enter and Leave. It restricts no call on
 	// another stream.
@@ -228,9 +228,9 @@ type NativeHandle interface {
 	Native() uintptr
 }
 
-// CaptureQueue is a queue on whose stream other code can capture a graph. Only a driver
-// that has such capture needs it.
-type CaptureQueue interface {
+// CapturableQueue is a queue on whose stream other code can capture a graph. Only a
+// driver that has such capture needs it.
+type CapturableQueue interface {
 	Queue
 
 	// Capturing reports whether a capture is under way, without waiting and without
@@ -278,10 +278,10 @@ type CounterQueue interface {
 	WaitValue(counter Span, value int) error
 }
 
-// HostQueue is a queue in which the host can take a turn.
+// HostFunctionQueue is a queue in which the host can take a turn.
 //
 // It is required only with CapabilityHostFunctions.
-type HostQueue interface {
+type HostFunctionQueue interface {
 	Queue
 
 	// NewHostTurn submits a command that lasts until the host ends it.

@@ -36,7 +36,7 @@ type Command struct {
 	Pattern uint32
 	// Width is the number of its bytes to use.
 	Width int
-	// Graph is what EndCapture has returned.
+	// Graph is what EndCapture or NewNativeGraph has returned.
 	Graph Graph
 }
 

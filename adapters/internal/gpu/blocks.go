@@ -10,7 +10,7 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-var _ driver.BlockQueue = (*queue)(nil)
+var _ driver.BlockCopyQueue = (*queue)(nil)
 
 // gatherGroup is how many work-items copy one block.
 const gatherGroup = 256

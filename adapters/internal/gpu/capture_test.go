@@ -53,10 +53,10 @@ func TestWorkOnOtherStreamsSpoilsNoCapture(t *testing.T) {
 			Check(r.Unregister(plain))
 			Check(errors.Join(unused.Close(), graph.Close(), event.Close()))
 
-			if !Must(captured.(driver.CaptureQueue).Capturing()) || Must(q.(driver.CaptureQueue).Capturing()) {
+			if !Must(captured.(driver.CapturableQueue).Capturing()) || Must(q.(driver.CapturableQueue).Capturing()) {
 				t.Error("Capturing gave the wrong answer")
 			}
-			if code := end(); code != 0 || Must(captured.(driver.CaptureQueue).Capturing()) {
+			if code := end(); code != 0 || Must(captured.(driver.CapturableQueue).Capturing()) {
 				t.Errorf("the capture in mode %d ended with %d", mode, code)
 			}
 			var threadMode int32
@@ -96,7 +96,7 @@ func TestACaptureSurvivesAFinishThatBeganBeforeIt(t *testing.T) {
 
 func TestADriverWithoutCaptureWorks(t *testing.T) {
 	_, d := startRaw(t, standin.Config{Version: standin.ROCm52, Omit: []string{"hipStreamIsCapturing", "hipThreadExchangeStreamCaptureMode"}})
-	if q := Must(d.NewQueue()).(driver.CaptureQueue); Must(q.Capturing()) || !Must(q.Idle()) {
+	if q := Must(d.NewQueue()).(driver.CapturableQueue); Must(q.Capturing()) || !Must(q.Idle()) {
 		t.Error("a new queue is capturing or busy")
 	}
 }

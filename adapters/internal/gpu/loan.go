@@ -3,7 +3,7 @@ package gpu
 import "github.com/urgo-project/urgo/ur/driver"
 
 var (
-	_ driver.NativeQueue         = (*queue)(nil)
+	_ driver.NativeCommandQueue  = (*queue)(nil)
 	_ driver.DefaultStreamDevice = (*device)(nil)
 )
 

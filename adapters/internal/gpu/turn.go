@@ -16,7 +16,7 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-var _ driver.HostQueue = (*queue)(nil)
+var _ driver.HostFunctionQueue = (*queue)(nil)
 
 type turn struct {
 	arrival event

@@ -140,8 +140,8 @@ func TestWrongAdapters(t *testing.T) {
 // TestEveryAddedOperationHasAWrongAdapter looks for a method of its name in the files of wrong adapters.
 func TestEveryAddedOperationHasAWrongAdapter(t *testing.T) {
 	unseen := map[driver.Op]string{
-		driver.OpNativeQueueLeave:      "the suite cannot see a thread's current device",
-		driver.OpDivisibleDeviceDivide: "only package logical calls it",
+		driver.OpNativeCommandQueueLeave: "the suite cannot see a thread's current device",
+		driver.OpDivisibleDeviceDivide:   "only package logical calls it",
 	}
 	var source []byte
 	for _, path := range Must(filepath.Glob("wrong_*_test.go")) {

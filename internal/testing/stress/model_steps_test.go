@@ -52,7 +52,7 @@ func (m *model) handOver(t *rapid.T) {
 	case how == "IPC event" && m.supports(ur.CapabilityIPCEvents):
 		event := Must(m.c.NewIPCEvent(first.Device()))
 		alias := Must(m.c.OpenIPCEvent(second.Device(), Must(event.ExportIPC())))
-		expect(t, errors.Join(first.RecordEvent(event), second.WaitFor(alias), alias.Close(), event.Close()), nil)
+		expect(t, errors.Join(first.RecordIPCEvent(event), second.WaitFor(alias), alias.Close(), event.Close()), nil)
 	default:
 		expect(t, second.WaitForQueue(first), nil)
 	}

@@ -27,7 +27,7 @@ func (r *run) ordering() {
 		opened := get(r, func() (*ur.Event, error) { return r.c.OpenIPCEvent(r.a, r.foreignEvent) })
 		get(r, own.ExportIPC)
 		r.do(func() error { return r.q.WaitFor(opened) })
-		r.do(func() error { return r.q.RecordEvent(own) })
+		r.do(func() error { return r.q.RecordIPCEvent(own) })
 		r.finish()
 		r.note(own.Close())
 	}

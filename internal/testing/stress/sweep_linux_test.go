@@ -72,7 +72,7 @@ func (s *sweep) rehearse() {
 }
 
 // polls are the calls with which the runtime watches a queue. If one fails, it asks again.
-var polls = []driver.Op{driver.OpQueueIdle, driver.OpEventDone, driver.OpQueueRecord, driver.OpDeviceNewEvent, driver.OpCaptureQueueCapturing}
+var polls = []driver.Op{driver.OpQueueIdle, driver.OpEventDone, driver.OpQueueRecord, driver.OpDeviceNewEvent, driver.OpCapturableQueueCapturing}
 
 // tries is how often a failure may go unheard. Close does not wait for a release that another
 // goroutine has begun, so now and then it misses that one's error.

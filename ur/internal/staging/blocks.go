@@ -43,7 +43,7 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 
 // CopyBlocks submits a scattered copy between memories that the stream of dst can reach.
 func (st *Stager) CopyBlocks(dst End, src driver.Span, blocks []driver.Block) error {
-	impl, ok := dst.Stream.Impl().(driver.BlockQueue)
+	impl, ok := dst.Stream.Impl().(driver.BlockCopyQueue)
 	// A kernel would move the pages of shared memory, and a graph would keep the list's address.
 	if !ok || !dst.TakesLists || len(blocks) < fewBlocks || dst.Span.Kind == driver.MemoryShared || src.Kind == driver.MemoryShared ||
 		st.Queue.Stream.RefuseCapture() != nil {
@@ -79,7 +79,7 @@ func (st *Stager) copyEach(dst End, src driver.Span, blocks []driver.Block, leas
 	return nil
 }
 
-func (st *Stager) copyList(impl driver.BlockQueue, dst End, src driver.Span, list []driver.Block) error {
+func (st *Stager) copyList(impl driver.BlockCopyQueue, dst End, src driver.Span, list []driver.Block) error {
 	if len(list) == 0 {
 		return nil
 	}
@@ -97,7 +97,7 @@ func refusesLists(err error) bool {
 }
 
 // submitList hands the driver a list of so many blocks, which write puts into pinned memory.
-func (st *Stager) submitList(impl driver.BlockQueue, dst End, src driver.Span, length int, write func([]driver.Block)) error {
+func (st *Stager) submitList(impl driver.BlockCopyQueue, dst End, src driver.Span, length int, write func([]driver.Block)) error {
 	buffer, err := st.bufferToWrite(length * raw.SizeOf[driver.Block]())
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ func (st *Stager) Fill(s *stream.Stream, dst driver.Span, pattern []byte) error 
 	if fill, ok := NarrowFill(dst, pattern); ok && takesFill(s, fill) {
 		return s.Submit(context.Background(), func(q driver.Queue) error { return q.Fill(dst, fill.Pattern, fill.Width) })
 	}
-	impl, ok := s.Impl().(driver.BlockQueue)
+	impl, ok := s.Impl().(driver.BlockCopyQueue)
 	if ok && dst.Size >= largeFill && dst.Kind == driver.MemoryDevice && s == st.Queue.Stream && st.TakesListAtOnce() {
 		if err := st.fillByList(impl, End{Span: dst, Stream: s}, pattern); !refusesLists(err) {
 			return err
@@ -41,7 +41,7 @@ func (st *Stager) Fill(s *stream.Stream, dst driver.Span, pattern []byte) error 
 	return st.fillByDoubling(s, dst, seedSize(dst.Size, len(pattern)), pattern)
 }
 
-func (st *Stager) fillByList(impl driver.BlockQueue, dst End, pattern []byte) error {
+func (st *Stager) fillByList(impl driver.BlockCopyQueue, dst End, pattern []byte) error {
 	unit := len(pattern)
 	for unit%cacheLine != 0 {
 		unit *= 2

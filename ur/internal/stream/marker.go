@@ -35,7 +35,7 @@ func (s *Stream) checkCapture() error {
 	if s.mode.Load() == private {
 		return nil
 	}
-	impl, ok := s.impl.(driver.CaptureQueue)
+	impl, ok := s.impl.(driver.CapturableQueue)
 	if !ok {
 		return nil
 	}

@@ -97,10 +97,10 @@ func TestIPCEventsOrderNoMoreThanOnAGPU(t *testing.T) {
 		program{"the wait meets the record before", race, func(r *rig) {
 			x, y, e := r.zeros(0), r.zeros(1), Must(r.NewIPCEvent(r.devices[0]))
 			alias := Must(r.OpenIPCEvent(r.devices[1], Must(e.ExportIPC())))
-			Check(r.a.RecordEvent(e))
+			Check(r.a.RecordIPCEvent(e))
 			Check(r.b.WaitFor(alias))
 			Check(ur.Fill(r.a, x, 1))
-			Check(r.a.RecordEvent(e))
+			Check(r.a.RecordIPCEvent(e))
 			if r.fixed {
 				Check(r.b.WaitFor(alias))
 			}
@@ -110,7 +110,7 @@ func TestIPCEventsOrderNoMoreThanOnAGPU(t *testing.T) {
 			x, y, e := r.zeros(0), r.zeros(1), Must(r.NewIPCEvent(r.devices[0]))
 			Check(ur.Fill(r.a, x, 1))
 			if r.fixed {
-				Check(r.a.RecordEvent(e))
+				Check(r.a.RecordIPCEvent(e))
 			}
 			Check(e.Wait(r.ctx))
 			Check(ur.Copy(r.b, y, x))

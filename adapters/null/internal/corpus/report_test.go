@@ -68,7 +68,7 @@ func thrice(name string, options ...null.Option) (string, error) {
 			kernelNamed(name).body("nvcc")(r)
 			r.finish(r.a)
 		}
-	}, schedules[0], false, append(options, null.Warn(&printed))...)
+	}, schedules[0], false, append(options, null.SanitizeWarn(&printed))...)
 	return printed.String(), err
 }
 
@@ -89,7 +89,7 @@ func TestWarnPrintsEachFindingOnceAndGoesOn(t *testing.T) {
 				Check(ur.Fill(r.b, x, 2))
 				r.launch(r.a, "scale", words, ur.Ptr(r.zeros(0)), word(2))
 			}
-		}, s, false, null.Warn(&printed)), harmless)
+		}, s, false, null.SanitizeWarn(&printed)), harmless)
 		if text := printed.String(); strings.Count(text, race) != 1 || strings.Count(text, integer) != 1 {
 			t.Errorf("%v: it prints:\n%s", s, text)
 		}
@@ -110,7 +110,7 @@ func TestAWriterThatPanicsHoldsNothingUp(t *testing.T) {
 				r.write(q, x, uint32(i))
 				time.Sleep(20 * time.Millisecond)
 			}
-		}, schedules[0], false, null.Warn(panicking{}))
+		}, schedules[0], false, null.SanitizeWarn(panicking{}))
 	}()
 	Await(t, "the program ends", ended.Load)
 }
@@ -121,7 +121,7 @@ func TestWarnStillStopsAWriteOutOfBounds(t *testing.T) {
 }
 
 func TestSilenceGoesByTheKernelsName(t *testing.T) {
-	silence := null.Silence("warp_*", "unset_decides_a_branch_wrong", "shared_read_past_*")
+	silence := null.SanitizeSilence("warp_*", "unset_decides_a_branch_wrong", "shared_read_past_*")
 	for name, finding := range map[string]string{
 		"warp_branches_race": harmless, "unset_decides_a_branch": harmless, "shared_read_past_the_end": harmless,
 		"shared_read_after_write": race, "unset_is_an_index": unset, "read_past_the_end": bounds,

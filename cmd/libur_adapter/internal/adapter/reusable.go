@@ -81,7 +81,7 @@ func enqueueEventsWaitWithBarrierExt(q *queue, _ *abi.ExpEnqueueExtProperties, a
 			return err
 		}
 		if e.interprocess {
-			return l.RecordEvent(e.mark)
+			return l.RecordIPCEvent(e.mark)
 		}
 		return e.raise(l)
 	})

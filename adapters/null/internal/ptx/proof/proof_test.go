@@ -72,7 +72,7 @@ func TestSamplesMatchTheGPU(t *testing.T) {
 }
 
 // noFindings turns the sanitizer on, and fails the test with whatever it finds.
-func noFindings(t *testing.T) null.Option { return null.Warn(failing{t}) }
+func noFindings(t *testing.T) null.Option { return null.SanitizeWarn(failing{t}) }
 
 type failing struct{ t *testing.T }
 
