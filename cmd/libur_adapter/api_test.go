@@ -56,7 +56,7 @@ func TestInteropLaunches(t *testing.T) {
 			// Before CUDA 12 a command needs a current context, and so each one goes through Go.
 			var except []string
 			if !version.AtLeast(12, 0) {
-				except = []string{"shortcut_for_launches", "shortcut_for_copies", "spare_events"}
+				except = []string{"shortcut_for_launches", "shortcut_for_copies", "a_copy_to_pageable_memory_needs_no_second_wait", "spare_events"}
 			}
 			p.with(driver(t, version, 4)).passesEach(t, except...)
 		})

@@ -16,6 +16,14 @@ shared_enums:
       - {c: URGO_VALUE, go: ArgumentValue, value: 1}
       - {c: URGO_LOCAL, go: ArgumentLocal, value: 2}
       - {c: URGO_BUFFER, go: ArgumentBuffer, value: 3}
+  - name: urgo_extent_kind
+    go: ExtentKind
+    doc: says what memory an extent is
+    values:
+      - {c: URGO_NO_EXTENT, go: ExtentNone, value: 0}
+      - {c: URGO_ON_DEVICE, go: ExtentOnDevice, value: 1}
+      - {c: URGO_PINNED, go: ExtentPinned, value: 2}
+      - {c: URGO_PAGEABLE, go: ExtentPageable, value: 3}
 
 shared_structs:
   - name: urgo_object
@@ -61,6 +69,7 @@ shared_structs:
       - {c: uintptr_t frees, go: Frees uintptr, doc: the context's count when the extents were offered}
       - {c: "uintptr_t extent_starts[8]", go: "ExtentStarts [8]uintptr"}
       - {c: "size_t extent_sizes[8]", go: "ExtentSizes [8]int"}
+      - {c: "uint32_t extent_kinds[8]", go: "ExtentKinds [8]ExtentKind"}
   - name: urgo_plan
     go: Plan
     doc: is a launch that Go has checked, and that the shortcut may repeat

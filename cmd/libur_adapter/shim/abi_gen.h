@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define URGO_STAMP 0x582387e9u
+#define URGO_STAMP 0xdf317dc4u
 
 enum urgo_kind {
 	URGO_NO_KIND,
@@ -1177,6 +1177,14 @@ enum urgo_argument_kind {
 	URGO_BUFFER = 3,
 };
 
+// urgo_extent_kind says what memory an extent is.
+enum urgo_extent_kind {
+	URGO_NO_EXTENT = 0,
+	URGO_ON_DEVICE = 1,
+	URGO_PINNED = 2,
+	URGO_PAGEABLE = 3,
+};
+
 // urgo_object is what a handle points to. It is never unmapped, so a stale handle can
 // be recognized.
 struct urgo_object {
@@ -1213,6 +1221,7 @@ struct urgo_queue {
 	uintptr_t frees; // the context's count when the extents were offered
 	uintptr_t extent_starts[8];
 	size_t extent_sizes[8];
+	uint32_t extent_kinds[8];
 };
 
 // urgo_plan is a launch that Go has checked, and that the shortcut may repeat.
@@ -1502,7 +1511,7 @@ URGO_FIELD(struct urgo_lane, tip, 32, 8);
 URGO_FIELD(struct urgo_lane, unmarked, 40, 8);
 URGO_FIELD(struct urgo_lane, touched, 48, 4);
 URGO_FIELD(struct urgo_lane, spares, 56, 64);
-URGO_SIZE(struct urgo_queue, 200);
+URGO_SIZE(struct urgo_queue, 232);
 URGO_FIELD(struct urgo_queue, context, 0, 8);
 URGO_FIELD(struct urgo_queue, device, 8, 8);
 URGO_FIELD(struct urgo_queue, single, 16, 4);
@@ -1512,6 +1521,7 @@ URGO_FIELD(struct urgo_queue, locked, 56, 4);
 URGO_FIELD(struct urgo_queue, frees, 64, 8);
 URGO_FIELD(struct urgo_queue, extent_starts, 72, 64);
 URGO_FIELD(struct urgo_queue, extent_sizes, 136, 64);
+URGO_FIELD(struct urgo_queue, extent_kinds, 200, 32);
 URGO_SIZE(struct urgo_plan, 240);
 URGO_FIELD(struct urgo_plan, context, 0, 8);
 URGO_FIELD(struct urgo_plan, device, 8, 8);

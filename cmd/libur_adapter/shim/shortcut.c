@@ -120,19 +120,21 @@ bool shim_urEnqueueKernelLaunch(ur_queue_handle_t queue, ur_kernel_handle_t kern
 	return launched;
 }
 
-static bool in_an_extent(const struct urgo_queue *queue, uintptr_t addr, size_t size) {
+static uint32_t extent_kind(const struct urgo_queue *queue, uintptr_t addr, size_t size) {
 	for (size_t i = 0; i < LENGTH(queue->extent_starts); i++)
 		if (size <= queue->extent_sizes[i] && addr - queue->extent_starts[i] <= queue->extent_sizes[i] - size)
-			return true;
-	return false;
+			return queue->extent_kinds[i];
+	return URGO_NO_EXTENT;
 }
 
 static bool may_copy(struct urgo_queue *queue, uintptr_t dst, uintptr_t src, size_t size) {
 	if (dst - src < size || src - dst < size || !try_lock(&queue->locked))
 		return false;
-	bool known = queue->frees == queue->context->native && in_an_extent(queue, dst, size) && in_an_extent(queue, src, size);
+	bool current = queue->frees == queue->context->native;
+	uint32_t to = extent_kind(queue, dst, size), from = extent_kind(queue, src, size);
 	unlock(&queue->locked);
-	return known;
+	// The driver would make the caller wait for a copy within the host, or to pageable memory.
+	return current && (to == URGO_ON_DEVICE ? from != URGO_NO_EXTENT : to == URGO_PINNED && from == URGO_ON_DEVICE);
 }
 
 bool shim_urEnqueueUSMMemcpy(ur_queue_handle_t queue, bool blocking, void *dst, const void *src, size_t size, uint32_t wait_count,

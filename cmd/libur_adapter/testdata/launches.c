@@ -91,6 +91,31 @@ WITH_FIXTURE(shortcut_for_launches) {
 	context = both;
 }
 
+WITH_FIXTURE(a_copy_to_pageable_memory_needs_no_second_wait) {
+	ur_queue_handle_t q = new_queue(device, 0);
+	int *memory, copied = 0;
+	ur_event_handle_t done;
+	OK(urUSMDeviceAlloc(context, device, NULL, NULL, 4, (void **)&memory));
+	OK(urEnqueueUSMFill(q, memory, 4, &(int){7}, 4, NOW));
+	OK(urEnqueueUSMMemcpy(q, false, &copied, memory, 4, 0, NULL, &done));
+	int64_t calls = SYMBOL(int64_t, standin_calls)("");
+	CHECK(copied == 7);
+	CHECK(INFO(int, urEventGetInfo, done, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS) == UR_EVENT_STATUS_COMPLETE);
+	OK(urEventWait(1, &done));
+	OK(urQueueFinish(q));
+	CHECK(SYMBOL(int64_t, standin_calls)("") == calls);
+	// A program that has the stream may have put work of its own there.
+	ur_native_handle_t stream;
+	OK(urQueueGetNativeHandle(q, NULL, &stream));
+	OK(urEnqueueUSMMemcpy(q, false, &copied, memory, 4, NOW));
+	DRIVER(cuMemcpyAsync, memory, &copied, (size_t)4, stream);
+	OK(urQueueFinish(q));
+	DRIVER(cuStreamQuery, stream);
+	OK(urEventRelease(done));
+	OK(urUSMFree(context, memory));
+	OK(urQueueRelease(q));
+}
+
 WITH_FIXTURE(shortcut_for_copies) {
 	ur_queue_handle_t q = new_queue(device, 0);
 	int *host, *memory;
@@ -103,6 +128,20 @@ WITH_FIXTURE(shortcut_for_copies) {
 		OK(urEnqueueUSMMemcpy(q, false, host + 15, memory + i, 4, 0, NULL, &done));
 		CHECK(INFO(int, urEventGetInfo, done, UR_EVENT_INFO_COMMAND_TYPE) == UR_COMMAND_USM_MEMCPY);
 		CHECK(by_shortcut(done) == (i > 0) && host[15] == 100 + i);
+	}
+	for (int i = 0; i < 5; i++) { // from its third copy on, a pageable source takes the shortcut too
+		static int source;
+		source = 200 + i;
+		OK(urEnqueueUSMMemcpy(q, false, memory, &source, 4, 0, NULL, &done));
+		source = -1;
+		CHECK(by_shortcut(done) == (i > 1));
+		// The driver would make the caller wait for these.
+		OK(urEnqueueUSMMemcpy(q, false, &source, memory, 4, 0, NULL, &done));
+		CHECK(source == 200 + i && !by_shortcut(done));
+		OK(urEnqueueUSMMemcpy(q, false, host, &source, 4, 0, NULL, &done));
+		CHECK(!by_shortcut(done));
+		OK(urEnqueueUSMMemcpy(q, false, host + 1, host, 4, 0, NULL, &done));
+		CHECK(!by_shortcut(done) && host[1] == 200 + i);
 	}
 	FAILS(INVALID_SIZE, urEnqueueUSMMemcpy(q, false, memory + 15, host, 8, NOW));
 	FAILS(INVALID_SIZE, urEnqueueUSMMemcpy(q, false, memory, host + 1, 64, NOW));

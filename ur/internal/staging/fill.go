@@ -21,8 +21,8 @@ const (
 	// largeFill is the least size for which a list is worth loading the driver's kernel.
 	largeFill = 16 << 20
 	// The first list is short and each is longer than the last, so that the device is at work while the host writes the next.
-	firstList  = 1024
-	listGrowth = 4
+	firstList  = 2048
+	listGrowth = 8
 	// cacheLine is a multiple of every device's, so that blocks which start at one share none.
 	cacheLine = 256
 )

@@ -12,9 +12,8 @@ import (
 const (
 	// maxWritten bounds the pinned memory that a queue's unfinished writes hold.
 	maxWritten = 64 << 20
-	// Above maxAlone a write is worth waking more lanes for. Up to it, it goes in chunks of at most aloneChunk.
-	maxAlone   = 2 << 20
-	aloneChunk = 1 << 20
+	// maxAlone is the largest write that is not worth waking a second lane for.
+	maxAlone = 2*bytesPerLane - 1
 	// A copy engine reads memory faster than a core's cache, so a write of leastPastCache bytes or more
 	// is staged past the cache. CUDA reads a shorter buffer on the host, to put its bytes in the command.
 	leastPastCache = 32 << 10
@@ -31,18 +30,14 @@ func (st *Stager) Write(s *stream.Stream, dst driver.Span, src []byte) error {
 	// The last chunk's time on the link overlaps nothing, so the chunks get smaller towards the end.
 	// But each costs a call of the driver, and in a burst the next write overlaps it anyway.
 	_, inBurst := st.Host.Pool.Reclaimer().Oldest(&st.written)
-	for len(src) > 0 {
-		size := len(src)
-		if size > minChunk && !inBurst {
-			size = size * 5 / 8 &^ 4095
-		}
-		size = min(size, aloneChunk)
+	for len(src) > minChunk && !inBurst {
+		size := len(src) * 5 / 8 &^ 4095
 		if err := st.writeChunk(s, Part(dst, 0, size), src[:size]); err != nil {
 			return err
 		}
 		dst, src = Part(dst, size, dst.Size-size), src[size:]
 	}
-	return nil
+	return st.writeChunk(s, dst, src)
 }
 
 func (st *Stager) writeInLanes(s *stream.Stream, dst driver.Span, src []byte) error {

@@ -8,7 +8,7 @@ import (
 )
 
 // Stamp is the shim's URGO_STAMP.
-const Stamp = 0x582387e9
+const Stamp = 0xdf317dc4
 
 // The kinds of object.
 const (
@@ -2091,6 +2091,17 @@ const (
 	ArgumentBuffer ArgumentKind = 3
 )
 
+// ExtentKind says what memory an extent is.
+type ExtentKind uint32
+
+// The values of ExtentKind.
+const (
+	ExtentNone     ExtentKind = 0
+	ExtentOnDevice ExtentKind = 1
+	ExtentPinned   ExtentKind = 2
+	ExtentPageable ExtentKind = 3
+)
+
 // Object is what a handle points to. It is never unmapped, so a stale handle can be
 // recognized.
 type Object struct {
@@ -2127,6 +2138,7 @@ type Queue struct {
 	Frees        uintptr     // the context's count when the extents were offered
 	ExtentStarts [8]uintptr
 	ExtentSizes  [8]int
+	ExtentKinds  [8]ExtentKind
 }
 
 // Plan is a launch that Go has checked, and that the shortcut may repeat.
@@ -2412,7 +2424,7 @@ func _() {
 	_ = same[(unsafe.Offsetof(Lane{}.Unmarked)^40)|(unsafe.Sizeof(Lane{}.Unmarked)^8)]
 	_ = same[(unsafe.Offsetof(Lane{}.Touched)^48)|(unsafe.Sizeof(Lane{}.Touched)^4)]
 	_ = same[(unsafe.Offsetof(Lane{}.Spares)^56)|(unsafe.Sizeof(Lane{}.Spares)^64)]
-	_ = same[unsafe.Sizeof(Queue{})^200]
+	_ = same[unsafe.Sizeof(Queue{})^232]
 	_ = same[(unsafe.Offsetof(Queue{}.Context)^0)|(unsafe.Sizeof(Queue{}.Context)^8)]
 	_ = same[(unsafe.Offsetof(Queue{}.Device)^8)|(unsafe.Sizeof(Queue{}.Device)^8)]
 	_ = same[(unsafe.Offsetof(Queue{}.Single)^16)|(unsafe.Sizeof(Queue{}.Single)^4)]
@@ -2422,6 +2434,7 @@ func _() {
 	_ = same[(unsafe.Offsetof(Queue{}.Frees)^64)|(unsafe.Sizeof(Queue{}.Frees)^8)]
 	_ = same[(unsafe.Offsetof(Queue{}.ExtentStarts)^72)|(unsafe.Sizeof(Queue{}.ExtentStarts)^64)]
 	_ = same[(unsafe.Offsetof(Queue{}.ExtentSizes)^136)|(unsafe.Sizeof(Queue{}.ExtentSizes)^64)]
+	_ = same[(unsafe.Offsetof(Queue{}.ExtentKinds)^200)|(unsafe.Sizeof(Queue{}.ExtentKinds)^32)]
 	_ = same[unsafe.Sizeof(Plan{})^240]
 	_ = same[(unsafe.Offsetof(Plan{}.Context)^0)|(unsafe.Sizeof(Plan{}.Context)^8)]
 	_ = same[(unsafe.Offsetof(Plan{}.Device)^8)|(unsafe.Sizeof(Plan{}.Device)^8)]

@@ -59,11 +59,11 @@ type end struct {
 	layout
 }
 
-func (e end) addr() uintptr {
-	if e.pageable != nil {
-		return uintptr(unsafe.Pointer(unsafe.SliceData(e.pageable)))
+func (p place) addr() uintptr {
+	if p.pageable != nil {
+		return uintptr(unsafe.Pointer(unsafe.SliceData(p.pageable)))
 	}
-	return e.memory.Addr()
+	return p.memory.Addr()
 }
 
 func (e end) row(b box, y, z int) place { return e.from(z*e.slicePitch+y*e.rowPitch, b.width) }

@@ -25,6 +25,8 @@ type queue struct {
 	pins        runtime.Pinner
 	shortcut    sync.Once
 	hasShortcut bool
+	sources     [4]atomic.Uintptr // of the latest small copies from pageable memory
+	sourceTurn  atomic.Uint32
 }
 
 // outOfOrderLanes is how many commands of one queue can run at once.

@@ -7,8 +7,9 @@ package adapter
 //   - A plan is a launch that ur has accepted: a kernel, a device, a range and the sizes of its local
 //     memory. One that differs only in the values of its arguments is as valid.
 //   - A settled buffer is one whose contents are on the only device that can use them.
-//   - An extent is an allocation between which and any other extent a queue copies with one call of
-//     the driver. Any free in the context cancels all extents.
+//   - An extent is an allocation, or a few pageable bytes that are copied again and again. Between one on
+//     the device and any other, a queue copies with one call of the driver, though never to pageable
+//     memory. Any free in the context cancels all extents.
 //   - A spare is the released event of such a command, with its mark. The shim records that again
 //     after its own command, and hands the event out anew.
 //
@@ -109,15 +110,29 @@ func (b *buffer) offer(at site) {
 	}
 }
 
-// offerCopy follows a copy between two ends of plain memory that has succeeded.
-func (q *queue) offerCopy(dst, src uintptr, out *abi.Handle) {
-	if !q.openShortcut() {
+// An extent is some memory that the shortcut may copy.
+type extent struct {
+	start uintptr
+	size  int
+	kind  abi.ExtentKind
+}
+
+// mostPageable is the most pageable bytes that the shortcut hands to the driver. CUDA puts so few into the
+// command itself. More would soon make the caller wait behind a kernel, and are staged as fast by ur.
+const mostPageable = 16 << 10
+
+// offerCopy follows a copy that has succeeded.
+func (q *queue) offerCopy(to, from *place, out *abi.Handle) {
+	if !q.isPlain(to.memory) || !q.isPlain(from.memory) && !q.isUsedAgain(from.pageable) {
+		return
+	}
+	if to.memory.Kind() != ur.MemoryDevice && from.memory.Kind() != ur.MemoryDevice || !q.openShortcut() {
 		return
 	}
 	c := q.context
 	frees := c.slot.Native.Load()
-	ends := [...]*allocation{c.allocationAt(dst), c.allocationAt(src)}
-	if ends[0] == nil || ends[1] == nil {
+	ends := [...]extent{c.extentOf(to), c.extentOf(from)}
+	if ends[0].kind == abi.ExtentNone || ends[1].kind == abi.ExtentNone {
 		return
 	}
 	offerEvent(out)
@@ -125,18 +140,51 @@ func (q *queue) offerCopy(dst, src uintptr, out *abi.Handle) {
 		return
 	}
 	defer q.shared.Locked.Store(false)
-	starts, sizes := q.shared.ExtentStarts[:], q.shared.ExtentSizes[:]
+	starts, sizes, kinds := q.shared.ExtentStarts[:], q.shared.ExtentSizes[:], q.shared.ExtentKinds[:]
 	if q.shared.Frees != frees {
 		q.shared.Frees = frees
 		clear(starts)
 		clear(sizes)
 	}
-	for _, a := range ends {
-		if !slices.Contains(starts, a.addr) {
+	for _, e := range ends {
+		i := slices.Index(starts, e.start)
+		if i < 0 {
 			copy(starts[1:], starts)
 			copy(sizes[1:], sizes)
-			starts[0], sizes[0] = a.addr, a.size
+			copy(kinds[1:], kinds)
+			i = 0
 		}
+		starts[i], sizes[i], kinds[i] = e.start, e.size, e.kind
+	}
+}
+
+// isUsedAgain notes a small pageable source, and reports whether a recent one had the same address.
+// An offer costs time, which a program that walks through an array would never get back.
+func (q *queue) isUsedAgain(source []byte) bool {
+	if len(source) == 0 || len(source) > mostPageable {
+		return false
+	}
+	addr := uintptr(unsafe.Pointer(&source[0]))
+	for i := range q.sources {
+		if q.sources[i].Load() == addr {
+			return true
+		}
+	}
+	q.sources[q.sourceTurn.Add(1)%uint32(len(q.sources))].Store(addr)
+	return false
+}
+
+func (c *context) extentOf(p *place) extent {
+	if p.pageable != nil {
+		return extent{p.addr(), len(p.pageable), abi.ExtentPageable}
+	}
+	switch a := c.allocationAt(p.addr()); {
+	case a == nil:
+		return extent{}
+	case p.memory.Kind() == ur.MemoryHost:
+		return extent{a.addr, a.size, abi.ExtentPinned}
+	default:
+		return extent{a.addr, a.size, abi.ExtentOnDevice}
 	}
 }
 

@@ -80,8 +80,8 @@ func enqueueUSMMemcpy(q *queue, blocking bool, dst, src uintptr, size int, after
 		return w.err
 	}
 	err := q.submitWork(o, to.pageable != nil, func(l *lane) error { return copyLine(l.Queue, &to, &from) })
-	if err == nil && !blocking && q.isPlain(to.memory) && q.isPlain(from.memory) {
-		q.offerCopy(dst, src, out)
+	if err == nil && !blocking {
+		q.offerCopy(&to, &from, out)
 	}
 	return err
 }
