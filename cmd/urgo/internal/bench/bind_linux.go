@@ -12,7 +12,7 @@ func (l *library) bind(path string) error {
 	for _, f := range []struct {
 		name string
 		to   any
-	}{{"open", &l.open}, {"batch", &l.timeBatch}, {"layers_take", &l.layersTake}, {"close", &l.undoOpen}, {"failure", &l.failure}} {
+	}{{"open", &l.open}, {"borrow", &l.borrow}, {"batch", &l.timeBatch}, {"layers_take", &l.layersTake}, {"close", &l.undoOpen}, {"failure", &l.failure}} {
 		addr, err := purego.Dlsym(handle, "reference_"+f.name)
 		if err != nil {
 			return err

@@ -65,7 +65,7 @@ func (r *rig) weighLayers(c reference, work workload, result *Result) error {
 	if !ok || result.Comparison == nil {
 		return nil
 	}
-	result.ReferenceTaken = max(int(l.layersTake(work.bytes)), 0)
+	err = l.onOurStreams(func() { result.ReferenceTaken = max(int(l.layersTake(work.bytes)), 0) })
 	result.Met = result.Met && result.Taken <= result.ReferenceTaken+layersSlack
-	return l.err()
+	return err
 }

@@ -9,8 +9,10 @@ import (
 // A library is the C side in our own process. One call makes and times a whole batch, so
 // entering C is no part of its figure.
 type library struct {
+	rig *rig
 	// These are the reference_ functions of reference/reference.c.
 	open       func(context, kernel, device, other, pinned uintptr, pageable []byte)
+	borrow     func(streams *[threads]uintptr)
 	timeBatch  func(work string, size int, warmUp, count int32) int64
 	layersTake func(size int) int64
 	undoOpen   func()
@@ -22,7 +24,7 @@ func loadLibrary(r *rig, path string) (*library, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := new(library)
+	l := &library{rig: r}
 	if err := l.bind(path); err != nil {
 		return nil, fmt.Errorf("loading the reference library: %w", err)
 	}
@@ -36,8 +38,28 @@ func loadLibrary(r *rig, path string) (*library, error) {
 }
 
 func (l *library) batch(work workload) (float64, error) {
-	took := l.timeBatch(work.twin, work.bytes, int32(warmUp(work.count)), int32(work.count))
-	return float64(took), l.err()
+	var took int64
+	err := l.onOurStreams(func() { took = l.timeBatch(work.twin, work.bytes, int32(warmUp(work.count)), int32(work.count)) })
+	return float64(took), err
+}
+
+// onOurStreams lends the streams of all the rig's queues for one call. Queue.Native would
+// expose them for good, and so change what our own side measures.
+func (l *library) onOurStreams(call func()) error {
+	streams := new([threads]uintptr)
+	var lendFrom func(i int) error
+	lendFrom = func(i int) error {
+		if i == len(streams) {
+			l.borrow(streams)
+			call()
+			return nil
+		}
+		return l.rig.queues[i].Do(func(stream uintptr) error {
+			streams[i] = stream
+			return lendFrom(i + 1)
+		})
+	}
+	return cmp.Or(lendFrom(0), l.err(), l.rig.finish())
 }
 
 func (l *library) close() error {

@@ -4,7 +4,7 @@
 //	cc -O2 -pthread -shared -fPIC reference.c -l:libcuda.so.1 -o reference.so
 //
 // `urgo bench` loads that into its own process and calls the reference_ functions. Both sides
-// then use one context, one kernel and the same memory. Only the streams are C's own.
+// then use one context, one kernel, and the same memory and streams: two streams can differ by 4 %.
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -26,7 +26,6 @@ int cuModuleLoadData(handle *, const void *);
 int cuModuleGetFunction(handle *, handle, const char *);
 int cuStreamCreate(handle *, unsigned);
 int cuStreamSynchronize(handle);
-int cuStreamDestroy_v2(handle);
 int cuEventCreate(handle *, unsigned);
 int cuEventRecord(handle, handle);
 int cuEventDestroy_v2(handle);
@@ -261,8 +260,6 @@ const char *reference_failure(void) { return failure; }
 void reference_open(handle in_context, handle nop, address on_device, address also_on_device, void *pinned_memory, void *pageable_memory) {
 	context = in_context, kernel = nop, device = on_device, other = also_on_device, pinned = pinned_memory, pageable = pageable_memory;
 	enter();
-	for (int i = 0; i < THREADS; i++)
-		CALL(cuStreamCreate, &streams[i], NON_BLOCKING);
 	CALL(cuEventCreate, &event, DISABLE_TIMING);
 	if (cuMemAllocAsync) { // like urgo's pool, it is to keep its memory across a wait
 		int gpu = 0;
@@ -273,6 +270,9 @@ void reference_open(handle in_context, handle nop, address on_device, address al
 	}
 	leave();
 }
+
+// reference_borrow takes the streams, one for each thread, on which the next call works.
+void reference_borrow(const handle *lent) { memcpy(streams, lent, sizeof streams); }
 
 // reference_batch returns the nanoseconds of count operations, or -1 if the driver lacks a call for them.
 int64_t reference_batch(const char *work, size_t size, int warm_up, int count) {
@@ -304,8 +304,6 @@ int64_t reference_layers_take(size_t size) {
 // reference_close undoes reference_open.
 void reference_close(void) {
 	enter();
-	for (int i = 0; i < THREADS; i++)
-		CALL(cuStreamDestroy_v2, streams[i]);
 	CALL(cuEventDestroy_v2, event);
 	leave();
 }
@@ -339,6 +337,8 @@ static void open_alone(int ordinal, size_t size, size_t ptx_bytes) {
 	CALL(cuCtxSetCurrent, context);
 	CALL(cuModuleLoadData, &module, ptx);
 	CALL(cuModuleGetFunction, &kernel, module, "nop");
+	for (int i = 0; i < THREADS; i++)
+		CALL(cuStreamCreate, &streams[i], NON_BLOCKING);
 	CALL(cuMemAlloc_v2, &device, size);
 	CALL(cuMemAlloc_v2, &other, size);
 	CALL(cuMemHostAlloc, &pinned, size, PORTABLE);
