@@ -45,6 +45,19 @@ func hostFunctionSpecs(t *topic) {
 		device.check()
 	})
 
+	t.it("do not start before an earlier kernel has ended", func(r *rig) {
+		r.need(ur.CapabilityHostFunctions)
+		g := r.gate(r.q)
+		var outcome uint32
+		Expect(r.q.CallHost(func(context.Context) error {
+			outcome = g.flag(flagOutcome)
+			return nil
+		})).To(Succeed())
+		g.releaseSoon(r)
+		r.finish(r.q)
+		Expect(outcome).To(BeEquivalentTo(outcomeReleased), "what the kernel had reported when the function ran")
+	})
+
 	t.it("run in order, and with nobody waiting", func(r *rig) {
 		release, order := r.block(r.q), make(chan int, rounds)
 		for i := range rounds {

@@ -38,6 +38,24 @@ static double median(std::vector<double> values) {
 	return values[values.size() / 2];
 }
 
+// However a copy is made, it has read its source when it returns. Only a real driver can show that.
+CASE(a_source_can_change_at_once) {
+	queue q = ordered();
+	constexpr int count = 200;
+	for (size_t length : {1, 1024, 4096, 8192}) {
+		int *device = sycl::malloc_device<int>(count * length, q);
+		std::vector<int> source(length);
+		for (int i = 0; i < count; i++) {
+			std::fill(source.begin(), source.end(), i);
+			q.memcpy(device + i * length, source.data(), length * sizeof(int));
+		}
+		auto copied = fetch(q, device, count * length);
+		for (size_t i = 0; i < copied.size(); i++)
+			CHECK(copied[i] == int(i / length));
+		sycl::free(device, q);
+	}
+}
+
 CASE(pageable) {
 	queue q = ordered();
 	std::vector<char> host(std::end(sizes)[-1], 1);

@@ -117,7 +117,7 @@ func listedErrors() map[callError]bool {
 	}
 	listed := map[callError]bool{}
 	for _, decl := range Must(parser.ParseFile(token.NewFileSet(), "../../../ur/calls_gen.go", nil, parser.ParseComments)).Decls {
-		if method, ok := decl.(*ast.FuncDecl); ok {
+		if method, ok := decl.(*ast.FuncDecl); ok && method.Name.IsExported() {
 			var call ur.Call
 			Check(call.UnmarshalText([]byte(strings.TrimPrefix(types.ExprString(method.Recv.List[0].Type), "*") + "." + method.Name.Name)))
 			for _, m := range listedResult.FindAllStringSubmatch(method.Doc.Text(), -1) {

@@ -115,7 +115,7 @@ func TestWrongAdapters(t *testing.T) {
 		{"a native graph has no handle", inDevice[namelessGraph](), "Capture has its like"},
 		{"native calls have no functions", inQueue[missingCalls](), "Native handles come with"},
 		{"a value is written in 32 bits", inQueue[narrowWrite]().slow(), "Counters in device memory order"},
-		{"the host's turn comes early", inTurn[earlyTurn](), "Host functions run between"},
+		{"the host's turn comes early", inTurn[earlyTurn](), "Host functions do not start"},
 		{"the host's turn never ends", inTurn[endlessTurn]().slow(), "Host functions run between"},
 		{"a new IPC event is a plain one", inDevice[privateEvent]().slow(), "IPC events"},
 		{"an opened IPC event is a new one", inDevice[blankEvent]().slow(), "IPC events"},
