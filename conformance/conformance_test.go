@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	_ "github.com/onsi/ginkgo/v2" // The ginkgo command knows a suite by this import.
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/conformance"
 	"github.com/urgo-project/urgo/conformance/internal/nulltest"
@@ -18,9 +19,7 @@ var seed = flag.Uint64("seed", 0, "chooses the random commands")
 // TestConformance runs the suite on the adapter that URGO_ADAPTER names, or on null.
 func TestConformance(t *testing.T) {
 	selection, err := settings.Resolve(settings.Selection{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	if selection.Adapter == "" {
 		selection.Adapter = settings.Null
 	}

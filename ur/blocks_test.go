@@ -1,10 +1,11 @@
 package ur_test
 
 import (
-	"bytes"
 	"errors"
 	"math/rand/v2"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -22,6 +23,7 @@ func openBlocks(t *testing.T, devices int) (*ur.Context, *ur.Queue) {
 // The model compares every pair of blocks. The views overlap in every way, and the unit decides
 // which of the runtime's two methods looks.
 func TestCopyBlocksRefusesExactlyTheListsThatOverlap(t *testing.T) {
+	g := NewWithT(t)
 	const size, view = 1 << 16, 1 << 15
 	c, q := openBlocks(t, 1)
 	m, random, refused := Must(c.AllocDevice(q.Device(), size)), rand.New(rand.NewPCG(1, 2)), 0
@@ -42,16 +44,16 @@ func TestCopyBlocksRefusesExactlyTheListsThatOverlap(t *testing.T) {
 			}
 		}
 		err := q.CopyBlocks(m.Slice(to, to+view), m.Slice(from, from+view), blocks)
-		if want != errors.Is(err, ur.ErrMemCopyOverlap) || !want && err != nil {
-			t.Fatalf("to %d from %d, %+v gave %v", to, from, blocks, err)
+		g.Expect(want).To(Equal(errors.Is(err, ur.ErrMemCopyOverlap)), "to %v, from %v, %+v", to, from, blocks)
+		if !want {
+			g.Expect(err).NotTo(HaveOccurred(), "to %v, from %v, %+v", to, from, blocks)
 		}
 		if want {
 			refused++
 		}
 	}
-	if refused < rounds/5 || refused > rounds*4/5 {
-		t.Errorf("%d of %d lists overlapped, which tests one answer too little", refused, rounds)
-	}
+	g.Expect(refused).To(BeNumerically(">=", rounds/5))
+	g.Expect(refused).To(BeNumerically("<=", rounds*4/5))
 }
 
 // The list has more pieces than a driver takes at once, a block that goes as a plain copy, and
@@ -72,13 +74,12 @@ func TestCopyBlocksOfALongList(t *testing.T) {
 	for _, d := range c.Devices() {
 		dst := Must(c.AllocDevice(d, len(want)))
 		Check(errors.Join(q.Write(src, data), q.Fill(dst, []byte{0}), q.CopyBlocks(dst, src, blocks), q.Read(t.Context(), got, dst)))
-		if !bytes.Equal(got, want) {
-			t.Errorf("wrong data on %v", d)
-		}
+		NewWithT(t).Expect(got).To(Equal(want), "wrong data on %v", d)
 	}
 }
 
 func TestCopyBlocksInAPartlyMappedReservation(t *testing.T) {
+	g := NewWithT(t)
 	c, q := openBlocks(t, 1)
 	d := q.Device()
 	if !d.Supports(ur.CapabilityVirtualMemory) {
@@ -89,10 +90,7 @@ func TestCopyBlocksInAPartlyMappedReservation(t *testing.T) {
 	mapped := cache.Slice(0, page)
 	Check(errors.Join(mapped.Map(Must(c.NewPhysicalMemory(d, page))), mapped.SetAccess(d, ur.AccessReadWrite), q.Write(src, []byte("ab"))))
 	Check(q.CopyBlocks(cache, src, []ur.Block{{Dst: 0, Src: 1, Size: 1}, {Dst: 1, Src: 0, Size: 1}}))
-	if q.CopyBlocks(cache, src, []ur.Block{{Size: 2}, {Dst: page, Size: 1}}) == nil {
-		t.Error("a block in unmapped memory was accepted")
-	}
-	if Check(q.Read(t.Context(), got, cache.Slice(0, 2))); string(got) != "ba" {
-		t.Errorf("got %q", got)
-	}
+	g.Expect(q.CopyBlocks(cache, src, []ur.Block{{Size: 2}, {Dst: page, Size: 1}})).To(HaveOccurred(), "a block in unmapped memory was accepted")
+	Check(q.Read(t.Context(), got, cache.Slice(0, 2)))
+	g.Expect(string(got)).To(Equal("ba"))
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
 	"github.com/urgo-project/urgo/internal/wrap"
@@ -40,26 +42,30 @@ func TestAWaitFailsIfItsWorkIsDroppedJustBefore(t *testing.T) {
 	closeContext := func(r *rig) error { return r.c.Close() }
 	cancel := func(r *rig) error { return r.q.Cancel() }
 	read := func(r *rig) error { return r.q.Read(t.Context(), make([]byte, 64), Must(r.c.AllocDevice(r.d, 64))) }
-	t.Run("Finish and Close", func(t *testing.T) { WantError(t, meddled(t, closeContext).q.Finish(t.Context()), ur.ErrCanceled) })
-	t.Run("Read and Close", func(t *testing.T) { WantError(t, read(meddled(t, closeContext)), ur.ErrCanceled) })
-	t.Run("Read and Cancel", func(t *testing.T) { WantError(t, read(meddled(t, cancel)), ur.ErrCanceled) })
+	t.Run("Finish and Close", func(t *testing.T) {
+		NewWithT(t).Expect(meddled(t, closeContext).q.Finish(t.Context())).To(MatchError(ur.ErrCanceled))
+	})
+	t.Run("Read and Close", func(t *testing.T) { NewWithT(t).Expect(read(meddled(t, closeContext))).To(MatchError(ur.ErrCanceled)) })
+	t.Run("Read and Cancel", func(t *testing.T) { NewWithT(t).Expect(read(meddled(t, cancel))).To(MatchError(ur.ErrCanceled)) })
 }
 
 func TestCloseLeavesRunningWorkWhatItUses(t *testing.T) {
 	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
+		g := NewWithT(t)
 		m := kind.New(t, 2)
 		r := rigOn(t, m)
-		g := r.gate(t)
+		gate := r.gate(t)
 		far, data := r.filled(t, r.rt.Devices()[1], 4096)
 		near := Must(r.c.AllocDevice(r.d, 4096))
-		g.hold(r.q)
+		gate.hold(r.q)
 		Check(r.q.Write(far, data))
 		Check(r.q.Copy(near, far))
 		before := m.Library.Live()
 		testbed.Promptly(t, "Close", func() { Check(r.rt.Close()) })
-		if after := m.Library.Live(); after.Bytes != before.Bytes || after.Modules != before.Modules || after.Streams != before.Streams {
-			t.Errorf("Close took the driver from %+v to %+v", before, after)
-		}
+		after := m.Library.Live()
+		g.Expect(after.Bytes).To(Equal(before.Bytes))
+		g.Expect(after.Modules).To(Equal(before.Modules))
+		g.Expect(after.Streams).To(Equal(before.Streams))
 	}, testbed.CUDA, testbed.HIP)
 }
 
@@ -83,8 +89,6 @@ func TestAQueueFullOfCanceledWritesTakesNewOnes(t *testing.T) {
 	}
 	Check(r.q.Cancel())
 	clear(data)
-	if err := r.q.Write(x, data); err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(r.q.Write(x, data)).To(Succeed())
 	wantBytes(t, r.q, x, data)
 }

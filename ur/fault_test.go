@@ -5,6 +5,8 @@ import (
 	"errors"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
 	"github.com/urgo-project/urgo/ur"
@@ -25,7 +27,7 @@ func newCrash(t *testing.T, m *testbed.Machine) *crash {
 
 func (c *crash) happen(t *testing.T) {
 	Check(c.doomed.Launch(c.count, ur.Range(1), ur.Addr(8)))
-	WantError(t, c.doomed.Finish(t.Context()), ur.ErrDeviceFault)
+	NewWithT(t).Expect(c.doomed.Finish(t.Context())).To(MatchError(ur.ErrDeviceFault))
 }
 
 func TestAStagedCopyReportsTheFaultOfItsOtherDevice(t *testing.T) {
@@ -46,11 +48,12 @@ func TestAStagedCopyReportsTheFaultOfItsOtherDevice(t *testing.T) {
 				copied := Must(c.q.Record())
 				c.happen(t)
 				g.open()
-				WantError(t, wait(t.Context(), c.q, copied, dst), ur.ErrDeviceFault, c.doomed.Device().String())
+				NewWithT(t).Expect(wait(t.Context(), c.q, copied, dst)).To(FailWith(ur.ErrDeviceFault, c.doomed.Device().String()))
 
 				// The queue's own device is healthy, so it goes on.
-				if err := c.q.Finish(t.Context()); err != nil && !errors.Is(err, ur.ErrDeviceFault) {
-					t.Error(err)
+				err := c.q.Finish(t.Context())
+				if err != nil {
+					NewWithT(t).Expect(err).To(MatchError(ur.ErrDeviceFault))
 				}
 				x, data := c.filled(t, c.d, 64)
 				wantBytes(t, c.q, x, data)
@@ -60,6 +63,7 @@ func TestAStagedCopyReportsTheFaultOfItsOtherDevice(t *testing.T) {
 }
 
 func TestAnErrorNamesTheDeviceThatFailed(t *testing.T) {
+	g := NewWithT(t)
 	c := newCrash(t, testbed.Simulate())
 	far, data := c.filled(t, c.doomed.Device(), 64)
 	near := Must(c.c.AllocDevice(c.d, 64))
@@ -71,9 +75,10 @@ func TestAnErrorNamesTheDeviceThatFailed(t *testing.T) {
 		"Copy to":   c.q.Copy(far, near),
 		"Copy from": c.q.Copy(near, far),
 	} {
-		if e, ok := errors.AsType[*ur.Error](err); !ok || e.Result != ur.ErrDeviceFault || e.Device != "null:1" {
-			t.Errorf("%s: got %v, want a fault on null:1", name, err)
-		}
+		e, ok := errors.AsType[*ur.Error](err)
+		g.Expect(ok).To(BeTrue(), "%v, %+v", name, err)
+		g.Expect(e.Result).To(Equal(ur.ErrDeviceFault), "%v, %+v", name, err)
+		g.Expect(e.Device).To(Equal("null:1"), "%v, %+v", name, err)
 	}
 	Check(c.q.Finish(t.Context()))
 }

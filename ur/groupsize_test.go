@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -68,6 +70,7 @@ func (c layoutCase) anyGroup() (group [3]int, found bool) {
 }
 
 func TestARangeIsRefusedOnlyIfNoGroupFits(t *testing.T) {
+	g := NewWithT(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	var refused, searched int
 	for i := range 2000 {
@@ -75,25 +78,28 @@ func TestARangeIsRefusedOnlyIfNoGroupFits(t *testing.T) {
 		var grid driver.Grid
 		if err := c.size.layOut(&grid, c.device, c.kernel); err != nil {
 			refused++
-			if group, found := c.anyGroup(); found || !errors.Is(err, ErrInvalidGlobalWorkSize) && !errors.Is(err, ErrCooperativeLaunchTooLarge) {
-				t.Fatalf("case %d: %v; groups of %v fit: %v", i, err, group, found)
+			group, found := c.anyGroup()
+			g.Expect(found).To(BeFalse(), "i %v, %+v", i, group)
+			if !errors.Is(err, ErrInvalidGlobalWorkSize) {
+				g.Expect(err).To(MatchError(ErrCooperativeLaunchTooLarge), "i %v, %+v", i, group)
 			}
 			continue
 		}
-		if groups, ok := c.allows(grid.GroupSize); !ok || groups != grid.Groups || grid.Cooperative != c.size.cooperative {
-			t.Fatalf("case %d: %v became %+v on %+v", i, c.size, grid, c.device.info)
-		}
+		groups, ok := c.allows(grid.GroupSize)
+		g.Expect(ok).To(BeTrue(), "i %v, %+v, %+v", i, c.size, grid)
+		g.Expect(groups).To(Equal(grid.Groups), "i %v, %+v, %+v", i, c.size, grid)
+		g.Expect(grid.Cooperative).To(Equal(c.size.cooperative), "i %v, %+v, %+v", i, c.size, grid)
 		guess := [3]int{1, 1, 1}
 		if c.size.chooseGroup(&guess, &c.device.info, min(c.kernel.maxGroupSize, preferredGroup)); guess != grid.GroupSize {
 			searched++
 		}
 	}
-	if refused < 100 || searched < 100 {
-		t.Errorf("only %d cases were refused, and %d needed the search", refused, searched)
-	}
+	g.Expect(refused).To(BeNumerically(">=", 100))
+	g.Expect(searched).To(BeNumerically(">=", 100))
 }
 
 func TestGroupsUnderCUDAsLimits(t *testing.T) {
+	g := NewWithT(t)
 	d := &Device{info: DeviceInfo{MaxGroupDims: [3]int{1024, 1024, 64}, MaxGroups: [3]int{1<<31 - 1, 65535, 65535}}}
 	e := &entry{maxGroupSize: 1024}
 	for size, want := range map[NDRange][3]int{
@@ -108,8 +114,8 @@ func TestGroupsUnderCUDAsLimits(t *testing.T) {
 		var grid driver.Grid
 		var err error
 		allocations := testing.AllocsPerRun(1, func() { err = size.layOut(&grid, d, e) })
-		if err != nil || grid.GroupSize != want || allocations > 0 {
-			t.Errorf("%v has groups of %v after %v allocations, want %v: %v", size, grid.GroupSize, allocations, want, err)
-		}
+		g.Expect(err).NotTo(HaveOccurred(), "%+v", size)
+		g.Expect(grid.GroupSize).To(Equal(want), "%+v", size)
+		g.Expect(allocations).To(BeNumerically("<=", 0), "%+v", size)
 	}
 }

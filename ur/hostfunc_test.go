@@ -6,6 +6,8 @@ import (
 	"sync"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -28,7 +30,6 @@ func TestBlockedHostFunctionsTakeNoThreads(t *testing.T) {
 		}))
 	}
 	running.Wait()
-	if made := threads.Count() - before; made > queues/2 {
-		t.Errorf("%d functions that block have made %d threads", queues, made)
-	}
+	made := threads.Count() - before
+	NewWithT(t).Expect(made).To(BeNumerically("<=", queues/2), "%d functions that block have made %d threads", queues, made)
 }

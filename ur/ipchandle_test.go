@@ -8,26 +8,27 @@ import (
 	"hash/crc32"
 	"math"
 	"os"
-	"reflect"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
+
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 // storedHandle returns a handle of format 1, which every later release must read.
 func storedHandle(tb testing.TB) IPCHandle {
 	tb.Helper()
+	g := NewWithT(tb)
 	text, err := os.ReadFile("testdata/ipc-handle-1.hex")
-	if err != nil {
-		tb.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	handle, err := hex.DecodeString(strings.Join(strings.Fields(string(text)), ""))
-	if err != nil {
-		tb.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	return handle
 }
 
 func TestTheStoredIPCHandle(t *testing.T) {
+	g := NewWithT(t)
 	want := ipcContents{
 		ipcHeader{
 			Magic: [4]byte([]byte("urgo")), Version: 1, AdapterLength: 4, TokenLength: 64,
@@ -37,12 +38,10 @@ func TestTheStoredIPCHandle(t *testing.T) {
 		"cuda", strings.Repeat("a token ", 8), false,
 	}
 	stored := storedHandle(t)
-	if got, err := stored.decode(); err != nil || got != want {
-		t.Errorf("read %+v, %v; want %+v", got, err, want)
-	}
-	if got, err := want.encode(); err != nil || !bytes.Equal(got, stored) {
-		t.Errorf("wrote %x, %v; want %x", got, err, stored)
-	}
+	got, err := stored.decode()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(got).To(Equal(want))
+	g.Expect(want.encode()).To(Equal(stored))
 }
 
 func TestEveryDamageToAnIPCHandleShows(t *testing.T) {
@@ -61,9 +60,7 @@ func TestEveryDamageToAnIPCHandleShows(t *testing.T) {
 		if len(handle) > 4 && handle[4] > 1 {
 			want = ErrUnsupportedVersion
 		}
-		if _, err := handle.decode(); !errors.Is(err, want) {
-			t.Errorf("%x gives %v, want %v", handle, err, want)
-		}
+		NewWithT(t).Expect(ErrOf(handle.decode())).To(MatchError(want), "%+v", handle)
 	}
 }
 
@@ -72,9 +69,7 @@ func FuzzIPCHandle(f *testing.F) {
 	f.Add([]byte(stored), false)
 	f.Add([]byte("urgo\x02"), false)
 	event, err := NativeIPCHandle{Adapter: "cuda", Handle: make([]byte, 64), Event: true}.IPCHandle()
-	if err != nil {
-		f.Fatal(err)
-	}
+	NewWithT(f).Expect(err).NotTo(HaveOccurred())
 	f.Add([]byte(event), true)
 	for _, span := range [][2]uint64{{0, 0}, {0, math.MaxInt + 1}, {math.MaxInt, 1}, {math.MaxUint64, 2}, {math.MaxInt - 1, 1}} {
 		data := bytes.Clone(stored)
@@ -83,34 +78,38 @@ func FuzzIPCHandle(f *testing.F) {
 		f.Add(data, true)
 	}
 	f.Fuzz(func(t *testing.T, data []byte, mendChecksum bool) {
+		g := NewWithT(t)
 		handle := IPCHandle(bytes.Clone(data))
 		if body := len(handle) - crc32.Size; mendChecksum && body >= 0 {
 			binary.LittleEndian.PutUint32(handle[body:], crc32.ChecksumIEEE(handle[:body]))
 		}
 		ticket, err := handle.decode()
 		if err != nil {
-			if !errors.Is(err, ErrInvalidIPCHandle) && !errors.Is(err, ErrUnsupportedVersion) {
-				t.Fatal(err)
+			if !errors.Is(err, ErrInvalidIPCHandle) {
+				g.Expect(err).To(MatchError(ErrUnsupportedVersion))
 			}
 			return
 		}
-		if offset, size := int(ticket.Offset), int(ticket.Size); offset < 0 || size <= 0 && !ticket.event || offset+size < 0 {
-			t.Errorf("accepted %d bytes at %d", ticket.Size, ticket.Offset)
+		offset, size := int(ticket.Offset), int(ticket.Size)
+		g.Expect(offset).To(BeNumerically(">=", 0), "Size %v, Offset %v", ticket.Size, ticket.Offset)
+		if size <= 0 {
+			g.Expect(ticket.event).To(BeTrue(), "Size %v, Offset %v", ticket.Size, ticket.Offset)
 		}
-		if again, err := ticket.encode(); err != nil || !bytes.Equal(again, handle) {
-			t.Errorf("read %x, but wrote %x, %v", handle, again, err)
-		}
+		g.Expect(offset+size).To(BeNumerically(">=", 0), "Size %v, Offset %v", ticket.Size, ticket.Offset)
+		again, err := ticket.encode()
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(again).To(Equal(handle))
 	})
 }
 
 func TestNativeIPCHandles(t *testing.T) {
+	g := NewWithT(t)
 	native, err := storedHandle(t).Native()
 	want := NativeIPCHandle{
 		Adapter: "cuda", Handle: []byte(strings.Repeat("a token ", 8)), Offset: 0x1_0000_0100, Size: 4096, Owner: UUID([]byte("the owner's UUID")),
 	}
-	if err != nil || !reflect.DeepEqual(native, want) {
-		t.Fatalf("the stored handle is %+v, %v", native, err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(native).To(Equal(want))
 	for name, c := range map[string]struct {
 		edit func(*NativeIPCHandle)
 		want error
@@ -128,11 +127,10 @@ func TestNativeIPCHandles(t *testing.T) {
 		edited := want
 		c.edit(&edited)
 		handle, err := edited.IPCHandle()
-		if !errors.Is(err, c.want) {
-			t.Errorf("%s: got %v, want %v", name, err, c.want)
-		}
-		if back, _ := handle.Native(); err == nil && !reflect.DeepEqual(back, edited) {
-			t.Errorf("%s comes back as %+v", name, back)
+		g.Expect(errors.Is(err, c.want)).To(BeTrue(), "%s: got %v, want %v", name, err, c.want)
+		back, _ := handle.Native()
+		if err == nil {
+			g.Expect(back).To(Equal(edited), "%s comes back as %+v", name, back)
 		}
 	}
 }

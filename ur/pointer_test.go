@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
 	"github.com/urgo-project/urgo/ur"
@@ -11,6 +13,7 @@ import (
 )
 
 func TestLookUpsAmongManyAllocations(t *testing.T) {
+	g := NewWithT(t)
 	m := testbed.SimulatePooled()
 	r, random := rigOn(t, m), rand.New(rand.NewPCG(3, 4))
 	all := make([]ur.Memory, 50_000)
@@ -23,27 +26,19 @@ func TestLookUpsAmongManyAllocations(t *testing.T) {
 		offset := random.IntN(x.Size())
 		addr := x.Addr() + uintptr(offset)
 		want := ur.PointerInfo{Kind: ur.MemoryDevice, Device: r.d, Base: x.Addr(), Size: x.Size()}
-		if got := Must(r.c.PointerInfo(addr)); got != want {
-			t.Fatalf("byte %d of %v is in %+v", offset, x, got)
-		}
-		if view := Must(r.c.MemoryAt(addr, x.Size()-offset)); view != x.Slice(offset, x.Size()) {
-			t.Fatalf("byte %d of %v starts %v", offset, x, view)
-		}
-		WantError(t, ErrOf(r.c.MemoryAt(addr, x.Size()-offset+1)), ur.ErrInvalidSize)
+		g.Expect(Must(r.c.PointerInfo(addr))).To(BeIdenticalTo(want), "offset %v, %+v", offset, x)
+		g.Expect(Must(r.c.MemoryAt(addr, x.Size()-offset))).To(BeIdenticalTo(x.Slice(offset, x.Size())), "offset %v, %+v", offset, x)
+		g.Expect(ErrOf(r.c.MemoryAt(addr, x.Size()-offset+1))).To(MatchError(ur.ErrInvalidSize))
 		if random.IntN(4) > 0 {
 			continue
 		}
 		// The driver still knows the address, as a part of the pool's segment.
 		Check(x.Free())
-		if got := Must(r.c.PointerInfo(addr)); got != (ur.PointerInfo{}) {
-			t.Fatalf("after its free, %v is in %+v", x, got)
-		}
-		WantError(t, ErrOf(r.c.MemoryAt(addr, 0)), ur.ErrInvalidMemObject)
+		g.Expect(Must(r.c.PointerInfo(addr))).To(BeIdenticalTo(ur.PointerInfo{}), "%+v", x)
+		g.Expect(ErrOf(r.c.MemoryAt(addr, 0))).To(MatchError(ur.ErrInvalidMemObject))
 		all[at] = Must(r.c.AllocDevice(r.d, []int{x.Size(), 1 + random.IntN(600)}[random.IntN(2)]))
 	}
-	if calls := m.Simulator.Calls(driver.OpPointerDevicePointerInfo); calls != 0 {
-		t.Errorf("%d look-ups reached the driver", calls)
-	}
+	g.Expect(m.Simulator.Calls(driver.OpPointerDevicePointerInfo)).To(BeZero())
 }
 
 func TestAnExportOfAdoptedPooledMemoryKeepsItsOffset(t *testing.T) {

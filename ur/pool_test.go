@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
@@ -25,58 +27,51 @@ func TestPooledMemoryIsReusedOnlyAfterEarlierWork(t *testing.T) {
 			"Queue.Free":  func(r *rig, m ur.Memory) error { return r.q.Free(m) },
 		} {
 			t.Run(name, func(t *testing.T) {
+				g := NewWithT(t)
 				const size = 2 * mebibyte
 				r := rigOn(t, kind.New(t, 2))
-				g, busy := r.gate(t), Must(r.c.NewQueue(r.rt.Devices()[1]))
+				gate, busy := r.gate(t), Must(r.c.NewQueue(r.rt.Devices()[1]))
 				first := Must(r.c.AllocDevice(r.d, size))
-				g.hold(busy) // it does not name the memory, and is on another device
+				gate.hold(busy) // it does not name the memory, and is on another device
 				Check(free(r, first))
 				Check(r.q.Finish(t.Context()))
 				for _, early := range []ur.Memory{Must(r.c.AllocDevice(r.d, size)), Must(r.q.Alloc(size))} {
-					if early.Addr() == first.Addr() {
-						t.Error("the memory was reused while a kernel ran")
-					}
+					g.Expect(early.Addr()).NotTo(Equal(first.Addr()), "the memory was reused while a kernel ran")
 				}
-				g.open()
+				gate.open()
 				Check(busy.Finish(t.Context()))
-				if late := Must(r.c.AllocDevice(r.d, size)); late.Addr() != first.Addr() {
-					t.Error("the memory was not reused after the wait")
-				}
+				late := Must(r.c.AllocDevice(r.d, size))
+				g.Expect(late.Addr()).To(Equal(first.Addr()), "the memory was not reused after the wait")
 			})
 		}
 	}, pooling...)
 }
 
 func TestOnlyTheQueueThatFreedMemoryReusesItAtOnce(t *testing.T) {
+	g := NewWithT(t)
 	r := rigOn(t, testbed.SimulatePooled())
-	g, other := r.gate(t), Must(r.c.NewQueue(r.d))
+	gate, other := r.gate(t), Must(r.c.NewQueue(r.d))
 	first := Must(r.q.Alloc(4096))
-	g.hold(r.q)
+	gate.hold(r.q)
 	Check(r.q.Free(first))
-	if Must(other.Alloc(4096)).Addr() == first.Addr() || Must(r.c.AllocDevice(r.d, 4096)).Addr() == first.Addr() {
-		t.Error("the memory left its queue while a kernel ran")
-	}
+	g.Expect(Must(other.Alloc(4096)).Addr()).NotTo(Equal(first.Addr()), "the memory left its queue while a kernel ran")
+	g.Expect(Must(r.c.AllocDevice(r.d, 4096)).Addr()).NotTo(Equal(first.Addr()), "the memory left its queue while a kernel ran")
 	before := Must(r.c.PoolStats(r.d))
-	if Must(r.q.Alloc(4096)).Addr() != first.Addr() {
-		t.Error("the queue did not reuse its memory")
-	}
-	if hits := Must(r.c.PoolStats(r.d)).Hits - before.Hits; hits != 1 {
-		t.Errorf("the reuse counts as %d hits", hits)
-	}
+	g.Expect(Must(r.q.Alloc(4096)).Addr()).To(Equal(first.Addr()), "the queue did not reuse its memory")
+	g.Expect(Must(r.c.PoolStats(r.d)).Hits - before.Hits).To(Equal(1))
 }
 
 func TestAViewDiesAlthoughItsAllocationIsReused(t *testing.T) {
+	g := NewWithT(t)
 	r := rigOn(t, testbed.SimulatePooled())
 	stale := Must(r.c.AllocDevice(r.d, 64))
 	Check(stale.Free())
 	fresh, data := r.filled(t, r.d, 64)
-	if fresh.Addr() != stale.Addr() {
-		t.Fatal("the allocation was not reused")
-	}
-	WantError(t, stale.Free(), ur.ErrInvalidMemObject)
-	WantError(t, r.q.Free(stale), ur.ErrInvalidMemObject)
-	WantError(t, r.q.Fill(stale, []byte{0}), ur.ErrInvalidMemObject)
-	WantError(t, r.q.Launch(r.kernel("count"), ur.Range(1), ur.Ptr(stale)), ur.ErrInvalidMemObject)
+	g.Expect(fresh.Addr()).To(Equal(stale.Addr()), "the allocation was not reused")
+	g.Expect(stale.Free()).To(MatchError(ur.ErrInvalidMemObject))
+	g.Expect(r.q.Free(stale)).To(MatchError(ur.ErrInvalidMemObject))
+	g.Expect(r.q.Fill(stale, []byte{0})).To(MatchError(ur.ErrInvalidMemObject))
+	g.Expect(r.q.Launch(r.kernel("count"), ur.Range(1), ur.Ptr(stale))).To(MatchError(ur.ErrInvalidMemObject))
 	wantBytes(t, r.q, fresh, data)
 }
 
@@ -108,9 +103,7 @@ func TestAQueueThatNobodyWaitsForGivesMemoryBack(t *testing.T) {
 				Check(Must(watcher.c.AdoptEvent(watcher.d, Must(done.Native()))).Wait(t.Context()))
 				Check(done.Close())
 			}
-			if stats.PeakLive > rounds*size/4 {
-				t.Errorf("%d rounds of %d bytes left %+v", rounds, size, stats)
-			}
+			NewWithT(t).Expect(stats.PeakLive).To(BeNumerically("<=", rounds*size/4), "%d rounds of %d bytes left %+v", rounds, size, stats)
 		})
 	}
 }
@@ -124,38 +117,37 @@ func TestOutOfMemoryEmptiesEveryCache(t *testing.T) {
 		"physical": func(r *rig) error { return ErrOf(r.c.NewPhysicalMemory(r.d, total)) },
 	} {
 		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
 			r := rigOn(t, testbed.SimulatePooled(null.MemorySize(total)))
 			for _, c := range []*ur.Context{r.c, Must(r.rt.NewContext(r.d))} {
 				Check(Must(c.AllocDevice(r.d, total/4)).Free())
 				Check(Must(c.AllocDevice(r.d, 100)).Free())
 			}
-			if free := Must(r.d.AvailableMemory()); free >= total/2 {
-				t.Fatalf("the pools cache nothing: %d bytes are free", free)
-			}
+			g.Expect(Must(r.d.AvailableMemory())).To(BeNumerically("<", total/2))
 			Check(allocate(r))
-			WantError(t, allocate(r), ur.ErrOutOfDeviceMemory, "null:0")
+			g.Expect(allocate(r)).To(FailWith(ur.ErrOutOfDeviceMemory, "null:0"))
 		})
 	}
 }
 
 func TestHugeSizesAreRefused(t *testing.T) {
 	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
+		g := NewWithT(t)
 		r := rigOn(t, kind.New(t, 1))
 		for _, size := range []int{math.MaxInt, math.MaxInt - 255, math.MaxInt - mebibyte, math.MaxInt/2 + 1, math.MaxInt / 2} {
 			for _, flags := range []ur.AllocFlags{ur.AllocOversubscribe, ur.AllocUnpooled, ur.AllocExportable} {
-				WantError(t, ErrOf(r.c.AllocDevice(r.d, size, flags)), ur.ErrOutOfDeviceMemory)
-				WantError(t, ErrOf(r.c.AllocHost(size, flags)), ur.ErrOutOfHostMemory)
+				g.Expect(ErrOf(r.c.AllocDevice(r.d, size, flags))).To(MatchError(ur.ErrOutOfDeviceMemory))
+				g.Expect(ErrOf(r.c.AllocHost(size, flags))).To(MatchError(ur.ErrOutOfHostMemory))
 			}
-			WantError(t, ErrOf(r.c.AllocShared(r.d, size)), ur.ErrOutOfDeviceMemory)
-			WantError(t, ErrOf(r.q.Alloc(size)), ur.ErrOutOfDeviceMemory)
+			g.Expect(ErrOf(r.c.AllocShared(r.d, size))).To(MatchError(ur.ErrOutOfDeviceMemory))
+			g.Expect(ErrOf(r.q.Alloc(size))).To(MatchError(ur.ErrOutOfDeviceMemory))
 		}
-		if stats := Must(r.c.PoolStats(r.d)); stats != (ur.PoolStats{}) {
-			t.Errorf("the refusals left %+v", stats)
-		}
+		g.Expect(Must(r.c.PoolStats(r.d))).To(Equal(ur.PoolStats{}))
 	})
 }
 
 func TestHeldBytesFollowThePeak(t *testing.T) {
+	g := NewWithT(t)
 	m := testbed.SimulatePooled()
 	r, random := rigOn(t, m), rand.New(rand.NewPCG(1, 2))
 	var open []ur.Memory
@@ -172,20 +164,18 @@ func TestHeldBytesFollowThePeak(t *testing.T) {
 			open = slices.Delete(open, at, at+1)
 		}
 		peak = max(peak, live)
-		if held := m.Simulator.Usage().Bytes; held > peak+peak/4+64*mebibyte {
-			t.Fatalf("step %d holds %d bytes for a peak of %d", i, held, peak)
-		}
+		g.Expect(m.Simulator.Usage().Bytes).To(BeNumerically("<=", peak+peak/4+64*mebibyte), "i %v, peak %v", i, peak)
 	}
-	if stats := Must(r.c.PoolStats(r.d)); stats.Live != live || stats.PeakLive != peak || stats.Held != m.Simulator.Usage().Bytes {
-		t.Errorf("got %+v, want %d live, a peak of %d and %+v", stats, live, peak, m.Simulator.Usage())
-	}
+	stats := Must(r.c.PoolStats(r.d))
+	g.Expect(stats.Live).To(Equal(live))
+	g.Expect(stats.PeakLive).To(Equal(peak))
+	g.Expect(stats.Held).To(Equal(m.Simulator.Usage().Bytes))
 	for _, x := range open {
 		Check(x.Free())
 	}
 	Check(r.c.TrimPools(t.Context()))
-	if usage := m.Simulator.Usage(); usage.Bytes != 0 {
-		t.Errorf("trimming left %+v", usage)
-	}
+	usage := m.Simulator.Usage()
+	g.Expect(usage.Bytes).To(BeZero(), "trimming left %+v", usage)
 }
 
 func TestSettingsThatKeepMemoryOutOfThePool(t *testing.T) {
@@ -202,8 +192,7 @@ func TestSettingsThatKeepMemoryOutOfThePool(t *testing.T) {
 		r := prepare(m.Adapter)
 		Check(Must(r.c.AllocHost(64)).Free())
 		Check(r.q.Free(Must(r.q.Alloc(64))))
-		if usage := m.Simulator.Usage(); usage.Bytes != 0 {
-			t.Errorf("with %s, the driver is left with %+v", name, usage)
-		}
+		usage := m.Simulator.Usage()
+		NewWithT(t).Expect(usage.Bytes).To(BeZero(), "with %s, the driver is left with %+v", name, usage)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
@@ -15,21 +17,20 @@ import (
 )
 
 func TestAFreeWaitsForAnIdleDevice(t *testing.T) {
+	g := NewWithT(t)
 	m := testbed.SimulatePooled()
 	r := rigOn(t, m)
-	g, other := r.gate(t), Must(r.rt.NewContext(r.d))
+	gate, other := r.gate(t), Must(r.rt.NewContext(r.d))
 	x := Must(other.AllocDevice(r.d, 300*mebibyte, ur.AllocUnpooled))
-	g.hold(r.q)
+	gate.hold(r.q)
 	Check(x.Free())
 
 	ctx, cancel := context.WithTimeout(t.Context(), 1200*time.Millisecond) // until the free is overdue
 	defer cancel()
-	WantError(t, other.TrimPools(ctx), context.DeadlineExceeded)
-	if m.Simulator.Calls(driver.OpDeviceFree) != 0 {
-		t.Error("the driver was asked to free memory while a kernel ran")
-	}
-	testbed.Promptly(t, "a command after TrimPools has given up", func() { g.hold(r.q) })
-	g.open()
+	g.Expect(other.TrimPools(ctx)).To(MatchError(context.DeadlineExceeded))
+	g.Expect(m.Simulator.Calls(driver.OpDeviceFree)).To(BeZero(), "the driver was asked to free memory while a kernel ran")
+	testbed.Promptly(t, "a command after TrimPools has given up", func() { gate.hold(r.q) })
+	gate.open()
 	Await(t, "the memory is freed", func() bool { return m.Simulator.Calls(driver.OpDeviceFree) == 1 })
 }
 
@@ -42,9 +43,7 @@ func TestAFreeWaitsOnlyForDevicesThatCanReachTheMemory(t *testing.T) {
 	Check(Must(other.AllocDevice(owner, 64, ur.AllocUnpooled)).Free())
 	Check(r.d.EnablePeerAccess(owner))
 	Check(Must(other.AllocDevice(owner, 64, ur.AllocUnpooled)).Free())
-	if frees := m.Simulator.Calls(driver.OpDeviceFree); frees != 1 {
-		t.Errorf("%d frees reached the driver, want only the one before the busy device had access", frees)
-	}
+	NewWithT(t).Expect(m.Simulator.Calls(driver.OpDeviceFree)).To(Equal(1))
 }
 
 // restless returns a machine, and a function that keeps a queue busy until the test ends, with one
@@ -120,16 +119,13 @@ func TestAnAllocationHurriesASimulatorThatLags(t *testing.T) {
 }
 
 func TestLeaksAreListedOldestFirst(t *testing.T) {
+	g := NewWithT(t)
 	r := newRig(t, ur.Config{}, testbed.SimulatePooled().Adapter)
 	Check(Must(r.c.AllocDevice(r.d, 64)).Free())
 	made := []any{r.c, r.q, Must(r.c.AllocHost(64)), Must(r.c.AllocDevice(r.d, 64)), Must(r.q.Record()), Must(r.c.AllocShared(r.d, 64)), Must(r.c.AllocHost(8))}
 	leaks := r.rt.Leaks()
-	if len(leaks) != len(made) {
-		t.Fatalf("got %v, want %v", leaks, made)
-	}
+	g.Expect(leaks).To(HaveLen(len(made)), "%+v", made)
 	for i, leak := range leaks {
-		if want := fmt.Sprint(made[i]); leak.Object != want {
-			t.Errorf("leak %d is %s, want %s", i, leak.Object, want)
-		}
+		g.Expect(leak.Object).To(Equal(fmt.Sprint(made[i])), "i %v", i)
 	}
 }

@@ -5,12 +5,15 @@ import (
 	"sync/atomic"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
 func TestCloseRaisesOnlyTheCountersThatAreStillAwaited(t *testing.T) {
+	g := NewWithT(t)
 	adapter := null.New(null.Devices(1), null.Without(ur.CapabilityQueueCancel))
 	owner, closing := Must(ur.Open(adapter)), Must(ur.Open(adapter))
 	defer owner.Close()
@@ -25,7 +28,7 @@ func TestCloseRaisesOnlyTheCountersThatAreStillAwaited(t *testing.T) {
 	Check(q.WaitValue(adopted.Slice(8, 16), 1))
 	Check(closing.Close())
 	Await(t, "the closed runtime has no queue left", func() bool { return adapter.Usage().Queues == 0 })
-	if passed, stuck := atomic.LoadInt64(&values[0]), atomic.LoadInt64(&values[1]); passed != 1 || stuck != math.MaxInt {
-		t.Errorf("the counters hold %d and %d", passed, stuck)
-	}
+	passed, stuck := atomic.LoadInt64(&values[0]), atomic.LoadInt64(&values[1])
+	g.Expect(passed).To(BeEquivalentTo(1))
+	g.Expect(stuck).To(BeEquivalentTo(math.MaxInt))
 }

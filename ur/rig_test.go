@@ -1,12 +1,12 @@
 package ur_test
 
 import (
-	"bytes"
-	"errors"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/kernels"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -27,8 +27,9 @@ func newRig(tb testing.TB, config ur.Config, adapter driver.Adapter) *rig {
 	tb.Helper()
 	rt := Must(config.Open(adapter))
 	tb.Cleanup(func() {
-		if err := rt.Close(); err != nil && !errors.Is(err, ur.ErrInvalidRuntime) {
-			tb.Error(err)
+		err := rt.Close()
+		if err != nil {
+			NewWithT(tb).Expect(err).To(MatchError(ur.ErrInvalidRuntime))
 		}
 	})
 	r := &rig{rt: rt, d: rt.Devices()[0], c: Must(rt.NewContext(rt.Devices()...))}
@@ -83,9 +84,7 @@ func wantBytes(tb testing.TB, q *ur.Queue, m ur.Memory, want []byte) {
 	tb.Helper()
 	got := make([]byte, m.Size())
 	Check(q.Read(tb.Context(), got, m))
-	if !bytes.Equal(got, want) {
-		tb.Errorf("%v starts with %.16x, want %.16x", m, got, want)
-	}
+	NewWithT(tb).Expect(got).To(Equal(want), "%v starts with %.16x, want %.16x", m, got, want)
 }
 
 func (r *rig) kernel(name string) *ur.Kernel {

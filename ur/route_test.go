@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -22,9 +24,8 @@ func TestAStagedCopyKeepsOffALinkThatIsEnabled(t *testing.T) {
 		Check(r.q.Write(near, want))
 		Check(r.q.CopyVia(route, far, near))
 		Check(r.q.CopyVia(route, near, far))
-		if Check(r.q.Read(t.Context(), got, near)); bytes.Equal(got, want) != arrives {
-			t.Errorf("by the %v route, %q came back", route, got)
-		}
+		Check(r.q.Read(t.Context(), got, near))
+		NewWithT(t).Expect(bytes.Equal(got, want)).To(Equal(arrives), "by the %v route, %q came back", route, got)
 	}
 }
 
@@ -39,7 +40,6 @@ func TestACanceledStagedCopyKeepsItsBufferWhileThePeerUsesIt(t *testing.T) {
 	adapter.Fail(driver.OpCancelQueueCancel, 1, driver.ErrUnknown) // the peer's, so the moment lasts
 	_ = r.q.Cancel()
 	Check(r.q.Finish(t.Context()))
-	if stats := Must(r.c.HostPoolStats()); stats.Pending == 0 {
-		t.Errorf("the buffer is free: %+v", stats)
-	}
+	stats := Must(r.c.HostPoolStats())
+	NewWithT(t).Expect(stats.Pending).NotTo(BeZero(), "the buffer is free: %+v", stats)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
 
 	"github.com/urgo-project/urgo/adapters/null"
@@ -36,9 +37,9 @@ func mapPages(t *testing.T, size int) []byte {
 
 func TestAnAllocationWaitsForASegmentThatASmallerBlockHolds(t *testing.T) {
 	r := rigOn(t, testbed.CUDA.Sized(t, 256*mebibyte))
-	g := r.gate(t)
+	gate := r.gate(t)
 	Check(Must(r.c.AllocDevice(r.d, 200*mebibyte)).Free())
-	g.run(r.q, 100*time.Millisecond)
+	gate.run(r.q, 100*time.Millisecond)
 	Check(Must(r.c.AllocDevice(r.d, 110*mebibyte)).Free())
 	Check(ErrOf(r.c.AllocDevice(r.d, 200*mebibyte)))
 }
@@ -52,9 +53,7 @@ func TestHostMemoryThatIsDueDoesNotKeepADeviceAllocationWaiting(t *testing.T) {
 	other.gate(t).hold(other.q)
 	Check(registered.Free())
 	testbed.Promptly(t, "the allocation", func() {
-		if _, err := r.c.AllocDevice(r.d, 100*mebibyte); err == nil {
-			t.Error("the allocation succeeds")
-		}
+		NewWithT(t).Expect(ErrOf(r.c.AllocDevice(r.d, 100*mebibyte))).To(HaveOccurred(), "the allocation succeeds")
 	})
 }
 
@@ -67,7 +66,7 @@ func TestAnExposedQueueThatIsIdleIsNoProgress(t *testing.T) {
 	Check(x.Free())
 	var err error
 	testbed.Promptly(t, "the allocation", func() { _, err = r.c.AllocDevice(r.d, 64*mebibyte) })
-	WantError(t, err, ur.ErrOutOfDeviceMemory, "pending")
+	NewWithT(t).Expect(err).To(FailWith(ur.ErrOutOfDeviceMemory, "pending"))
 }
 
 func TestAKernelThatHangsIsWaitedForOnlyOnce(t *testing.T) {
@@ -95,24 +94,25 @@ func TestAKernelThatHangsIsWaitedForOnlyOnce(t *testing.T) {
 func TestAnExposedQueueFinishesAndClosesBesideAFullOne(t *testing.T) {
 	m := testbed.CUDA.New(t, 1)
 	r := rigOn(t, m)
-	g, full := r.gate(t), Must(r.c.NewQueue(r.d))
+	gate, full := r.gate(t), Must(r.c.NewQueue(r.d))
 	Must(r.q.Native())
 	var filling sync.WaitGroup
 	defer filling.Wait()
-	defer g.open()
+	defer gate.open()
 	filling.Go(func() {
 		for range standin.StreamDepth + 1 {
-			g.hold(full)
+			gate.hold(full)
 		}
 	})
 	Await(t, "the queue is full", func() bool { return m.Library.Blocked() > 0 })
-	g.run(r.q, 20*time.Millisecond)
+	gate.run(r.q, 20*time.Millisecond)
 	testbed.Promptly(t, "Finish", func() { Check(r.q.Finish(context.Background())) })
 	testbed.Promptly(t, "Close", func() { Check(r.q.Close()) })
 }
 
 // The stand-in fails the test if the runtime touches the stream once that is destroyed.
 func TestAnAdoptedQueueIsClosedDuringACapture(t *testing.T) {
+	g := NewWithT(t)
 	const nonBlocking, relaxed = 1, 2
 	m := testbed.CUDA.New(t, 1)
 	r, lib := rigOn(t, m), m.Library
@@ -127,13 +127,11 @@ func TestAnAdoptedQueueIsClosedDuringACapture(t *testing.T) {
 	Check(q.Finish(t.Context()))
 
 	lib.Call("cuStreamBeginCapture_v2", stream, relaxed)
-	WantError(t, q.Write(x, make([]byte, 4)), ur.ErrInvalidOperation, "capturing")
-	WantError(t, q.Read(t.Context(), make([]byte, 4), x), ur.ErrInvalidOperation, "capturing")
-	WantError(t, ErrOf(q.Idle()), ur.ErrInvalidOperation, "capturing")
+	g.Expect(q.Write(x, make([]byte, 4))).To(FailWith(ur.ErrInvalidOperation, "capturing"))
+	g.Expect(q.Read(t.Context(), make([]byte, 4), x)).To(FailWith(ur.ErrInvalidOperation, "capturing"))
+	g.Expect(ErrOf(q.Idle())).To(FailWith(ur.ErrInvalidOperation, "capturing"))
 	Check(q.Close())
-	if code := lib.Call("cuStreamEndCapture", stream, &graph); code != 0 {
-		t.Errorf("the capture ends with %d", code)
-	}
+	g.Expect(lib.Call("cuStreamEndCapture", stream, &graph)).To(BeZero())
 	lib.Call("cuGraphDestroy", graph)
 	lib.Call("cuStreamDestroy_v2", stream)
 	Check(r.c.TrimPools(t.Context()))
@@ -147,7 +145,5 @@ func TestUnmapDoesNotWaitForAnotherContext(t *testing.T) {
 	Check(space.Map(Must(r.c.NewPhysicalMemory(r.d, unit))))
 	other.gate(t).hold(other.q)
 	testbed.Promptly(t, "Unmap", func() { Check(space.Unmap(t.Context())) })
-	if m.Simulator.Calls(driver.OpPhysicalMemoryUnmap) != 1 {
-		t.Error("the driver has not unmapped the memory")
-	}
+	NewWithT(t).Expect(m.Simulator.Calls(driver.OpPhysicalMemoryUnmap)).To(Equal(1), "the driver has not unmapped the memory")
 }

@@ -10,11 +10,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/testing/hsa"
 )
@@ -28,15 +29,15 @@ func buildProgram(t *testing.T, command, pkg string) string {
 	path := filepath.Join(t.TempDir(), filepath.Base(pkg))
 	build := exec.Command("go", append(strings.Fields(command), "-o", path, pkg)...)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	output, err := build.CombinedOutput()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%s", output)
 	return path
 }
 
 // runOn runs a program on a machine of its own, and returns its exit status and all that it printed.
 func runOn(t *testing.T, config hsa.Config, program string, args ...string) (status int, stdout, stderr string) {
 	t.Helper()
+	g := NewWithT(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	child := exec.CommandContext(ctx, program, args...)
@@ -46,9 +47,9 @@ func runOn(t *testing.T, config hsa.Config, program string, args ...string) (sta
 	var out, errs bytes.Buffer
 	child.Stdout, child.Stderr = &out, &errs
 	child.WaitDelay = 10 * time.Second // for a process that the child left behind with its output open
-	if err := child.Run(); child.ProcessState == nil || ctx.Err() != nil {
-		t.Errorf("%s did not run to its end: %v", filepath.Base(program), err)
-	}
+	err := child.Run()
+	g.Expect(child.ProcessState).NotTo(BeNil(), "%v, %+v", filepath.Base(program), err)
+	g.Expect(ctx.Err()).To(Succeed(), "%v, %+v", filepath.Base(program), err)
 	return child.ProcessState.ExitCode(), out.String(), errs.String()
 }
 
@@ -65,17 +66,16 @@ func TestInteropConformance(t *testing.T) {
 	for name, config := range machines {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			g := NewWithT(t)
 			status, stdout, stderr := runOn(t, config, suite, "-ginkgo.no-color")
 			summary := regexp.MustCompile(`SUCCESS! -- (\d+) Passed .* (\d+) Skipped`).FindStringSubmatch(stdout)
-			if status != 0 || summary == nil {
-				t.Fatalf("exit status %d\n%s\n%s", status, stdout, stderr)
-			}
+			g.Expect(status).To(BeZero(), "%v, %v", stdout, stderr)
+			g.Expect(summary).NotTo(BeNil(), "%v, %v", stdout, stderr)
 			t.Log(summary[0])
 			// A release lacks a few capabilities at most, so many skips mean that the suite shows little.
 			passed, _ := strconv.Atoi(summary[1])
-			if skipped, _ := strconv.Atoi(summary[2]); skipped > passed/3 {
-				t.Errorf("%d specs were skipped, and only %d passed", skipped, passed)
-			}
+			skipped, _ := strconv.Atoi(summary[2])
+			g.Expect(skipped).To(BeNumerically("<=", passed/3), "%d specs were skipped, and only %d passed", skipped, passed)
 		})
 	}
 }
@@ -116,18 +116,18 @@ func TestInteropLinkCheck(t *testing.T) {
 	check := func(release, name string, gpus, wantStatus int, links ...hsa.Link) {
 		t.Run(release+"-"+name, func(t *testing.T) {
 			t.Parallel()
+			g := NewWithT(t)
 			config := hsa.Config{Release: release, GPUs: gpus, Links: links}
 			status, stdout, stderr := runOn(t, config, urgo, "p2p", "--json", "--size", "1MiB", "--repeats", "1", "--timeout", "10s", "--also", "all")
 			var report struct {
 				Simulated bool
 				Links     []checkedLink
 			}
-			if err := json.Unmarshal([]byte(stdout), &report); err != nil {
-				t.Fatalf("exit status %d and no report: %v\n%s\n%s", status, err, stdout, stderr)
-			}
-			if want := expectedLinks(config); status != wantStatus || report.Simulated || !slices.Equal(report.Links, want) {
-				t.Errorf("got exit status %d and %+v\nwant %d and %+v\n%s\n%s", status, report, wantStatus, want, stdout, stderr)
-			}
+			g.Expect(json.Unmarshal([]byte(stdout), &report)).To(Succeed(), "status %v, %v, %v", status, stdout, stderr)
+			want := expectedLinks(config)
+			g.Expect(status).To(Equal(wantStatus), "%+v, %v, %v", report, stdout, stderr)
+			g.Expect(report.Simulated).To(BeFalse(), "%+v, %v, %v", report, stdout, stderr)
+			g.Expect(report.Links).To(HaveExactElements(want), "%+v, %v, %v", report, stdout, stderr)
 		})
 	}
 	for _, release := range hsa.Releases() {

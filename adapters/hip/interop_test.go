@@ -3,28 +3,30 @@
 package hip
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/internal/ffi"
 	"github.com/urgo-project/urgo/adapters/internal/gpu"
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
 // eachRealLibrary runs a test for each real libamdhip64, with no GPU visible.
 func eachRealLibrary(t *testing.T, test func(t *testing.T, version, path string)) {
 	t.Helper()
+	g := NewWithT(t)
 	t.Setenv("ROCR_VISIBLE_DEVICES", "-1")
 	for entry := range strings.SplitSeq(os.Getenv("URGO_INTEROP_HIP_LIBS"), ",") {
 		release, path, ok := strings.Cut(entry, "=")
 		parts := strings.Split(release, ".")
-		if !ok || len(parts) < 2 {
-			t.Fatalf("URGO_INTEROP_HIP_LIBS needs entries such as 6.1.0=PATH, not %q; run make interop", entry)
-		}
+		g.Expect(ok).To(BeTrue(), entry)
+		g.Expect(len(parts)).To(BeNumerically(">=", 2), entry)
 		t.Run(release, func(t *testing.T) { test(t, parts[0]+"."+parts[1], path) })
 	}
 }
@@ -32,6 +34,7 @@ func eachRealLibrary(t *testing.T, test func(t *testing.T, version, path string)
 func TestInteropRealLibraries(t *testing.T) {
 	const inChild = "URGO_TEST_LOADS_HIP"
 	eachRealLibrary(t, func(t *testing.T, version, path string) {
+		g := NewWithT(t)
 		if os.Getenv(inChild) != "" {
 			checkRealLibrary(t, version, path)
 			return
@@ -39,32 +42,28 @@ func TestInteropRealLibraries(t *testing.T) {
 		// Releases share sonames, as do the libraries below them, so each needs a process.
 		child := exec.Command(os.Args[0], "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$", "-test.v")
 		child.Env = append(os.Environ(), inChild+"=1")
-		if output, err := child.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
-			t.Fatalf("%v\n%s", err, output)
-		}
+		output, err := child.CombinedOutput()
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(string(output)).To(ContainSubstring("--- PASS: " + t.Name()))
 	})
 }
 
 func checkRealLibrary(t *testing.T, version, path string) {
+	g := NewWithT(t)
 	adapter := New(Library(path))
-	if _, err := adapter.Open(); !errors.Is(err, driver.ErrDeviceNotFound) {
-		t.Errorf("Open gave %v, want no device", err)
-	}
-	if info := adapter.Info(); info.Version != version || info.Library != path {
-		t.Errorf("found version %q in %q, want %q in %q", info.Version, info.Library, version, path)
-	}
+	g.Expect(ErrOf(adapter.Open())).To(MatchError(driver.ErrDeviceNotFound))
+	info := adapter.Info()
+	g.Expect(info.Version).To(Equal(version))
+	g.Expect(info.Library).To(Equal(path))
 	library, err := ffi.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	var major, minor int
-	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(ErrOf(fmt.Sscanf(version, "%d.%d", &major, &minor))).To(Succeed())
 	for _, symbol := range new(functions).Symbols(new(gpu.Functions)) {
 		promised := !symbol.Probed && symbol.Versions.Contain(gpu.Release(major, minor))
-		if proc := library.Find(symbol.Name); promised && !proc.Found() {
-			t.Errorf("the library lacks %s", symbol.Name)
+		proc := library.Find(symbol.Name)
+		if promised {
+			g.Expect(proc.Found()).To(BeTrue(), "the library lacks %s", symbol.Name)
 		}
 	}
 }
@@ -72,15 +71,13 @@ func checkRealLibrary(t *testing.T, version, path string) {
 func TestInteropDevicesCommand(t *testing.T) {
 	urgo := buildProgram(t, "build", "../../cmd/urgo")
 	eachRealLibrary(t, func(t *testing.T, version, path string) {
+		g := NewWithT(t)
 		t.Setenv("URGO_HIP_LIBRARY", path)
 		command := exec.Command(urgo, "devices", "--adapter", "hip")
 		output, _ := command.CombinedOutput()
-		if code := command.ProcessState.ExitCode(); code != 2 {
-			t.Errorf("exit status %d, want 2", code)
-		}
+		g.Expect(command.ProcessState.ExitCode()).To(Equal(2))
 		rest := strings.ReplaceAll(string(output), path, "")
-		if rest == string(output) || !strings.Contains(rest, version) {
-			t.Errorf("the output does not name both %s and version %s:\n%s", path, version, output)
-		}
+		g.Expect(rest).NotTo(Equal(string(output)), "%v, %s", path, output)
+		g.Expect(rest).To(ContainSubstring(version), "%v, %s", path, output)
 	})
 }

@@ -6,12 +6,15 @@ import (
 	"testing"
 	"unsafe"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
 func TestMemoryThatIsUnregisteredDuringAQueryIsUnknown(t *testing.T) {
+	g := NewWithT(t)
 	const invalidValue = 1
 	lib := standin.Build(t, standin.Config{Version: standin.ROCm63})
 	d, _ := open(t, lib)
@@ -19,9 +22,9 @@ func TestMemoryThatIsUnregisteredDuringAQueryIsUnknown(t *testing.T) {
 	span := driver.Span{Addr: uintptr(unsafe.Pointer(&page[0])), Size: len(page), Kind: driver.MemoryHost}
 	Must(d.(driver.RegisterDevice).Register(span))
 	lib.Fail("hipPointerGetAttribute", 1, invalidValue) // the last of the query's calls
-	if info, err := d.(driver.PointerDevice).PointerInfo(span.Addr); err != nil || info.Kind != driver.MemoryUnknown {
-		t.Errorf("got %+v, %v", info, err)
-	}
+	info, err := d.(driver.PointerDevice).PointerInfo(span.Addr)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(info.Kind).To(Equal(driver.MemoryUnknown))
 	Check(d.(driver.RegisterDevice).Unregister(span))
 	Check(syscall.Munmap(page))
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/internal/gpu"
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -26,9 +28,7 @@ func open(t *testing.T, lib *standin.Library) (driver.Device, driver.AdapterInfo
 	t.Helper()
 	adapter := New(Library(lib.Path))
 	d := Must(adapter.Open())[0].Devices()[0]
-	if err := d.Retain(); err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(d.Retain()).To(Succeed())
 	return d, adapter.Info()
 }
 
@@ -42,13 +42,12 @@ func TestVersionNumbers(t *testing.T) {
 	for number, want := range map[int]string{
 		50221153: "5.2", 50731921: "5.7", 60342134: "6.3", 70051831: "7.0", 70099999: "7.0", 70100000: "7.1", 71500000: "7.15",
 	} {
-		if got := vendor.Decode(number).String(); got != want {
-			t.Errorf("%d is %s, want %s", number, got, want)
-		}
+		NewWithT(t).Expect(vendor.Decode(number).String()).To(Equal(want), "number %v", number)
 	}
 }
 
 func TestEveryQuirkIsListedForSomeReleasesOnly(t *testing.T) {
+	g := NewWithT(t)
 	listed := map[string]int{}
 	versions := standin.Versions(standin.HIP)
 	for _, v := range versions {
@@ -59,46 +58,44 @@ func TestEveryQuirkIsListedForSomeReleasesOnly(t *testing.T) {
 	}
 	for _, q := range quirks() {
 		lasts := slices.ContainsFunc(lastingQuirks(), func(l quirk) bool { return l.rule == q.rule })
-		if listed[q.rule] == 0 || (listed[q.rule] == len(versions)) != lasts {
-			t.Errorf("%d of %d releases list %q", listed[q.rule], len(versions), q.rule)
-		}
+		g.Expect(listed[q.rule]).NotTo(BeZero(), "%v, %v", len(versions), q.rule)
+		g.Expect(listed[q.rule] == len(versions)).To(Equal(lasts), "%v, %v", len(versions), q.rule)
 	}
 }
 
 func TestBothLayoutsOfDeviceProperties(t *testing.T) {
+	g := NewWithT(t)
 	for _, v := range []standin.Version{standin.ROCm52, standin.ROCm571, standin.ROCm60, standin.ROCm10} {
 		d, _ := open(t, standin.Build(t, standin.Config{Version: v, Archs: []string{"gfx942"}, Memory: 192 << 30}))
-		if info := d.Info(); info.Architecture != "gfx942:sramecc+:xnack-" || info.MemorySize != 192<<30 {
-			t.Errorf("%v: %s with %d bytes", v, info.Architecture, info.MemorySize)
-		}
+		info := d.Info()
+		g.Expect(info.Architecture).To(Equal("gfx942:sramecc+:xnack-"), "%+v", v)
+		g.Expect(info.MemorySize).To(Equal(192<<30), "%+v", v)
 	}
 }
 
 func TestADeviceWithoutUUIDGetsOneFromItsAddress(t *testing.T) {
+	g := NewWithT(t)
 	const ofFirstAddress = "d34a9513-1f57-8f91-a133-0445e4d3fb84" // other processes and saved reports rely on it
 	for _, none := range []bool{false, true} {
 		lib := standin.Build(t, standin.Config{Version: standin.ROCm63, Devices: 2, NoUUID: none})
 		devices := Must(New(Library(lib.Path)).Open())[0].Devices()
 		first, second := devices[0].Info().UUID, devices[1].Info().UUID
-		if (first.String() == ofFirstAddress) != none || first == second {
-			t.Errorf("NoUUID %v gives %v and %v", none, first, second)
-		}
+		g.Expect(first.String() == ofFirstAddress).To(Equal(none))
+		g.Expect(first).NotTo(Equal(second))
 	}
 }
 
 func TestFeaturesBeginWithTheReleaseInWhichTheyWork(t *testing.T) {
+	g := NewWithT(t)
 	for capability, first := range map[driver.Capability]standin.Version{
 		driver.CapabilityGraphs:          release(5, 6),
 		driver.CapabilityIPC:             release(5, 7),
 		driver.CapabilityVirtualMemory:   release(6, 2),
 		driver.CapabilityPhysicalSharing: release(6, 2),
 	} {
-		if reason := play(t, release(first.Major, first.Minor-1)).Info().Unsupported[capability]; !strings.Contains(reason, "from HIP "+first.Name) {
-			t.Errorf("just before %v, %v is missing because %q", first, capability, reason)
-		}
-		if info := play(t, first).Info(); !slices.Contains(info.Capabilities, capability) {
-			t.Errorf("%v lacks %v: %s", first, capability, info.Unsupported[capability])
-		}
+		g.Expect(play(t, release(first.Major, first.Minor-1)).Info().Unsupported[capability]).To(ContainSubstring("from HIP "+first.Name), "%+v, capability %v", first, capability)
+		info := play(t, first).Info()
+		g.Expect(info.Capabilities).To(ContainElement(capability), "%+v", first)
 	}
 }
 
@@ -120,20 +117,19 @@ func shareWithItself(d driver.Device) error {
 // after the import.
 func TestImportPassesAnAddressBefore71AndANumberFromThen(t *testing.T) {
 	for _, v := range []standin.Version{release(6, 2), release(6, 4), standin.ROCm70, standin.ROCm71, standin.ROCm72, release(7, 14), standin.ROCm10} {
-		if err := shareWithItself(play(t, v)); err != nil {
-			t.Errorf("%v: %v", v, err)
-		}
+		NewWithT(t).Expect(shareWithItself(play(t, v))).To(Succeed(), "%+v", v)
 	}
 }
 
 func TestTheOtherImportConventionFails(t *testing.T) {
+	g := NewWithT(t)
 	for _, v := range []standin.Version{standin.ROCm70, standin.ROCm71} {
 		lib := standin.Build(t, standin.Config{Version: v})
 		mistaken := &gpu.Vendor{Decode: vendor.Decode, NewBackend: func(l *gpu.Library) gpu.Backend { return swapped{&backend{lib: l}} }}
 		d := Must(gpu.New(mistaken, lib.Path).Open())[0].Devices()[0]
-		if err := errors.Join(d.Retain(), shareWithItself(d)); err == nil || len(lib.Violations()) == 0 {
-			t.Errorf("%v takes either convention: %v", v, err)
-		}
+		err := errors.Join(d.Retain(), shareWithItself(d))
+		g.Expect(err).To(HaveOccurred(), "%+v", v)
+		g.Expect(lib.Violations()).NotTo(BeEmpty(), "%+v", v)
 	}
 }
 
@@ -148,6 +144,7 @@ func (s swapped) Rules() gpu.Rules {
 
 // A stand-in refuses the other flag and a handle that is not passed by value.
 func TestIPCHandlesOpenAndCloseOnEachRelease(t *testing.T) {
+	g := NewWithT(t)
 	const size, variable = 12288, "URGO_TEST_IPC"
 	var path string
 	var token []byte
@@ -157,16 +154,10 @@ func TestIPCHandlesOpenAndCloseOnEachRelease(t *testing.T) {
 		devices := Must(New(Library(path)).Open())[0].Devices()
 		Check(errors.Join(devices[1].Retain(), devices[2].Retain(), devices[1].(driver.PeerDevice).EnablePeerAccess(d)))
 		opened := Must(d.(driver.IPCDevice).OpenMemory(token))
-		if opened.Size != size {
-			t.Errorf("opened %+v", opened)
-		}
+		g.Expect(opened.Size).To(Equal(size), "opened %+v", opened)
 		Check(d.(driver.IPCDevice).CloseMemory(opened))
-		if lib.Call("hipMemGetAddressRange", new(uintptr), new(uintptr), opened.Addr) == 0 {
-			t.Error("the memory is still attached")
-		}
-		if calls := lib.Calls("hipFree"); calls != 2 {
-			t.Errorf("%d devices were settled, want the opener and its one peer", calls)
-		}
+		g.Expect(lib.Call("hipMemGetAddressRange", new(uintptr), new(uintptr), opened.Addr)).NotTo(BeZero(), "the memory is still attached")
+		g.Expect(lib.Calls("hipFree")).To(Equal(2))
 		return
 	}
 	for _, v := range []standin.Version{standin.ROCm571, standin.ROCm60, release(6, 1), standin.ROCm62} {
@@ -176,36 +167,34 @@ func TestIPCHandlesOpenAndCloseOnEachRelease(t *testing.T) {
 		token := Must(d.(driver.IPCDevice).ExportMemory(driver.Span{Addr: addr, Size: size, Kind: driver.MemoryDevice}))
 		importer := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 		importer.Env = append(os.Environ(), fmt.Sprintf("%s=%q %x", variable, lib.Path, token))
-		if output, err := importer.CombinedOutput(); err != nil {
-			t.Errorf("%v: %v\n%s", v, err, output)
-		}
+		output, err := importer.CombinedOutput()
+		g.Expect(err).NotTo(HaveOccurred(), "%+v, %s", v, output)
 	}
 }
 
 func TestTheSearchFindsAnInstallation(t *testing.T) {
+	g := NewWithT(t)
 	const variable = "URGO_TEST_INSTALLED"
 	if want := os.Getenv(variable); want != "" {
 		adapter := New()
-		if _, err := adapter.Open(); err != nil || adapter.Info().Library != want {
-			t.Errorf("got %v after %q, want %s", err, adapter.Info().Searched, want)
-		}
+		_, err := adapter.Open()
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(adapter.Info().Library).To(Equal(want))
 		return
 	}
 	root := t.TempDir()
 	path := root + "/lib/libamdhip64.so.6"
-	if err := errors.Join(os.Mkdir(root+"/lib", 0o700), os.Symlink(standin.Build(t, standin.Config{Version: standin.ROCm63}).Path, path)); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(errors.Join(os.Mkdir(root+"/lib", 0o700), os.Symlink(standin.Build(t, standin.Config{Version: standin.ROCm63}).Path, path))).To(Succeed())
 	// In a process of its own, because a library that is loaded already comes first.
 	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 	child.Env = append(os.Environ(), variable+"="+path, "URGO_HIP_LIBRARY=", "HIP_PATH=", "ROCM_PATH="+root)
-	if output, err := child.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, output)
-	}
+	output, err := child.CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), "%s", output)
 }
 
 // ROCr lists every GPU in its own order, whichever HIP shows.
 func TestAccessReachesTheRightDeviceWhenSomeAreHidden(t *testing.T) {
+	g := NewWithT(t)
 	t.Setenv("HIP_VISIBLE_DEVICES", "2,0")
 	lib := standin.Build(t, standin.Config{Version: standin.ROCm72, Devices: 3})
 	d, _ := open(t, lib)
@@ -215,18 +204,17 @@ func TestAccessReachesTheRightDeviceWhenSomeAreHidden(t *testing.T) {
 	Check(errors.Join(Must(virtual.NewPhysicalMemory(size)).Map(at), virtual.SetAccess(at, driver.AccessRead)))
 	for ordinal, want := range []uint64{1, 0} {
 		got := new(uint64)
-		if code := lib.Call("hipMemGetAccess", got, &[2]int32{1, int32(ordinal)}, at.Addr); code != 0 || *got != want {
-			t.Errorf("device %d has access %d, want %d (code %d)", ordinal, *got, want, code)
-		}
+		code := lib.Call("hipMemGetAccess", got, &[2]int32{1, int32(ordinal)}, at.Addr)
+		g.Expect(code).To(BeZero(), "ordinal %v", ordinal)
+		g.Expect(*got).To(Equal(want), "ordinal %v", ordinal)
 	}
 }
 
 func TestAFeatureThatNeedsROCrGoesWithoutIt(t *testing.T) {
 	for v, lost := range map[standin.Version]bool{standin.ROCm63: true, standin.ROCm72: true, standin.ROCm10: false} {
 		d, _ := open(t, standin.Build(t, standin.Config{Version: v, Omit: []string{"hsa_amd_vmem_set_access"}}))
-		if reason := d.Info().Unsupported[driver.CapabilityVirtualMemory]; strings.Contains(reason, "ROCr") != lost {
-			t.Errorf("%v: virtual memory is missing because %q", v, reason)
-		}
+		reason := d.Info().Unsupported[driver.CapabilityVirtualMemory]
+		NewWithT(t).Expect(strings.Contains(reason, "ROCr")).To(Equal(lost), "%v: virtual memory is missing because %q", v, reason)
 		if !lost {
 			Check(shareWithItself(d))
 		}
@@ -244,13 +232,13 @@ func TestPhysicalMemoryIsReleasedOnce(t *testing.T) {
 		file := Must(sharing.ExportPhysicalMemory(created))
 		tooLarge := Must(sharing.ImportPhysicalMemory(int(file.Fd()), 2*size))
 		Check(errors.Join(file.Close(), tooLarge.Close(), created.Close(), d.Release()))
-		if live := lib.Live(); live.Physical+live.Reservations != 0 {
-			t.Errorf("%v still has %+v", v, live)
-		}
+		live := lib.Live()
+		NewWithT(t).Expect(live.Physical+live.Reservations).To(BeZero(), "%v still has %+v", v, live)
 	}
 }
 
 func TestFreedAddressesRestWithinBounds(t *testing.T) {
+	g := NewWithT(t)
 	lib := standin.Build(t, standin.Config{Version: standin.ROCm63})
 	d, _ := open(t, lib)
 	virtual := d.(driver.VirtualDevice)
@@ -262,21 +250,14 @@ func TestFreedAddressesRestWithinBounds(t *testing.T) {
 	var used []uintptr
 	for range 300 {
 		addr := cycle(2 << 20)
-		if slices.Contains(used[max(len(used)-256, 0):], addr) {
-			t.Fatalf("%#x came back too soon", addr)
-		}
+		g.Expect(used[max(len(used)-256, 0):]).NotTo(ContainElement(addr))
 		used = append(used, addr)
 	}
-	if live := lib.Live().Reservations; live != 256 {
-		t.Errorf("%d small reservations are kept", live)
-	}
+	g.Expect(lib.Live().Reservations).To(BeEquivalentTo(256))
 	for range 20 {
 		cycle(256 << 30)
 	}
-	if live := lib.Live().Reservations; live != 16 {
-		t.Errorf("%d reservations of 256 GiB are kept", live)
-	}
-	if Check(d.Release()); lib.Live().Reservations != 0 {
-		t.Errorf("the released device has %+v", lib.Live())
-	}
+	g.Expect(lib.Live().Reservations).To(BeEquivalentTo(16))
+	Check(d.Release())
+	g.Expect(lib.Live().Reservations).To(BeZero())
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/cuda"
 	"github.com/urgo-project/urgo/adapters/logical"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -80,13 +82,11 @@ func TestGreenContextsKeepKernelsApart(t *testing.T) {
 			for _, unit := range units {
 				used[unit] = true
 			}
-			if len(used) != d.Info().ComputeUnits {
-				t.Errorf("%s on %v ran on %d multiprocessors, want %d", way.name, d, len(used), d.Info().ComputeUnits)
-				continue
-			}
+			NewWithT(t).Expect(used).To(HaveLen(d.Info().ComputeUnits), "the multiprocessors of %s on %v", way.name, d)
 			for _, unit := range slices.Sorted(maps.Keys(used)) {
-				if owner := owners[unit]; owner != nil && owner != d {
-					t.Errorf("%s on %v ran on multiprocessor %d of %v", way.name, d, unit, owner)
+				owner := owners[unit]
+				if owner != nil {
+					NewWithT(t).Expect(owner).To(BeIdenticalTo(d), "%s on %v ran on multiprocessor %d of %v", way.name, d, unit, owner)
 				}
 				owners[unit] = d
 			}

@@ -2,11 +2,12 @@ package logical_test
 
 import (
 	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"weak"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/cuda"
 	"github.com/urgo-project/urgo/adapters/logical"
@@ -22,30 +23,34 @@ import (
 const mebibyte = 1 << 20
 
 func TestEveryNameSaysLogical(t *testing.T) {
+	g := NewWithT(t)
 	machine := null.New(null.Devices(2), null.MemorySize(96*mebibyte))
 	r, whole := newRig(t, logical.Split(machine, 3)), newRig(t, machine)
-	if len(r.devices) != 6 || !strings.Contains(r.rt.Platforms()[0].Info().Name, "logical") {
-		t.Fatalf("%q has %v", r.rt.Platforms()[0].Info().Name, r.devices)
-	}
+	g.Expect(r.devices).To(HaveLen(6))
+	g.Expect(r.rt.Platforms()[0].Info().Name).To(ContainSubstring("logical"))
 	d, gpu := r.devices[4], whole.devices[1].Info()
 	info := d.Info()
-	if d.String() != "null-logical:4" || info.Name != gpu.Name+" (logical 2 of 3)" || !info.Logical || gpu.Logical {
-		t.Errorf("%v is called %q, and Logical is %v", d, info.Name, info.Logical)
-	}
-	if info.PCIAddress != gpu.PCIAddress || info.UUID == gpu.UUID || info.MemorySize != 32*mebibyte || info.ChecksAccess {
-		t.Errorf("got %+v\nof %+v", info, gpu)
-	}
+	g.Expect(d.String()).To(Equal("null-logical:4"), "%+v", d)
+	g.Expect(info.Name).To(Equal(gpu.Name+" (logical 2 of 3)"), "%+v", d)
+	g.Expect(info.Logical).To(BeTrue(), "%+v", d)
+	g.Expect(gpu.Logical).To(BeFalse(), "%+v", d)
+	g.Expect(info.PCIAddress).To(Equal(gpu.PCIAddress), "%+v, %+v", info, gpu)
+	g.Expect(info.UUID).NotTo(Equal(gpu.UUID), "%+v, %+v", info, gpu)
+	g.Expect(info.MemorySize).To(Equal(32*mebibyte), "%+v, %+v", info, gpu)
+	g.Expect(info.ChecksAccess).To(BeFalse(), "%+v, %+v", info, gpu)
 }
 
 func TestBadArguments(t *testing.T) {
+	g := NewWithT(t)
 	for _, count := range []int{-1, 0, logical.MaxCount + 1} {
-		WantError(t, ErrOf(ur.Open(logical.Split(null.New(), count))), ur.ErrInvalidValue, "1 to 64 logical devices")
+		g.Expect(ErrOf(ur.Open(logical.Split(null.New(), count)))).To(FailWith(ur.ErrInvalidValue, "1 to 64 logical devices"))
 	}
-	WantError(t, ErrOf(ur.Open(logical.Split(nil, 2))), ur.ErrInvalidNullHandle)
-	WantError(t, ErrOf(ur.Open(logical.Split(null.New(null.Devices(-1)), 2))), ur.ErrInvalidValue, "Devices")
+	g.Expect(ErrOf(ur.Open(logical.Split(nil, 2)))).To(MatchError(ur.ErrInvalidNullHandle))
+	g.Expect(ErrOf(ur.Open(logical.Split(null.New(null.Devices(-1)), 2)))).To(FailWith(ur.ErrInvalidValue, "Devices"))
 }
 
 func TestComputeUnits(t *testing.T) {
+	g := NewWithT(t)
 	for _, c := range []struct {
 		version      standin.Version
 		count, units int
@@ -58,9 +63,8 @@ func TestComputeUnits(t *testing.T) {
 		lib := standin.Build(t, standin.Config{Version: c.version, Devices: 1})
 		rt := Must(ur.Open(logical.Split(cuda.New(cuda.Library(lib.Path)), c.count)))
 		quirks, units := strings.Join(rt.Adapters()[0].Info().Quirks, "\n"), rt.Devices()[c.count-1].Info().ComputeUnits
-		if units != c.units || !strings.Contains(quirks, c.says) {
-			t.Errorf("%d of %v have %d compute units, want %d and %q in %q", c.count, c.version, units, c.units, c.says, quirks)
-		}
+		g.Expect(units).To(Equal(c.units), "count %v, %+v", c.count, c.version)
+		g.Expect(quirks).To(ContainSubstring(c.says), "count %v, %+v", c.count, c.version)
 		Check(rt.Close())
 	}
 }
@@ -71,21 +75,22 @@ func TestAQueueIsOfItsOwnGreenContext(t *testing.T) {
 	r, whole := newRig(t, logical.Split(m.Adapter, 2)), newRig(t, m.Adapter)
 	for _, q := range []*ur.Queue{r.queues[0], Must(r.c.NewQueueWithPriority(r.devices[0], ur.PriorityHigh))} {
 		Must(r.c.AdoptQueue(r.devices[0], Must(q.Native())))
-		WantError(t, ErrOf(r.c.AdoptQueue(r.devices[1], Must(q.Native()))), ur.ErrInvalidQueue)
+		NewWithT(t).Expect(ErrOf(r.c.AdoptQueue(r.devices[1], Must(q.Native())))).To(MatchError(ur.ErrInvalidQueue))
 	}
 	// A stream of the primary context, such as a framework's, serves any of them.
 	Check(Must(r.c.AdoptQueue(r.devices[1], Must(whole.queues[0].Native()))).Close())
 }
 
 func TestEachHasItsShareOfTheMemory(t *testing.T) {
+	g := NewWithT(t)
 	r := newRig(t, logical.Split(null.New(null.Devices(1), null.MemorySize(64*mebibyte)), 2))
 	first, second := r.devices[0], r.devices[1]
 	m, physical := Must(r.c.AllocDevice(first, 20*mebibyte, ur.AllocUnpooled)), Must(r.c.NewPhysicalMemory(first, 8*mebibyte))
-	if a, b := Must(first.AvailableMemory()), Must(second.AvailableMemory()); a != 4*mebibyte || b != 32*mebibyte {
-		t.Errorf("they have %d and %d bytes free", a, b)
-	}
-	WantError(t, ErrOf(r.c.AllocDevice(first, 6*mebibyte, ur.AllocUnpooled)), ur.ErrOutOfDeviceMemory, "share")
-	WantError(t, ErrOf(r.c.NewPhysicalMemory(first, 6*mebibyte)), ur.ErrOutOfDeviceMemory, "share")
+	a, b := Must(first.AvailableMemory()), Must(second.AvailableMemory())
+	g.Expect(a).To(Equal(4 * mebibyte))
+	g.Expect(b).To(Equal(32 * mebibyte))
+	g.Expect(ErrOf(r.c.AllocDevice(first, 6*mebibyte, ur.AllocUnpooled))).To(FailWith(ur.ErrOutOfDeviceMemory, "share"))
+	g.Expect(ErrOf(r.c.NewPhysicalMemory(first, 6*mebibyte))).To(FailWith(ur.ErrOutOfDeviceMemory, "share"))
 	Must(r.c.AllocDevice(second, 32*mebibyte, ur.AllocUnpooled))
 	Check(m.Free())
 	Check(physical.Close())
@@ -93,14 +98,15 @@ func TestEachHasItsShareOfTheMemory(t *testing.T) {
 }
 
 func TestSharedMemoryCountsAgainstTheWholeGPU(t *testing.T) {
+	g := NewWithT(t)
 	m := testbed.Pooled.Sized(t, 64*mebibyte)
 	r, whole := newRig(t, logical.Split(m.Adapter, 2)), newRig(t, m.Adapter)
 	large := Must(whole.c.AllocShared(whole.devices[0], 40*mebibyte))
 	Must(r.c.AllocShared(r.devices[0], 20*mebibyte))
-	WantError(t, ErrOf(r.c.AllocShared(r.devices[1], 20*mebibyte)), ur.ErrOutOfDeviceMemory)
+	g.Expect(ErrOf(r.c.AllocShared(r.devices[1], 20*mebibyte))).To(MatchError(ur.ErrOutOfDeviceMemory))
 	Check(large.Free())
 	Must(r.c.AllocShared(r.devices[1], 32*mebibyte))
-	WantError(t, ErrOf(r.c.AllocShared(r.devices[1], 1)), ur.ErrOutOfDeviceMemory)
+	g.Expect(ErrOf(r.c.AllocShared(r.devices[1], 1))).To(MatchError(ur.ErrOutOfDeviceMemory))
 }
 
 // hold has a kernel spin on a queue until the result is called, or else the test ends.
@@ -119,36 +125,32 @@ func (r *rig) hold(t *testing.T, q *ur.Queue) (release func()) {
 
 // The stand-in's free waits for every kernel of the GPU, as CUDA's does.
 func TestAFreeDoesNotWaitForTheKernelOfASibling(t *testing.T) {
+	g := NewWithT(t)
 	m := testbed.CUDA.New(t, 1)
 	// Two runtimes, so that only what the process knows of the hardware connects them.
 	spinner, freer := newRig(t, logical.Split(m.Adapter, 2)), newRig(t, logical.Split(m.Adapter, 2))
 	memory := Must(freer.c.AllocDevice(freer.devices[1], mebibyte, ur.AllocUnpooled))
 	release := spinner.hold(t, spinner.queues[0])
 	testbed.Promptly(t, "the free", func() { Check(memory.Free()) })
-	if pending := Must(freer.c.PoolStats(freer.devices[1])).Pending; pending != mebibyte {
-		t.Errorf("%d bytes wait for an idle GPU", pending)
-	}
+	g.Expect(Must(freer.c.PoolStats(freer.devices[1])).Pending).To(Equal(mebibyte))
 	release()
 	Check(freer.c.TrimPools(t.Context()))
-	if total := Must(freer.c.PoolStats(freer.devices[1])).Total; total != 0 {
-		t.Errorf("the driver has not got %d bytes back", total)
-	}
+	g.Expect(Must(freer.c.PoolStats(freer.devices[1])).Total).To(BeZero())
 }
 
 func TestARealLinkLastsWhileAnyLogicalOneUsesIt(t *testing.T) {
+	g := NewWithT(t)
 	machine := null.New(null.Devices(2), null.NoAccess(1, 0))
 	r := newRig(t, logical.Split(machine, 2))
 	d := r.devices
 	wantCalls := func(enables, disables int) {
 		t.Helper()
 		got := []int{machine.Calls(driver.OpPeerDeviceEnablePeerAccess), machine.Calls(driver.OpPeerDeviceDisablePeerAccess)}
-		if !slices.Equal(got, []int{enables, disables}) {
-			t.Errorf("the driver has had %v enables and disables, want %d and %d", got, enables, disables)
-		}
+		g.Expect(got).To(Equal([]int{enables, disables}), "the driver has had %v enables and disables, want %d and %d", got, enables, disables)
 	}
 	Check(d[0].EnablePeerAccess(d[1]))
 	wantCalls(0, 0)
-	WantError(t, d[2].EnablePeerAccess(d[0]), ur.ErrPeerAccessUnsupported)
+	g.Expect(d[2].EnablePeerAccess(d[0])).To(MatchError(ur.ErrPeerAccessUnsupported))
 	Check(d[0].EnablePeerAccess(d[2]))
 	Check(d[1].EnablePeerAccess(d[3]))
 	Check(d[0].DisablePeerAccess(d[2]))
@@ -159,9 +161,7 @@ func TestARealLinkLastsWhileAnyLogicalOneUsesIt(t *testing.T) {
 	memory := Must(alone.AllocDevice(d[2], mebibyte, ur.AllocUnpooled))
 	release := r.hold(t, r.queues[0])
 	Check(memory.Free())
-	if pending := Must(alone.PoolStats(d[2])).Pending; pending != mebibyte {
-		t.Errorf("%d bytes wait for the visitor", pending)
-	}
+	g.Expect(Must(alone.PoolStats(d[2])).Pending).To(Equal(mebibyte))
 	release()
 	Check(d[1].DisablePeerAccess(d[3]))
 	wantCalls(1, 1)
@@ -179,7 +179,7 @@ func TestALinkOfOtherCodeStaysOpen(t *testing.T) {
 func TestSiblingsArePeersOnAGPUWithoutPeerAccess(t *testing.T) {
 	r := newRig(t, logical.Split(null.New(null.Devices(2), null.Without(driver.CapabilityUSMP2P)), 2))
 	Check(r.devices[0].EnablePeerAccess(r.devices[1]))
-	WantError(t, r.devices[0].EnablePeerAccess(r.devices[2]), ur.ErrPeerAccessUnsupported)
+	NewWithT(t).Expect(r.devices[0].EnablePeerAccess(r.devices[2])).To(MatchError(ur.ErrPeerAccessUnsupported))
 }
 
 func TestASiblingKeepsItsAccessToAMapping(t *testing.T) {
@@ -211,30 +211,28 @@ func (d countedImports) CloseMemory(driver.Span) error {
 }
 
 func TestAGPUImportsMemoryOnce(t *testing.T) {
+	g := NewWithT(t)
 	var open int
 	layer := &wrap.Layer{Device: func(d wrap.Device) driver.Device { return countedImports{d, &open} }}
 	devices := Must(logical.Split(layer.WrapAdapter(null.New(null.Devices(1))), 2).Open())[0].Devices()
 	first, second := devices[0].(driver.IPCDevice), devices[1].(driver.IPCDevice)
 	memory := Must(first.OpenMemory([]byte("token")))
-	if again := Must(second.OpenMemory([]byte("token"))); again != memory || open != 1 {
-		t.Errorf("got %v and %v from %d opens", memory, again, open)
-	}
+	again := Must(second.OpenMemory([]byte("token")))
+	g.Expect(again).To(Equal(memory))
+	g.Expect(open).To(Equal(1))
 	var left []int
 	for _, d := range []driver.IPCDevice{first, second} {
 		Check(d.CloseMemory(memory))
 		left = append(left, open)
 	}
-	if !slices.Equal(left, []int{1, 0}) {
-		t.Errorf("after each close the driver had %v open", left)
-	}
+	g.Expect(left).To(Equal([]int{1, 0}), "after each close the driver had %v open", left)
 }
 
 func TestSplittingTwiceKeepsTheHardware(t *testing.T) {
 	machine := null.New(null.Devices(1))
 	devices := Must(logical.Split(logical.Split(machine, 2), 2).Open())[0].Devices()
-	if got := devices[3].(driver.LogicalDevice).Hardware(); got != Must(machine.Open())[0].Devices()[0] {
-		t.Errorf("the hardware is %v", got)
-	}
+	got := devices[3].(driver.LogicalDevice).Hardware()
+	NewWithT(t).Expect(got).To(BeIdenticalTo(Must(machine.Open())[0].Devices()[0]))
 }
 
 func TestASplitEndsWithItsLastUser(t *testing.T) {

@@ -3,6 +3,8 @@ package logical_test
 import (
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/kernels"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -21,9 +23,7 @@ func newRig(tb testing.TB, adapter driver.Adapter) *rig {
 	tb.Helper()
 	rt := Must(ur.Open(adapter))
 	tb.Cleanup(func() {
-		if err := rt.Close(); err != nil {
-			tb.Error(err)
-		}
+		NewWithT(tb).Expect(rt.Close()).To(Succeed())
 	})
 	r := &rig{rt: rt, c: Must(rt.NewContext(rt.Devices()...)), devices: rt.Devices()}
 	for _, d := range r.devices {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -11,6 +13,7 @@ import (
 
 // In each case one queue writes the start of three pages, and another, unordered, fills a byte.
 func TestTheSanitizerSeesBlocksAndOtherCodesWork(t *testing.T) {
+	g := NewWithT(t)
 	blocks := []ur.Block{{Dst: 0, Size: 16}, {Dst: 64, Size: 16}, {Dst: 128, Size: 16}}
 	type write func(*ur.Queue) error
 	for name, submit := range map[string]func(*ur.Queue, write) error{
@@ -37,8 +40,9 @@ func TestTheSanitizerSeesBlocksAndOtherCodesWork(t *testing.T) {
 			err := errors.Join(
 				submit(q, func(on *ur.Queue) error { return on.CopyBlocks(dst, src, blocks) }),
 				other.Fill(dst.Slice(filled, filled+1), []byte{2}), q.Finish(t.Context()), other.Finish(t.Context()))
-			if errors.Is(err, ur.ErrDeviceFault) != races || !races && err != nil {
-				t.Errorf("%s, beside a fill of byte %d: %v", name, filled, err)
+			g.Expect(errors.Is(err, ur.ErrDeviceFault)).To(Equal(races), "%v, filled %v", name, filled)
+			if !races {
+				g.Expect(err).NotTo(HaveOccurred(), "%v, filled %v", name, filled)
 			}
 			_ = rt.Close() // it repeats a fault
 		}

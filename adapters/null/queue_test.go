@@ -131,6 +131,7 @@ func TestAnEventNeedsARecordAndTimingNeedsATimedOne(t *testing.T) {
 }
 
 func TestManyGoroutinesShareTwoDevices(t *testing.T) {
+	g := NewWithT(t)
 	r := newRig(t, null.Devices(2))
 	r.enable(0, 1)
 	r.enable(1, 0)
@@ -138,9 +139,9 @@ func TestManyGoroutinesShareTwoDevices(t *testing.T) {
 	for i := range 200 {
 		all.Go(func() {
 			x, y, q := r.alloc(i%2, 1000+i, 0), r.alloc(1-i%2, 1000+i, 0), r.queues[i%2]
-			if err := errors.Join(q.Fill(x, uint32(i), 1), q.Copy(y, x), q.Finish(r.ctx), r.devices[i%2].Free(x)); err != nil || only(y, byte(i)) != y.Size {
-				t.Errorf("goroutine %d has %d right bytes and the error %v", i, only(y, byte(i)), err)
-			}
+			err := errors.Join(q.Fill(x, uint32(i), 1), q.Copy(y, x), q.Finish(r.ctx), r.devices[i%2].Free(x))
+			g.Expect(err).NotTo(HaveOccurred(), "i %v", i)
+			g.Expect(only(y, byte(i))).To(Equal(y.Size), "i %v", i)
 		})
 	}
 	all.Wait()

@@ -89,9 +89,7 @@ func (m *mirror) run(groups, groupSize int, cooperative bool) error {
 			return err
 		}
 		for i, value := range values {
-			if int(value) != n-1-i {
-				m.t.Fatalf("%v: work-item %d got %d", size, i, value)
-			}
+			NewWithT(m.t).Expect(int(value)).To(Equal(n-1-i), "%v: work-item %d got %d", size, i, value)
 		}
 	}
 	return nil

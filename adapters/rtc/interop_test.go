@@ -6,9 +6,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/rtc"
 	"github.com/urgo-project/urgo/internal/image"
@@ -23,9 +24,7 @@ const source = `extern "C" __global__ void add(int *x) { x[threadIdx.x] += STEP 
 func TestInteropNVRTC(t *testing.T) {
 	for prefix := range strings.SplitSeq(os.Getenv("URGO_INTEROP_CUDA"), ":") {
 		found, _ := filepath.Glob(filepath.Join(prefix, "lib", "libnvrtc.so.1?"))
-		if len(found) != 1 {
-			t.Fatalf("no NVRTC in %q; run make interop", prefix)
-		}
+		NewWithT(t).Expect(found).To(HaveLen(1), "no NVRTC in %q; run make interop", prefix)
 		t.Run(filepath.Base(found[0]), func(t *testing.T) {
 			t.Setenv("URGO_NVRTC_LIBRARY", found[0])
 			checkImage(t, "sm_90", image.Cubin)
@@ -38,6 +37,7 @@ func TestInteropNVRTC(t *testing.T) {
 
 // NVRTC 13 is found first, and has dropped what 12 still compiles for.
 func TestInteropNVRTCSuitsTheDeviceAndItsDriver(t *testing.T) {
+	g := NewWithT(t)
 	old, current, _ := strings.Cut(os.Getenv("URGO_INTEROP_CUDA"), ":")
 	t.Setenv("CUDA_PATH", current)
 	t.Setenv("CUDA_HOME", old)
@@ -50,17 +50,15 @@ func TestInteropNVRTCSuitsTheDeviceAndItsDriver(t *testing.T) {
 		device := ur.DeviceInfo{Architecture: c.architecture, DriverVersion: c.driver}
 		check := "static_assert(__CUDACC_VER_MAJOR__ == " + c.release[:2] + `, "");` + source
 		t.Setenv("URGO_NVRTC_LIBRARY", "")
-		if _, err := rtc.Compile(device, check, "-DSTEP=3"); err != nil {
-			t.Errorf("%+v: %v", c, err)
-		}
+		g.Expect(ErrOf(rtc.Compile(device, check, "-DSTEP=3"))).To(Succeed(), "%+v", c)
 		if c.refusal != "" {
 			t.Setenv("URGO_NVRTC_LIBRARY", filepath.Join(current, "lib", "libnvrtc.so.13"))
-			WantError(t, ErrOf(rtc.Compile(device, source, "-DSTEP=3")), ur.ErrUnsupportedVersion, c.refusal)
+			g.Expect(ErrOf(rtc.Compile(device, source, "-DSTEP=3"))).To(FailWith(ur.ErrUnsupportedVersion, c.refusal))
 		}
 	}
 	t.Setenv("URGO_NVRTC_LIBRARY", "")
 	_, err := rtc.Compile(ur.DeviceInfo{Architecture: "sm_990", DriverVersion: "12.2"}, source, "-DSTEP=3")
-	WantError(t, err, ur.ErrUnsupportedVersion, "NVRTC 13.0 is too new", "its PTX is too new")
+	g.Expect(err).To(FailWith(ur.ErrUnsupportedVersion, "NVRTC 13.0 is too new", "its PTX is too new"))
 }
 
 func TestInteropHIPRTC(t *testing.T) {
@@ -74,41 +72,42 @@ func TestInteropHIPRTC(t *testing.T) {
 // TestInstalledCompiler is for a machine with a GPU and its compiler, which it finds by the search.
 func TestInstalledCompiler(t *testing.T) {
 	selection, err := settings.Resolve(settings.Selection{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	compileAndRun(t, selection)
 }
 
 func checkImage(t *testing.T, architecture string, want image.Format) {
 	t.Helper()
+	g := NewWithT(t)
 	data, err := rtc.Compile(ur.DeviceInfo{Architecture: architecture}, source, "-DSTEP=3")
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	module, err := image.Select(data, architecture)
-	if err != nil || module.Format != want || len(module.Kernels) != 1 || module.Kernels[0].Name != "add" {
-		t.Errorf("%s gave a %v with %v", architecture, image.Detect(data), err)
-	}
+	g.Expect(err).NotTo(HaveOccurred(), architecture)
+	g.Expect(module.Format).To(Equal(want), architecture)
+	g.Expect(module.Kernels).To(HaveLen(1), architecture)
+	g.Expect(module.Kernels[0].Name).To(Equal("add"), architecture)
 }
 
 func checkLog(t *testing.T, architecture string) {
 	t.Helper()
+	g := NewWithT(t)
 	_, err := rtc.Compile(ur.DeviceInfo{Architecture: architecture}, source)
-	if failed, ok := errors.AsType[*driver.Error](err); !ok || failed.Result != ur.ErrProgramBuildFailure || !strings.Contains(failed.BuildLog, "STEP") {
-		t.Errorf("an undefined name gave %v", err)
-	}
+	failed, ok := errors.AsType[*driver.Error](err)
+	g.Expect(ok).To(BeTrue(), "%+v", err)
+	g.Expect(failed.Result).To(Equal(ur.ErrProgramBuildFailure), "%+v", err)
+	g.Expect(failed.BuildLog).To(ContainSubstring("STEP"), "%+v", err)
 }
 
 func compileAndRun(t *testing.T, selection settings.Selection) {
 	t.Helper()
+	g := NewWithT(t)
 	rt := Must(ur.Open(selection.Adapters()...))
 	d := rt.Devices()[0]
 	c := Must(rt.NewContext(d))
 	q, x, values := Must(c.NewQueue(d)), Must(ur.AllocDevice[int32](c, d, 3)), []int32{10, 20, 30}
 	add := Must(Must(c.LoadProgram(Must(rtc.Compile(d.Info(), source, "-DSTEP=3")))).Kernel("add"))
 	err := errors.Join(ur.Write(q, x, values), q.Launch(add, ur.Range(3), ur.Ptr(x)), ur.Read(t.Context(), q, values, x), rt.Close())
-	if want := []int32{10, 23, 36}; err != nil || !slices.Equal(values, want) {
-		t.Errorf("%v gave %v and %v, want %v", d, values, err, want)
-	}
+	want := []int32{10, 23, 36}
+	g.Expect(err).NotTo(HaveOccurred(), "%+v", d)
+	g.Expect(values).To(Equal(want), "%+v", d)
 }

@@ -1,16 +1,17 @@
 package rtc_test
 
 import (
-	"errors"
 	"path/filepath"
-	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/rtc"
 	"github.com/urgo-project/urgo/ur"
 )
 
 func TestRefusals(t *testing.T) {
+	g := NewWithT(t)
 	missing := filepath.Join(t.TempDir(), "missing.so")
 	t.Setenv("URGO_NVRTC_LIBRARY", missing)
 	t.Setenv("URGO_HIPRTC_LIBRARY", missing)
@@ -26,8 +27,7 @@ func TestRefusals(t *testing.T) {
 		{"spirv", "", "", ur.ErrUnsupportedFeature, "spirv"},
 	} {
 		_, err := rtc.Compile(ur.DeviceInfo{Architecture: c.architecture}, c.source, c.option)
-		if !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.mentions) {
-			t.Errorf("%+v gave %v", c, err)
-		}
+		g.Expect(err).To(MatchError(c.want))
+		g.Expect(err).To(MatchError(ContainSubstring(c.mentions)))
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	"github.com/urgo-project/urgo/ur"
@@ -18,6 +20,7 @@ func useStandIn(t *testing.T, config standin.Config) *standin.Library {
 }
 
 func TestADriverWithNoDeviceIsStillNamed(t *testing.T) {
+	g := NewWithT(t)
 	cuda := useStandIn(t, standin.Config{Version: standin.CUDA120, NoDevice: true})
 	hip := useStandIn(t, standin.Config{Version: standin.ROCm63, NoDevice: true})
 	for _, command := range []string{"devices", "p2p"} {
@@ -25,9 +28,10 @@ func TestADriverWithNoDeviceIsStillNamed(t *testing.T) {
 	}
 	var doc report.Machine
 	urgo(t, "devices", "--json").decode(&doc)
-	if a := doc.Adapters[1]; a.Available || a.Version != "6.3" || a.Library != hip.Path {
-		t.Errorf("got %+v", a)
-	}
+	a := doc.Adapters[1]
+	g.Expect(a.Available).To(BeFalse(), "%+v", a)
+	g.Expect(a.Version).To(Equal("6.3"), "%+v", a)
+	g.Expect(a.Library).To(Equal(hip.Path), "%+v", a)
 }
 
 func TestDoctorOnAnOldDriver(t *testing.T) {
@@ -47,17 +51,17 @@ func TestDoctorOnAnOldDriver(t *testing.T) {
 func TestP2POnEachDriver(t *testing.T) {
 	for _, version := range standin.Versions() {
 		t.Run(version.Name, func(t *testing.T) {
+			g := NewWithT(t)
 			useStandIn(t, standin.Config{Version: version, Devices: 2, MaxPeers: 1})
 			var r report.P2P
 			urgo(t, "p2p", "--size=16KiB", "--repeats=2", "--timeout=1m", "--json").exits(exitOK).decode(&r)
 			for _, c := range r.Links[0].Checks {
-				if c.Verdict != report.OK && c.Memory != report.Virtual {
-					t.Errorf("got %+v", c)
+				if c.Verdict != report.OK {
+					g.Expect(c.Memory).To(Equal(report.Virtual), "got %+v", c)
 				}
 			}
-			if r.Simulated || r.Links[0].Route != ur.RouteDirect {
-				t.Errorf("got %+v", r)
-			}
+			g.Expect(r.Simulated).To(BeFalse(), "%+v", r)
+			g.Expect(r.Links[0].Route).To(Equal(ur.RouteDirect), "%+v", r)
 		})
 	}
 }
@@ -71,9 +75,7 @@ func TestTwoVendorsMeetOnTheHost(t *testing.T) {
 	for _, l := range r.Links {
 		routes = append(routes, l.Route)
 	}
-	if got := fmt.Sprint(routes); got != "[direct staged staged staged staged staged]" {
-		t.Errorf("got %s", got)
-	}
+	NewWithT(t).Expect(fmt.Sprint(routes)).To(Equal("[direct staged staged staged staged staged]"))
 }
 
 func TestALostDeviceIsNamedAndFailsTheCheck(t *testing.T) {
@@ -83,9 +85,8 @@ func TestALostDeviceIsNamedAndFailsTheCheck(t *testing.T) {
 	urgo(t, "p2p", "--adapter=null", "--size=4KiB", "--repeats=1", "--json").exits(exitOK).decode(&r)
 	r.Adapters[0].LostDevices = []string{"device 4: unknown"}
 	var out strings.Builder
-	if r.WriteText(&out, false); r.Passed() {
-		t.Error("the check passes")
-	}
+	r.WriteText(&out, false)
+	NewWithT(t).Expect(r.Passed()).To(BeFalse(), "the check passes")
 	mustContain(t, out.String(), "Could not check null device 4: unknown.")
 }
 
@@ -100,6 +101,7 @@ func lastLine(text string) string {
 }
 
 func TestTheLastLineSaysWhyADriverDoesNotStart(t *testing.T) {
+	g := NewWithT(t)
 	useStandIn(t, standin.Config{Version: standin.ROCm63, NoDevice: true}) // as on many NVIDIA machines
 	for code, want := range map[int]string{802: "nvidia-fabricmanager", 803: "different versions", 804: "cuda-compat", 999: "Xid", 801: "cuInit failed"} {
 		useStandIn(t, standin.Config{Version: standin.CUDA130, InitError: code})
@@ -108,9 +110,10 @@ func TestTheLastLineSaysWhyADriverDoesNotStart(t *testing.T) {
 			command = "p2p" // which hears of it from a worker
 		}
 		o := urgo(t, command).exits(exitCannotRun).complains("no GPU could start")
-		if line := lastLine(o.stderr); !strings.Contains(line, want) || !strings.Contains(line, fmt.Sprint(code)) || strings.Contains(line, "kfd") {
-			t.Errorf("%d: got %q", code, line)
-		}
+		line := lastLine(o.stderr)
+		g.Expect(line).To(ContainSubstring(want), "code %v", code)
+		g.Expect(line).To(ContainSubstring(fmt.Sprint(code)), "code %v", code)
+		g.Expect(line).NotTo(ContainSubstring("kfd"), "code %v", code)
 	}
 	mustContain(t, lastLine(urgo(t, "devices", "--adapter=hip").complains("no GPU was found").stderr), "/dev/kfd")
 	useStandIn(t, standin.Config{Version: standin.CUDA130, NoDevice: true})
@@ -125,12 +128,15 @@ func TestAnOnlyGPUThatCannotStartWasStillFound(t *testing.T) {
 }
 
 func TestAGPUWithoutAContextCostsOnlyItsOwnLinks(t *testing.T) {
+	g := NewWithT(t)
 	useStandIn(t, standin.Config{Version: standin.CUDA130, Devices: 3, Taken: []int{0}})
 	var r report.P2P
 	urgo(t, "p2p", "--size=4KiB", "--repeats=1", "--timeout=1m", "--json").exits(exitCheckFailed).decode(&r)
 	for _, l := range append(r.Links, r.HostLinks...) {
-		if its := l.From == 0 || l.To == 0; its != l.Verdict.Failed() || its && !strings.Contains(l.Detail, "device 0") {
-			t.Errorf("%s: got %+v", l.Name(), l.Finding)
+		its := l.From == 0 || l.To == 0
+		g.Expect(its).To(Equal(l.Verdict.Failed()), "%v, %+v", l.Name(), l.Finding)
+		if its {
+			g.Expect(l.Detail).To(ContainSubstring("device 0"), "%v, %+v", l.Name(), l.Finding)
 		}
 	}
 }

@@ -2,12 +2,13 @@ package main
 
 import (
 	"io/fs"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
 	"time"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 	"github.com/urgo-project/urgo/internal/testing/standin"
@@ -33,6 +34,7 @@ func doctorOn(t *testing.T, sys fs.FS, flags ...string) outcome {
 }
 
 func TestDoctorReadsNVLinksAndMIG(t *testing.T) {
+	g := NewWithT(t)
 	lib, _, at := standInMachine(t, standin.Config{Version: standin.CUDA130, Devices: 6})
 	lib.AddNVML(t, map[string]standin.NVMLDevice{
 		at[0]: {Links: []standin.NVLink{{}, {}, {Peer: "ffffffff:ff:ff.0"}, {Peer: "ffffffff:ff:ff.0"}}},
@@ -45,13 +47,9 @@ func TestDoctorReadsNVLinksAndMIG(t *testing.T) {
 	var doc report.Doctor
 	doctorOn(t, fstest.MapFS{}, "--json").decode(&doc)
 	for p, want := range map[report.Path]string{{From: 0, To: 1}: "NV3", {From: 1, To: 0}: "NV3", {From: 3, To: 2}: "NV2", {From: 0, To: 2}: "", {From: 0, To: 5}: ""} {
-		if got := doc.Interconnect(p); got != want {
-			t.Errorf("%s is %q, not %q", p.Name(), got, want)
-		}
+		g.Expect(doc.Interconnect(p)).To(Equal(want), p.Name())
 	}
-	if len(doc.Suspects) != 4 {
-		t.Errorf("got %q", doc.Suspects)
-	}
+	g.Expect(doc.Suspects).To(HaveLen(4))
 	mustContain(t, strings.Join(append(doc.Suspects, doc.Warnings...), "\n"),
 		"device 1 are 3 of 4 up (down: 2). Device 0 has 4.", "device 1 have counted errors: 1099511627776 crc (links: 1)",
 		"device 2 have counted errors: 7 crc (links: 1)", "Device 4 is a MIG instance", "device 5: NVML did not tell", "fallen off the bus")
@@ -59,6 +57,7 @@ func TestDoctorReadsNVLinksAndMIG(t *testing.T) {
 }
 
 func TestTroubleInNVMLCostsOnlyItsFacts(t *testing.T) {
+	g := NewWithT(t)
 	for trouble, want := range map[string]string{"hang": "no answer within 1s", "crash": "the process died", "absent": "libnvidia-ml.so.1"} {
 		lib, m, at := standInMachine(t, standin.Config{Version: standin.CUDA130, Devices: 2})
 		if trouble != "absent" {
@@ -70,8 +69,9 @@ func TestTroubleInNVMLCostsOnlyItsFacts(t *testing.T) {
 		}
 		readNVML(t.Context(), m, limit)
 		mustContain(t, strings.Join(m.Devices[0].Warnings, "\n"), want)
-		if m.Devices[0].Wiring != nil || trouble == "hang" && m.Devices[1].Wiring == nil {
-			t.Errorf("%s: got %+v", trouble, m.Devices)
+		g.Expect(m.Devices[0].Wiring).To(BeNil(), "%v, %+v", trouble, m.Devices)
+		if trouble == "hang" {
+			g.Expect(m.Devices[1].Wiring).NotTo(BeNil(), "%v, %+v", trouble, m.Devices)
 		}
 	}
 }
@@ -103,37 +103,37 @@ func sleepyLinks(at []string, speeds ...string) *sleepyTree {
 }
 
 func TestDoctorJudgesPCIeSpeedOnlyUnderLoad(t *testing.T) {
+	g := NewWithT(t)
 	_, _, at := standInMachine(t, standin.Config{Version: standin.CUDA130, Devices: 3, Taken: []int{2}})
 	var doc report.Doctor
 	doctorOn(t, sleepyLinks(at, "32.0", "8.0", "8.0"), "--json").decode(&doc)
-	if len(doc.Suspects) != 1 || !strings.HasPrefix(doc.Suspects[0], "Device 1 runs PCIe at 8 of 32 GT/s under load") {
-		t.Errorf("got %q", doc.Suspects)
-	}
+	g.Expect(doc.Suspects).To(HaveLen(1))
+	g.Expect(doc.Suspects[0]).To(HavePrefix("Device 1 runs PCIe at 8 of 32 GT/s under load"))
 	mustContain(t, strings.Join(doc.Warnings, "\n"), "device 2: a short load of copies failed", "CUDA_ERROR_DEVICE_UNAVAILABLE")
 	doctorOn(t, sleepyLinks(at, "32.0", "8.0", "8.0"), "--no-load").prints("x16 at 2.5 GT/s while idle", "Nothing here suggests")
 }
 
 func TestALoadThatDoesNotEndIsGivenUp(t *testing.T) {
+	g := NewWithT(t)
 	_, m, at := standInMachine(t, standin.Config{Version: standin.ROCm71, Lag: time.Hour})
 	a := newApp(nil, nil)
 	a.sys = sleepyLinks(at, "8.0")
 	m.ReadPCI(a.sys)
 	a.watchUnderLoad(t.Context(), m, 200*time.Millisecond)
-	if d := m.Devices[0]; d.PCI.UnderLoad || !slices.Equal(d.Warnings, []string{"a short load of copies failed: there was no answer within 200ms"}) {
-		t.Errorf("got %+v and %q", d.PCI, d.Warnings)
-	}
+	d := m.Devices[0]
+	g.Expect(d.PCI.UnderLoad).To(BeFalse(), "%+v", d.PCI)
+	g.Expect(d.Warnings).To(Equal([]string{"a short load of copies failed: there was no answer within 200ms"}), "%+v", d.PCI)
 }
 
 func TestASimulatedMachineHasItsLabelsAndNotes(t *testing.T) {
+	g := NewWithT(t)
 	matrix := tempFile(t, "\tGPU0\tGPU1\tGPU2\nGPU0\t X \tNV4\tSYS\nGPU1\tNV4\t X \tSYS\nGPU2\tSYS\tSYS\t X \n")
 	var m report.Machine
 	urgo(t, "devices", "--topology", matrix, "--json").exits(exitOK).decode(&m)
-	if near, far := m.Interconnect(report.Path{From: 1, To: 0}), m.Interconnect(report.Path{From: 0, To: 2}); near != "NV4" || far != "SYS" {
-		t.Errorf("got %q and %q", near, far)
-	}
-	if len(m.Adapters[0].Notes) == 0 {
-		t.Fatal("nothing says that access is a guess")
-	}
+	near, far := m.Interconnect(report.Path{From: 1, To: 0}), m.Interconnect(report.Path{From: 0, To: 2})
+	g.Expect(near).To(Equal("NV4"))
+	g.Expect(far).To(Equal("SYS"))
+	g.Expect(m.Adapters[0].Notes).NotTo(BeEmpty(), "nothing says that access is a guess")
 	for _, command := range []string{"devices", "doctor"} {
 		urgo(t, command, "--topology", matrix).exits(exitOK).prints(m.Adapters[0].Notes[0])
 	}

@@ -2,8 +2,9 @@ package main
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 )
@@ -18,20 +19,17 @@ func TestLogicalDevicesHaveNoRealLink(t *testing.T) {
 }
 
 func TestOnlyLinksWithinAGPUAreLogical(t *testing.T) {
-	if whole := p2pOn(t, "devices: 1", "--json").exits(exitOK).stdout; strings.Contains(whole, "logical") {
-		t.Errorf("an earlier release could not read this as a baseline:\n%s", whole)
-	}
+	g := NewWithT(t)
+	g.Expect(p2pOn(t, "devices: 1", "--json").exits(exitOK).stdout).NotTo(ContainSubstring("logical"))
 	t.Setenv("URGO_LOGICAL_DEVICES", "2")
 	var r report.P2P
 	saved := p2pOn(t, "devices: 2", "--json", "--devices=0-2").exits(exitOK)
 	saved.decode(&r)
-	if !r.Logical || len(r.Links) != 6 {
-		t.Fatalf("logical is %v, with %d links", r.Logical, len(r.Links))
-	}
+	g.Expect(r.Logical).To(BeTrue())
+	g.Expect(r.Links).To(HaveLen(6))
 	for _, l := range r.All() {
-		if want := l.From+l.To == 1 && !l.IsHostLink(); l.Logical != want {
-			t.Errorf("%s: logical is %v", l.Name(), l.Logical)
-		}
+		want := l.From+l.To == 1 && !l.IsHostLink()
+		g.Expect(l.Logical).To(Equal(want), l.Name())
 	}
 	p2pOn(t, "devices: 2", "--devices=0-2", "--baseline", tempFile(t, saved.stdout)).exits(exitOK).
 		prints("No real link was measured for the 2 that")

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 // asProgram makes the test binary act as urgo, for workers and for tests of signals.
@@ -43,9 +45,7 @@ func urgo(t *testing.T, args ...string) outcome {
 
 func (o outcome) exits(status int) outcome {
 	o.t.Helper()
-	if o.status != status {
-		o.t.Fatalf("the exit status is %d, not %d:\n%s%s", o.status, status, o.stdout, o.stderr)
-	}
+	NewWithT(o.t).Expect(o.status).To(Equal(status), "the exit status is %d, not %d:\n%s%s", o.status, status, o.stdout, o.stderr)
 	return o
 }
 
@@ -63,34 +63,26 @@ func (o outcome) complains(wanted ...string) outcome {
 // decode reads standard output, which must be one JSON document and nothing else.
 func (o outcome) decode(document any) {
 	o.t.Helper()
-	if err := json.Unmarshal([]byte(o.stdout), document); err != nil {
-		o.t.Fatalf("%v:\n%s", err, o.stdout)
-	}
+	NewWithT(o.t).Expect(json.Unmarshal([]byte(o.stdout), document)).To(Succeed(), o.stdout)
 }
 
 func mustContain(t *testing.T, text string, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %q in:\n%s", want, text)
-		}
+		NewWithT(t).Expect(text).To(ContainSubstring(want))
 	}
 }
 
 func tempFile(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(os.WriteFile(path, []byte(text), 0o600)).To(Succeed())
 	return path
 }
 
 func readFile(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return string(data)
 }

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 )
@@ -18,6 +19,7 @@ func p2pOn(t *testing.T, topology string, args ...string) outcome {
 }
 
 func TestTheFixedJSONFields(t *testing.T) {
+	g := NewWithT(t)
 	var doc struct {
 		Schema         int
 		Simulated      bool
@@ -35,20 +37,21 @@ links:
 		_, hasSpeed := l["gb_per_s"].(float64)
 		got = append(got, fmt.Sprintf("%v %v %v %v %v %v %v", l["from"], l["to"], l["access"], l["atomics"], l["route"], l["verdict"], hasSpeed))
 	}
-	if want := []string{
+	g.Expect(got).To(Equal([]string{
 		"0 1 false false staged ok true",
 		"0 2 true false direct ok true",
 		"1 0 true true direct ok true",
 		"1 2 true true direct ok true",
 		"2 0 true true direct ok true",
 		"2 1 true true direct corrupt false",
-	}; !reflect.DeepEqual(got, want) {
-		t.Errorf("got %q", got)
-	}
+	}))
 	d := doc.Devices[2]
-	if doc.Schema != 1 || !doc.Simulated || d["index"] != 2.0 || d["name"] == nil || d["uuid"] == nil || d["memory_bytes"] != float64(16<<30) {
-		t.Errorf("got schema %d, simulated %v and the device %v", doc.Schema, doc.Simulated, d)
-	}
+	g.Expect(doc.Schema).To(Equal(1), "%+v", d)
+	g.Expect(doc.Simulated).To(BeTrue(), "%+v", d)
+	g.Expect(d["index"]).To(Equal(2.0), "%+v", d)
+	g.Expect(d["name"]).NotTo(BeNil(), "%+v", d)
+	g.Expect(d["uuid"]).NotTo(BeNil(), "%+v", d)
+	g.Expect(d["memory_bytes"]).To(Equal(float64(16<<30)), "%+v", d)
 }
 
 func TestARunThatCannotStartHasTheFixedFields(t *testing.T) {
@@ -67,12 +70,15 @@ func TestSummary(t *testing.T) {
 }
 
 func TestFlagsChooseDevicesSizeAndRepeats(t *testing.T) {
+	g := NewWithT(t)
 	var r report.P2P
 	p2pOn(t, "{devices: 8, links: [{from: 0, to: 1, fault: corrupt}]}", "--devices", "6, 1-2,2", "--size", "64 KiB", "--repeats=2", "--json").
 		exits(exitOK).decode(&r)
-	if len(r.Devices) != 3 || len(r.Links) != 6 || r.Links[5].Name() != "6 -> 2" || r.Size != 64<<10 || r.Links[0].Bandwidth.Samples != 2 {
-		t.Errorf("got %+v", r)
-	}
+	g.Expect(r.Devices).To(HaveLen(3))
+	g.Expect(r.Links).To(HaveLen(6))
+	g.Expect(r.Links[5].Name()).To(Equal("6 -> 2"))
+	g.Expect(r.Size).To(Equal(64 << 10))
+	g.Expect(r.Links[0].Bandwidth.Samples).To(Equal(2))
 	p2pOn(t, "devices: [{memory: 1MiB}]", "--size=2MiB").exits(exitCannotRun).complains("a copy of 2 MiB does not fit device 0")
 }
 
@@ -81,6 +87,7 @@ func TestAMistakeInATopologyHasItsLine(t *testing.T) {
 }
 
 func TestBaseline(t *testing.T) {
+	g := NewWithT(t)
 	machine := func(first, second, more string) string {
 		return fmt.Sprintf("devices: 3\nlinks:\n- {from: 0, to: 1, bandwidth: %s}\n- {from: 1, to: 2, bandwidth: %s}\n%s", first, second, more)
 	}
@@ -88,9 +95,7 @@ func TestBaseline(t *testing.T) {
 	changes := func(status int, topology string, args ...string) (got string) {
 		var r report.P2P
 		p2pOn(t, topology, append(args, "--json", "--baseline", good)...).exits(status).decode(&r)
-		if r.Size != 128<<10 {
-			t.Errorf("the size is %d, not the baseline's", r.Size)
-		}
+		g.Expect(r.Size).To(Equal(128<<10), "the size is %d, not the baseline's", r.Size)
 		for _, c := range r.Changes() {
 			got += fmt.Sprintf("%s %s;", c.Name(), c.Kind)
 		}
@@ -104,9 +109,7 @@ func TestBaseline(t *testing.T) {
 		{changes(exitOK, machine("10GB/s", "10GB/s", "visible: [2, 0, 1]")), ""},
 		{changes(exitCheckFailed, machine("1GB/s", "10GB/s", "visible: [1, 0]")), "1 -> 0 slower;"},
 	} {
-		if c[0] != c[1] {
-			t.Errorf("got %q, want %q", c[0], c[1])
-		}
+		g.Expect(c[0]).To(Equal(c[1]))
 	}
 	p2pOn(t, machine("10GB/s", "5GB/s", ""), "--baseline", good).exits(exitCheckFailed).prints("1 -> 2: 50% slower, from 10.0 to 5.00 GB/s")
 	p2pOn(t, "devices: 3", "--baseline", good, "--size=1MiB").exits(exitCannotRun).complains("was measured with --size 131072")
@@ -121,24 +124,23 @@ func TestAReportMirrorsItsMachine(t *testing.T) {
 }
 
 func TestOutputFiles(t *testing.T) {
+	g := NewWithT(t)
 	dir := t.TempDir()
 	page, metrics := filepath.Join(dir, "map.html"), filepath.Join(dir, "urgo.prom")
 	p2pOn(t, "devices: [{name: <b>x</b>}]", "--html", page, "--prometheus", metrics).exits(exitOK)
 	mustContain(t, readFile(t, page), "SIMULATED", "&lt;b&gt;x&lt;/b&gt;")
 	mustContain(t, readFile(t, metrics), "urgo_p2p_success 1\n", "urgo_p2p_simulated 1\n")
 	before, err := os.Stat(metrics)
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	urgo(t, "p2p", "--prometheus", metrics).exits(exitCannotRun)
 	mustContain(t, readFile(t, metrics), "urgo_p2p_success 0\n")
 	after, _ := os.Stat(metrics)
-	if runtime.GOOS != "windows" && (os.SameFile(before, after) || after.Mode() != 0o644) {
-		t.Errorf("the file was rewritten in place, or has mode %v", after.Mode())
+	if runtime.GOOS != "windows" {
+		g.Expect(os.SameFile(before, after)).To(BeFalse())
+		g.Expect(after.Mode()).To(BeEquivalentTo(0o644))
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) != 2 {
-		t.Errorf("the directory holds %v", entries)
-	}
+	entries, _ := os.ReadDir(dir)
+	g.Expect(entries).To(HaveLen(2))
 }
 
 func TestABadHeatMapPathLeavesNoStaleMetrics(t *testing.T) {
@@ -149,9 +151,7 @@ func TestABadHeatMapPathLeavesNoStaleMetrics(t *testing.T) {
 
 func TestAnOutputFileMayNotReplaceTheResult(t *testing.T) {
 	stdout, err := os.Create(tempFile(t, ""))
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	defer stdout.Close()
 	var stderr strings.Builder
 	status := newApp(stdout, &stderr).run(t.Context(), []string{"p2p", "--topology=single", "--html", stdout.Name()})
@@ -159,18 +159,14 @@ func TestAnOutputFileMayNotReplaceTheResult(t *testing.T) {
 }
 
 func TestColourIsForTerminalsOnly(t *testing.T) {
-	if o := p2pOn(t, "devices: 1"); strings.Contains(o.stdout, "\x1b") {
-		t.Errorf("got %q", o.stdout)
-	}
+	g := NewWithT(t)
+	o := p2pOn(t, "devices: 1")
+	g.Expect(o.stdout).NotTo(ContainSubstring("\x1b"))
 	terminal, err := os.Open(os.DevNull) // a character device, as a terminal is
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	defer terminal.Close()
 	file, err := os.Open(tempFile(t, ""))
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	defer file.Close()
 	for _, c := range []struct {
 		file           *os.File
@@ -179,8 +175,6 @@ func TestColourIsForTerminalsOnly(t *testing.T) {
 	}{{terminal, "xterm", "", true}, {terminal, "xterm", "1", false}, {terminal, "dumb", "", false}, {file, "xterm", "", false}} {
 		t.Setenv("TERM", c.term)
 		t.Setenv("NO_COLOR", c.noColour)
-		if got := wantsColour(c.file); got != c.want {
-			t.Errorf("%+v: got %v", c, got)
-		}
+		g.Expect(wantsColour(c.file)).To(Equal(c.want), "%+v", c)
 	}
 }

@@ -13,26 +13,23 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 )
 
 // startHung starts urgo as a job of its own, and returns when it has reached a link that hangs.
 func startHung(t *testing.T, args ...string) (cmd *exec.Cmd, stdout *strings.Builder, worker string) {
+	g := NewWithT(t)
 	topology := tempFile(t, "{devices: 2, links: [{from: 1, to: 0, fault: hang}]}")
 	cmd, stdout = exec.CommandContext(t.Context(), os.Args[0], "p2p", "--json", "--timeout=1h", "--repeats=1", "--topology", topology), &strings.Builder{}
 	cmd.Args = append(cmd.Args, args...)
 	cmd.Stdout, cmd.Env, cmd.SysProcAttr = stdout, append(os.Environ(), "URGO_TRACE=1"), &syscall.SysProcAttr{Setpgid: true}
 	trace, err := cmd.StderrPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(cmd.Start()).To(Succeed())
 	for lines, enabled := bufio.NewScanner(trace), 0; enabled < 2; {
-		if !lines.Scan() {
-			t.Fatal("urgo ended early")
-		}
+		g.Expect(lines.Scan()).To(BeTrue(), "urgo ended early")
 		if strings.Contains(lines.Text(), "EnablePeerAccess") {
 			enabled++
 		}
@@ -58,38 +55,35 @@ func awaitEnd(t *testing.T, worker string) {
 }
 
 func TestASignalStopsCleanlyAndPrintsWhatIsKnown(t *testing.T) {
+	g := NewWithT(t)
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		if ossignal.Ignored(signal) && signal == syscall.SIGHUP { // under nohup, urgo leaves it so
 			continue
 		}
 		cmd, stdout, worker := startHung(t)
-		if err := syscall.Kill(-cmd.Process.Pid, signal); err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(syscall.Kill(-cmd.Process.Pid, signal)).To(Succeed())
 		_ = cmd.Wait()
 		var r report.P2P
 		outcome{t: t, status: cmd.ProcessState.ExitCode(), stdout: stdout.String()}.exits(exitCheckFailed).decode(&r)
-		if !r.Interrupted || len(r.HostLinks) != 4 || len(r.Links) != 1 || len(r.Failures()) > 0 {
-			t.Errorf("%v: got %+v", signal, r)
-		}
+		g.Expect(r.Interrupted).To(BeTrue(), "signal %v, %+v", signal, r)
+		g.Expect(r.HostLinks).To(HaveLen(4), "signal %v, %+v", signal, r)
+		g.Expect(r.Links).To(HaveLen(1), "signal %v, %+v", signal, r)
+		g.Expect(r.Failures()).To(BeEmpty(), "signal %v, %+v", signal, r)
 		awaitEnd(t, worker)
 	}
 }
 
 func namedPipe(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "pipe")
-	if err := syscall.Mkfifo(path, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(syscall.Mkfifo(path, 0o600)).To(Succeed())
 	return path
 }
 
 func TestOnlyALaterSignalKills(t *testing.T) {
+	g := NewWithT(t)
 	// Standard error is a full pipe, so urgo cannot even say that it was interrupted.
 	reader, full, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	defer reader.Close()
 	defer full.Close()
 	_ = full.SetWriteDeadline(time.Now().Add(50 * time.Millisecond))
@@ -97,13 +91,9 @@ func TestOnlyALaterSignalKills(t *testing.T) {
 	topology := namedPipe(t)
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "devices", "--topology", topology)
 	cmd.Stderr = full
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(cmd.Start()).To(Succeed())
 	writer, err := os.OpenFile(topology, os.O_WRONLY, 0) // returns when urgo has begun to read
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	defer writer.Close()
 	began := time.Now()
 	go func() {
@@ -111,17 +101,15 @@ func TestOnlyALaterSignalKills(t *testing.T) {
 			time.Sleep(50 * time.Millisecond)
 		}
 	}()
-	if err := cmd.Wait(); !cmd.ProcessState.Sys().(syscall.WaitStatus).Signaled() || time.Since(began) < time.Second {
-		t.Errorf("got %v after %v", err, time.Since(began))
-	}
+	err = cmd.Wait()
+	g.Expect(cmd.ProcessState.Sys().(syscall.WaitStatus).Signaled()).To(BeTrue(), "%+v", err)
+	g.Expect(time.Since(began)).To(BeNumerically(">=", time.Second), "%+v", err)
 }
 
 func TestAPipeWithNoReaderNeitherOutlivesASignalNorCostsTheMetrics(t *testing.T) {
 	metrics := tempFile(t, "")
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "p2p", "--timeout=1m", "--topology=single", "--html", namedPipe(t), "--prometheus", metrics)
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(cmd.Start()).To(Succeed())
 	for deadline := time.Now().Add(time.Minute); readFile(t, metrics) == "" && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}
@@ -132,17 +120,14 @@ func TestAPipeWithNoReaderNeitherOutlivesASignalNorCostsTheMetrics(t *testing.T)
 }
 
 func TestASignalEndsAStartThatBlocks(t *testing.T) {
+	g := NewWithT(t)
 	for _, line := range []string{"devices --topology", "doctor --topology", "bench --topology", "p2p --topology", "p2p --adapter=null --baseline"} {
 		pipe, stdout := namedPipe(t), &strings.Builder{}
 		cmd := exec.CommandContext(t.Context(), os.Args[0], append(strings.Fields(line), pipe, "--json")...)
 		cmd.Stdout = stdout
-		if err := cmd.Start(); err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(cmd.Start()).To(Succeed())
 		writer, err := os.OpenFile(pipe, os.O_WRONLY, 0) // returns when urgo has begun to read
-		if err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(err).NotTo(HaveOccurred())
 		_ = cmd.Process.Signal(syscall.SIGTERM)
 		_ = cmd.Wait()
 		writer.Close()
@@ -152,9 +137,7 @@ func TestASignalEndsAStartThatBlocks(t *testing.T) {
 
 func TestMetricsAreWrittenWhenTheReaderHasGone(t *testing.T) {
 	reader, writer, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	defer writer.Close()
 	reader.Close()
 	metrics := tempFile(t, "")
@@ -174,18 +157,14 @@ func TestNothingFollowsTheJSONDocument(t *testing.T) {
 
 func TestALinkToANewFileIsFollowed(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.Symlink("new.prom", filepath.Join(dir, "link")); err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(os.Symlink("new.prom", filepath.Join(dir, "link"))).To(Succeed())
 	p2pOn(t, "devices: 1", "--prometheus", filepath.Join(dir, "link")).exits(exitOK)
 	mustContain(t, readFile(t, filepath.Join(dir, "new.prom")), "urgo_p2p_success 1\n")
 }
 
 func TestAWorkerDoesNotOutliveItsParent(t *testing.T) {
 	cmd, _, worker := startHung(t)
-	if err := cmd.Process.Kill(); err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(cmd.Process.Kill()).To(Succeed())
 	_ = cmd.Wait()
 	awaitEnd(t, worker)
 }
@@ -204,14 +183,11 @@ func TestPipesServeAsFiles(t *testing.T) {
 }
 
 func TestEightDevicesNeedLittleMemory(t *testing.T) {
+	g := NewWithT(t)
 	cmd := exec.Command(os.Args[0], "p2p", "--timeout=1m", "--topology=switch8")
 	out, err := cmd.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	mustContain(t, string(out), "All 56 peer links")
 	// This is the larger of the two processes.
-	if kib := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss; kib > 512<<10 {
-		t.Errorf("a process took %d MiB", kib>>10)
-	}
+	g.Expect(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss).To(BeNumerically("<=", 512<<10))
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 )
 
@@ -51,9 +53,8 @@ func TestBadUsage(t *testing.T) {
 	} {
 		t.Run(line, func(t *testing.T) {
 			args := strings.Fields(line)
-			if o := urgo(t, args...).exits(exitCannotRun).complains(want); o.stdout != "" {
-				t.Errorf("it printed %q", o.stdout)
-			}
+			o := urgo(t, args...).exits(exitCannotRun).complains(want)
+			NewWithT(t).Expect(o.stdout).To(BeEmpty())
 			var doc struct{ Error string }
 			urgo(t, append(args, "--json")...).exits(exitCannotRun).decode(&doc)
 			mustContain(t, doc.Error, want)
@@ -62,6 +63,7 @@ func TestBadUsage(t *testing.T) {
 }
 
 func TestNoDevice(t *testing.T) {
+	g := NewWithT(t)
 	for _, command := range []string{"devices", "p2p", "doctor"} {
 		o := urgo(t, command).exits(exitCannotRun).complains("no GPU was found", "cuda: unavailable", "hip: unavailable", "\nNo GPU is usable.", "--adapter null")
 		if runtime.GOOS == "linux" {
@@ -69,21 +71,24 @@ func TestNoDevice(t *testing.T) {
 		}
 		var doc report.Doctor
 		urgo(t, command, "--json").exits(exitCannotRun).decode(&doc)
-		if doc.Schema != 1 || doc.Simulated || doc.Error == "" || len(doc.Adapters) != 2 || doc.Devices == nil || len(doc.Devices) > 0 {
-			t.Errorf("%s: got %+v", command, doc)
-		}
+		g.Expect(doc.Schema).To(Equal(1), "%v, %+v", command, doc)
+		g.Expect(doc.Simulated).To(BeFalse(), "%v, %+v", command, doc)
+		g.Expect(doc.Error).NotTo(BeEmpty(), "%v, %+v", command, doc)
+		g.Expect(doc.Adapters).To(HaveLen(2), "%v, %+v", command, doc)
+		g.Expect(doc.Devices).NotTo(BeNil(), "%v, %+v", command, doc)
+		g.Expect(doc.Devices).To(BeEmpty(), "%v, %+v", command, doc)
 	}
 	urgo(t, "doctor").prints("Adapter cuda", "Adapter hip", "looked at")
 }
 
 func TestSimulatedOutputSaysSo(t *testing.T) {
+	g := NewWithT(t)
 	for _, command := range []string{"devices", "p2p", "doctor"} {
 		urgo(t, command, "--topology", "single").exits(exitOK).prints("SIMULATED")
 		var doc report.Machine
 		urgo(t, command, "--topology", "single", "--json").exits(exitOK).decode(&doc)
-		if !doc.Simulated || len(doc.Devices) != 1 {
-			t.Errorf("%s: got %+v", command, doc)
-		}
+		g.Expect(doc.Simulated).To(BeTrue(), "%v, %+v", command, doc)
+		g.Expect(doc.Devices).To(HaveLen(1), "%v, %+v", command, doc)
 	}
 }
 
@@ -94,13 +99,13 @@ func TestDevicesAndDoctor(t *testing.T) {
 }
 
 func TestVariablesReachTheWorker(t *testing.T) {
+	g := NewWithT(t)
 	t.Setenv("URGO_TOPOLOGY", "no-peer")
 	t.Setenv("URGO_TRACE", "1")
 	var r report.P2P
 	urgo(t, "p2p", "--json", "--repeats=1").exits(exitOK).complains("Queue.CopyVia").decode(&r)
-	if len(r.Links) != 2 || r.Links[0].Access {
-		t.Errorf("got %+v", r.Links)
-	}
+	g.Expect(r.Links).To(HaveLen(2))
+	g.Expect(r.Links[0].Access).To(BeFalse())
 }
 
 func TestTheSanitizerFindsNothingInACheck(t *testing.T) {
@@ -141,9 +146,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("the disk is f
 
 func TestALostResultIsNoSuccess(t *testing.T) {
 	var stderr strings.Builder
-	if status := newApp(fullDisk{}, &stderr).run(t.Context(), []string{"p2p", "--topology", "single"}); status != exitCannotRun {
-		t.Errorf("the exit status is %d", status)
-	}
+	NewWithT(t).Expect(newApp(fullDisk{}, &stderr).run(t.Context(), []string{"p2p", "--topology", "single"})).To(Equal(exitCannotRun))
 	mustContain(t, stderr.String(), "the disk is full")
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -79,6 +81,7 @@ func TestBadValuesOfTheStricterFlags(t *testing.T) {
 
 func TestLinksThatAreSlowOnlyTogether(t *testing.T) {
 	t.Parallel()
+	g := NewWithT(t)
 	const narrow = `{devices: [{host_bandwidth: 18GB/s}, {host_bandwidth: 18GB/s}, {host_bandwidth: 18GB/s}, {host_bandwidth: 18GB/s}],
 		shared_bandwidth: {host: 18GB/s, peers: 120GB/s}}`
 	p2pOn(t, narrow, small, "--fail-on=all").exits(exitOK)
@@ -86,13 +89,11 @@ func TestLinksThatAreSlowOnlyTogether(t *testing.T) {
 	p2pOn(t, narrow, small, "--fail-on=congested", "--also=at-once", "--json").exits(exitCheckFailed).decode(&r)
 	for _, l := range r.All() {
 		want := map[bool]float64{true: 4.5, false: 10}[l.IsHostLink()]
-		if l.AtOnce == nil || l.AtOnce.Median < want*0.99 || l.AtOnce.Median > want*1.01 {
-			t.Errorf("%s reaches %v alone and %+v at once", l.Name(), l.GBPerS, l.AtOnce)
-		}
+		g.Expect(l.AtOnce).NotTo(BeNil(), "%v, GBPerS %v", l.Name(), l.GBPerS)
+		g.Expect(l.AtOnce.Median).To(BeNumerically(">=", want*0.99), "%v, GBPerS %v", l.Name(), l.GBPerS)
+		g.Expect(l.AtOnce.Median).To(BeNumerically("<=", want*1.01), "%v, GBPerS %v", l.Name(), l.GBPerS)
 	}
-	if len(r.Concerns) != 8+4 {
-		t.Errorf("got %+v", r.Concerns)
-	}
+	g.Expect(r.Concerns).To(HaveLen(8 + 4))
 }
 
 func TestAGuessOfAccessIsCalledOne(t *testing.T) {
@@ -100,6 +101,7 @@ func TestAGuessOfAccessIsCalledOne(t *testing.T) {
 }
 
 func TestCompareNamesTheOddNodes(t *testing.T) {
+	g := NewWithT(t)
 	var healthy report.P2P
 	p2pOn(t, "devices: 3", small, "--json").exits(exitOK).decode(&healthy)
 	node := func(name string, edit func(*report.P2P)) string {
@@ -110,9 +112,7 @@ func TestCompareNamesTheOddNodes(t *testing.T) {
 		}
 		edit(&r)
 		data, err := json.Marshal(r)
-		if err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(err).NotTo(HaveOccurred())
 		return tempFile(t, string(data))
 	}
 	alike := []string{
@@ -144,9 +144,10 @@ func TestCompareNamesTheOddNodes(t *testing.T) {
 	var fleet report.Fleet
 	dead := tempFile(t, urgo(t, "p2p", "--json").stdout)
 	urgo(t, append(alike, tempFile(t, ""), dead, "--json")...).exits(exitCheckFailed).decode(&fleet)
-	if odd := fleet.OddNodes(); len(odd) != 2 || !strings.Contains(odd[0].Reasons[0], "empty") || !strings.Contains(odd[1].Reasons[0], "could not start") {
-		t.Errorf("got %+v", fleet)
-	}
+	odd := fleet.OddNodes()
+	g.Expect(odd).To(HaveLen(2), "%+v", fleet)
+	g.Expect(odd[0].Reasons[0]).To(ContainSubstring("empty"), "%+v", fleet)
+	g.Expect(odd[1].Reasons[0]).To(ContainSubstring("could not start"), "%+v", fleet)
 	urgo(t, append(alike, "absent.json")...).exits(exitCannotRun).complains("absent.json")
 	urgo(t, "compare", alike[1], dead).exits(exitCannotRun).complains("at least two reports")
 	urgo(t, "compare", alike[1]).exits(exitCannotRun)

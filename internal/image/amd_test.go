@@ -6,7 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
 	"github.com/vmihailenco/msgpack/v5"
+
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 func TestAMDLayouts(t *testing.T) {
@@ -49,14 +52,11 @@ func bundle(entries ...bundled) []byte {
 // compilers write only zstd, and one version.
 func zlibBundles(t testing.TB, data []byte) [][]byte {
 	t.Helper()
+	g := NewWithT(t)
 	var b bytes.Buffer
 	w := zlib.NewWriter(&b)
-	if _, err := w.Write(data); err != nil {
-		t.Fatal(err)
-	}
-	if err := w.Close(); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(ErrOf(w.Write(data))).To(Succeed())
+	g.Expect(w.Close()).To(Succeed())
 	magic, method, hash := []byte(compressedBundleMagic), uint16(0), uint64(0)
 	return [][]byte{
 		encode(magic, uint16(1), method, uint32(len(data)), hash, b.Bytes()),
@@ -68,9 +68,8 @@ func zlibBundles(t testing.TB, data []byte) [][]byte {
 func TestZlibBundles(t *testing.T) {
 	object := fixture(t, "required.hsaco")
 	for _, data := range zlibBundles(t, bundle(bundled{"hip-amdgcn-amd-amdhsa-gfx90a", object})) {
-		if m := mustSelect(t, data, "gfx90a"); !bytes.Equal(m.Data, object) {
-			t.Error("Data is not the code object")
-		}
+		m := mustSelect(t, data, "gfx90a")
+		NewWithT(t).Expect(m.Data).To(Equal(object), "Data is not the code object")
 		for n := len(compressedBundleMagic); n < len(data); n++ {
 			wantError(t, data[:n], "", ErrMalformed, "")
 		}
@@ -89,9 +88,7 @@ func TestTheClosestAMDTargetWins(t *testing.T) {
 	for arch, want := range map[string]string{
 		"gfx1100": "gfx1100", "gfx1101": "gfx11-generic", "gfx90a:xnack+": "gfx90a:xnack+", "gfx90a:xnack-": "gfx90a",
 	} {
-		if got := mustSelect(t, data, arch).Arch; got != want {
-			t.Errorf("%s: got %s, want %s", arch, got, want)
-		}
+		NewWithT(t).Expect(mustSelect(t, data, arch).Arch).To(Equal(want), arch)
 	}
 }
 
@@ -136,6 +133,7 @@ func TestMalformedAMDImages(t *testing.T) {
 }
 
 func TestMalformedMetadata(t *testing.T) {
+	g := NewWithT(t)
 	type fields = map[string]any
 	arg := func(offset, size int) fields {
 		return fields{".offset": offset, ".size": size, ".value_kind": "by_value"}
@@ -152,19 +150,18 @@ func TestMalformedMetadata(t *testing.T) {
 		"number of dimensions is 4":    {fields{".reqd_workgroup_size": []int{1, 1, 1, 1}}},
 	} {
 		note, err := msgpack.Marshal(fields{"amdhsa.kernels": kernels})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := new(metadata).read(note); err == nil || !strings.Contains(err.Error(), text) {
-			t.Errorf("got error %v, want %q", err, text)
-		}
+		g.Expect(err).NotTo(HaveOccurred())
+		err = new(metadata).read(note)
+		g.Expect(err).To(HaveOccurred())
+		g.Expect(err).To(MatchError(ContainSubstring(text)))
 	}
 }
 
 func TestNestedMetadataIsSkipped(t *testing.T) {
+	g := NewWithT(t)
 	note := "\x82\xa1x" + strings.Repeat("\x91\x81\x00", 100_000) + "\x00\xadamdhsa.target\xa1t"
 	var m metadata
-	if err := m.read([]byte(note)); err != nil || m.target != "t" {
-		t.Errorf("got target %q, error %v", m.target, err)
-	}
+	err := m.read([]byte(note))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(m.target).To(Equal("t"))
 }

@@ -6,29 +6,28 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 func fixture(t testing.TB, name string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("testdata", name))
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return data
 }
 
 // fixtures returns the names of the fixtures with the given extensions.
 func fixtures(t testing.TB, extensions ...string) []string {
 	t.Helper()
+	g := NewWithT(t)
 	var names []string
 	for _, extension := range extensions {
 		paths, err := filepath.Glob("testdata/*" + extension)
-		if err != nil || len(paths) == 0 {
-			t.Fatalf("no %s fixtures: %v", extension, err)
-		}
+		g.Expect(err).NotTo(HaveOccurred(), extension)
+		g.Expect(paths).NotTo(BeEmpty(), extension)
 		for _, path := range paths {
 			names = append(names, filepath.Base(path))
 		}
@@ -39,25 +38,22 @@ func fixtures(t testing.TB, extensions ...string) []string {
 func mustSelect(t *testing.T, data []byte, arch string) *Module {
 	t.Helper()
 	m, err := Select(data, arch)
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return m
 }
 
 func wantKernels(t *testing.T, m *Module, want []Kernel) {
 	t.Helper()
-	if !reflect.DeepEqual(m.Kernels, want) {
-		t.Errorf("kernels:\n got %+v\nwant %+v", m.Kernels, want)
-	}
+	NewWithT(t).Expect(m.Kernels).To(Equal(want))
 }
 
 func wantError(t *testing.T, data []byte, arch string, kind error, text string) {
 	t.Helper()
+	g := NewWithT(t)
 	m, err := Select(data, arch)
-	if m != nil || !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
-		t.Errorf("got error %v, want %q with %q", err, kind, text)
-	}
+	g.Expect(m).To(BeNil())
+	g.Expect(err).To(MatchError(kind))
+	g.Expect(err).To(MatchError(ContainSubstring(text)))
 }
 
 // patch returns a copy of data with a fixed-size value written at offset.
@@ -70,9 +66,9 @@ func patch(data []byte, offset int, value any) []byte {
 // replace returns a copy of data with each old replaced by text of its length.
 func replace(t *testing.T, data []byte, old, text string) []byte {
 	t.Helper()
-	if len(old) != len(text) || !bytes.Contains(data, []byte(old)) {
-		t.Fatalf("cannot replace %q with %q", old, text)
-	}
+	g := NewWithT(t)
+	g.Expect(old).To(HaveLen(len(text)), text)
+	g.Expect(bytes.Contains(data, []byte(old))).To(BeTrue(), text)
 	return bytes.ReplaceAll(data, []byte(old), []byte(text))
 }
 
@@ -88,13 +84,12 @@ func encode(values ...any) []byte {
 }
 
 func TestDetect(t *testing.T) {
+	g := NewWithT(t)
 	for extension, want := range map[string]Format{
 		".ptx": PTX, ".cubin": Cubin, ".fatbin": FatBinary, ".hsaco": CodeObject, ".bundle": OffloadBundle, ".cu": Unknown,
 	} {
 		for _, name := range fixtures(t, extension) {
-			if got := Detect(fixture(t, name)); got != want {
-				t.Errorf("%s: got %v, want %v", name, got, want)
-			}
+			g.Expect(Detect(fixture(t, name))).To(Equal(want), name)
 		}
 	}
 	for text, want := range map[string]Format{
@@ -106,9 +101,7 @@ func TestDetect(t *testing.T) {
 		"x .version":  Unknown,
 		"\xef\xbb\xbf/* a */ // b\r\n\t.version 8.0\x00\x00": PTX,
 	} {
-		if got := Detect([]byte(text)); got != want {
-			t.Errorf("%q: got %v, want %v", text, got, want)
-		}
+		g.Expect(Detect([]byte(text))).To(Equal(want), text)
 	}
 }
 
@@ -163,17 +156,17 @@ func TestChoice(t *testing.T) {
 	} {
 		for file := range strings.FieldsSeq(c.file) {
 			t.Run(file+" on "+c.arch, func(t *testing.T) {
+				g := NewWithT(t)
 				if c.want == "" {
 					wantError(t, fixture(t, file), c.arch, ErrNoFit, "nothing runs on "+c.arch)
 					return
 				}
 				m := mustSelect(t, fixture(t, file), c.arch)
-				if got := m.Format.String() + " " + m.Arch; got != c.want {
-					t.Errorf("got %s, want %s", got, c.want)
-				}
-				if alone := mustSelect(t, m.Data, c.arch); alone.Format != m.Format || !reflect.DeepEqual(alone.Kernels, m.Kernels) {
-					t.Errorf("Data holds %v with kernels %+v", alone.Format, alone.Kernels)
-				}
+				got := m.Format.String() + " " + m.Arch
+				g.Expect(got).To(Equal(c.want))
+				alone := mustSelect(t, m.Data, c.arch)
+				g.Expect(alone.Format).To(Equal(m.Format))
+				g.Expect(alone.Kernels).To(Equal(m.Kernels))
 			})
 		}
 	}
@@ -196,9 +189,8 @@ func TestEveryTruncationIsRefused(t *testing.T) {
 				if n < len(bundleMagic) && Detect(data[:n]) == Unknown {
 					want = ErrNoFit
 				}
-				if _, err := Select(data[:n], ""); !errors.Is(err, want) {
-					t.Fatalf("first %d of %d bytes: got %v, want %v", n, len(data), err, want)
-				}
+				_, err := Select(data[:n], "")
+				NewWithT(t).Expect(errors.Is(err, want)).To(BeTrue(), "first %d of %d bytes: got %v, want %v", n, len(data), err, want)
 			}
 		})
 	}

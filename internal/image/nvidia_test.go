@@ -3,9 +3,10 @@ package image
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 const ptxHeader = ".version 8.0\n.target sm_75\n"
@@ -50,9 +51,8 @@ func TestPTXIsLaidOutAsTheAssemblerDoes(t *testing.T) {
 }
 
 func TestPTXDataIsBareText(t *testing.T) {
-	if m := mustSelect(t, []byte(byteOrderMark+ptxHeader+"\x00\x00"), ""); string(m.Data) != ptxHeader {
-		t.Errorf("got %q", m.Data)
-	}
+	m := mustSelect(t, []byte(byteOrderMark+ptxHeader+"\x00\x00"), "")
+	NewWithT(t).Expect(string(m.Data)).To(Equal(ptxHeader))
 }
 
 func TestPTXTargets(t *testing.T) {
@@ -71,9 +71,7 @@ func TestPTXTargets(t *testing.T) {
 				got = append(got, device)
 			}
 		}
-		if !slices.Equal(got, want) {
-			t.Errorf("%q runs on %v, want %v", target, got, want)
-		}
+		NewWithT(t).Expect(got).To(HaveExactElements(want), "%q runs on %v, want %v", target, got, want)
 	}
 }
 

@@ -3,24 +3,25 @@
 package kernels_test
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 func TestInteropImagesMatchTheirSource(t *testing.T) {
+	g := NewWithT(t)
 	for _, dir := range []string{".", "gather", "../../examples/internal/demo"} {
 		fresh := t.TempDir()
-		if output, err := exec.Command("sh", dir+"/build.sh", fresh).CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
+		output, err := exec.Command("sh", dir+"/build.sh", fresh).CombinedOutput()
+		g.Expect(err).NotTo(HaveOccurred(), "%s", output)
 		for _, name := range []string{"kernels.ptx", "kernels.hipfb"} {
 			stored, _ := os.ReadFile(filepath.Join(dir, name))
-			if built, err := os.ReadFile(filepath.Join(fresh, name)); err != nil || !bytes.Equal(stored, built) {
-				t.Errorf("%s is stale in %s (%v): run its build.sh", name, dir, err)
-			}
+			built, err := os.ReadFile(filepath.Join(fresh, name))
+			g.Expect(err).NotTo(HaveOccurred(), "%v, %v", name, dir)
+			g.Expect(stored).To(Equal(built), "%v, %v", name, dir)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 	"unsafe"
 
+	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
 )
 
@@ -22,9 +23,7 @@ func useSys(t *testing.T, files map[string]string) {
 func TestNodeOf(t *testing.T) {
 	useSys(t, map[string]string{"bus/pci/devices/0000:85:00.0/numa_node": "1", "bus/pci/devices/0000:05:00.0/numa_node": "-1"})
 	for address, want := range map[string]int{"0000:85:00.0": 1, "0000:85:00.3": 1, "0000:05:00.0": None, "0000:99:00.0": None, "": None} {
-		if got := NodeOf(address); got != want {
-			t.Errorf("%q: got %d, want %d", address, got, want)
-		}
+		NewWithT(t).Expect(NodeOf(address)).To(Equal(want), address)
 	}
 }
 
@@ -50,6 +49,7 @@ func affinity() (cpus unix.CPUSet) {
 }
 
 func TestWithoutPoliciesTheThreadVisitsTheNode(t *testing.T) {
+	g := NewWithT(t)
 	runtime.LockOSThread() // for good, so that the thread ends with the test
 	all, last := affinity(), 0
 	if all.Count() < 2 {
@@ -70,8 +70,8 @@ func TestWithoutPoliciesTheThreadVisitsTheNode(t *testing.T) {
 	near.Set(last)
 	for node, want := range map[int]unix.CPUSet{1: near, 2: all, 3: all, 4: all} {
 		var during unix.CPUSet
-		if Prefer(node, func() { during = affinity() }); during != want || affinity() != all {
-			t.Errorf("node %d: the thread had %x, and is left with %x", node, during, affinity())
-		}
+		Prefer(node, func() { during = affinity() })
+		g.Expect(during).To(Equal(want), "node %v", node)
+		g.Expect(affinity()).To(Equal(all), "node %v", node)
 	}
 }

@@ -2,10 +2,11 @@ package settings
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/ur"
 )
@@ -36,14 +37,17 @@ func TestResolve(t *testing.T) {
 		{name: "variables disagree", env: Selection{Adapter: HIP, Topology: "a"}, refusal: "URGO_TOPOLOGY describes simulated devices, but URGO_ADAPTER is hip"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			g := NewWithT(t)
 			t.Setenv("URGO_SANITIZE", c.env.sanitize)
 			t.Setenv("URGO_SANITIZE_SILENCE", c.env.silenced)
 			t.Setenv("URGO_LOGICAL_DEVICES", strconv.Itoa(c.env.LogicalDevices))
 			t.Setenv("URGO_ADAPTER", c.env.Adapter)
 			t.Setenv("URGO_TOPOLOGY", c.env.Topology)
 			got, err := Resolve(c.flags)
-			if got != c.want || (err != nil) != (c.refusal != "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
-				t.Errorf("got %+v, %v; want %+v, %q", got, err, c.want, c.refusal)
+			g.Expect(got).To(Equal(c.want))
+			g.Expect(err != nil).To(Equal(c.refusal != ""))
+			if err != nil {
+				g.Expect(err).To(MatchError(ContainSubstring(c.refusal)))
 			}
 		})
 	}
@@ -55,25 +59,18 @@ func TestNullIsNeverAFallback(t *testing.T) {
 		for _, a := range (Selection{Adapter: adapter}).Adapters() {
 			got = append(got, a.Info().Name)
 		}
-		if !slices.Equal(got, want) {
-			t.Errorf("%q selects %v, want %v", adapter, got, want)
-		}
+		NewWithT(t).Expect(got).To(HaveExactElements(want), adapter)
 	}
 }
 
 func TestTracer(t *testing.T) {
+	g := NewWithT(t)
 	for value, want := range map[string]bool{"": false, "0": false, "Off": false, "1": true} {
 		t.Setenv("URGO_TRACE", value)
 		var log bytes.Buffer
 		rt, err := ur.Config{Tracer: Tracer(&log)}.Open(Selection{Adapter: Null}.Adapters()...)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := rt.Close(); err != nil {
-			t.Fatal(err)
-		}
-		if got := strings.Contains(log.String(), "Runtime.Close"); got != want {
-			t.Errorf("URGO_TRACE=%q wrote %q", value, log.String())
-		}
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(rt.Close()).To(Succeed())
+		g.Expect(strings.Contains(log.String(), "Runtime.Close")).To(Equal(want), value)
 	}
 }

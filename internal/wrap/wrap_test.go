@@ -3,6 +3,8 @@ package wrap_test
 import (
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/wrap"
@@ -11,12 +13,12 @@ import (
 )
 
 func TestAnObjectWithoutAnInterface(t *testing.T) {
+	g := NewWithT(t)
 	type bare struct{ driver.Queue }
 	q := new(wrap.Layer).WrapQueue(bare{}).(wrap.Queue)
-	WantError(t, q.Cancel(), driver.ErrUnsupportedFeature, "driver.CancelQueue")
-	if Must(q.Capturing()) || q.NeedsDetour(driver.Command{}, false) {
-		t.Error("a question is answered with yes")
-	}
+	g.Expect(q.Cancel()).To(FailWith(driver.ErrUnsupportedFeature, "driver.CancelQueue"))
+	g.Expect(Must(q.Capturing())).To(BeFalse(), "a question is answered with yes")
+	g.Expect(q.NeedsDetour(driver.Command{}, false)).To(BeFalse(), "a question is answered with yes")
 }
 
 type listingDevice struct {
@@ -30,15 +32,17 @@ func (d listingDevice) NewGraph(commands []driver.Command) (driver.Graph, error)
 }
 
 func TestArgumentsAreUnwrappedInACopy(t *testing.T) {
+	g := NewWithT(t)
 	type bare struct{ driver.Kernel }
 	var layer wrap.Layer
 	var got []driver.Command
 	kernel := &bare{}
 	commands := []driver.Command{{Kernel: layer.WrapKernel(kernel)}, {}}
 	graph := Must(layer.WrapDevice(listingDevice{got: &got}).(driver.GraphDevice).NewGraph(commands))
-	if got[0].Kernel != kernel || got[1].Kernel != nil || commands[0].Kernel == kernel || graph != nil {
-		t.Errorf("the device got %v of %v, and the caller %v", got, commands, graph)
-	}
+	g.Expect(got[0].Kernel).To(BeIdenticalTo(kernel))
+	g.Expect(got[1].Kernel).To(BeNil(), "%+v, %+v", got, commands)
+	g.Expect(commands[0].Kernel).NotTo(BeIdenticalTo(kernel))
+	g.Expect(graph).To(BeNil(), "%+v, %+v", got, commands)
 }
 
 func TestTheSanitizerSeesThroughTwoLayers(t *testing.T) {
@@ -54,5 +58,5 @@ func TestTheSanitizerSeesThroughTwoLayers(t *testing.T) {
 
 	Check(first.Fill(m, []byte{3}))
 	Check(second.Fill(m, []byte{4}))
-	WantError(t, second.Finish(t.Context()), ur.ErrDeviceFault, "race", first.String())
+	NewWithT(t).Expect(second.Finish(t.Context())).To(FailWith(ur.ErrDeviceFault, "race", first.String()))
 }

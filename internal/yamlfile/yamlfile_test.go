@@ -165,8 +165,9 @@ func FuzzDecode(f *testing.F) {
 	f.Add("items: [&a {name: 'x', count: 0x1}, {<<: *a, ratio: 1.5}]\r\nlater: {a: b}\nsizes: 1 # \xe9")
 	located := regexp.MustCompile(`^f:[1-9]\d*: .`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := decode(text); err != nil && !located.MatchString(err.Error()) {
-			t.Fatalf("the error has no line: %v", err)
+		_, err := decode(text)
+		if err != nil {
+			NewWithT(t).Expect(located.MatchString(err.Error())).To(BeTrue(), "the error has no line: %v", err)
 		}
 	})
 }

@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
@@ -58,6 +60,7 @@ func connect(tb testing.TB) (sender, receiver *net.UnixConn) {
 // deliver gives Receive some bytes, with copies of the memory's descriptor. It checks
 // that none of those is left, and returns the memory closed.
 func (r *rig) deliver(t *testing.T, data []byte, descriptors int) (*ur.PhysicalMemory, error) {
+	g := NewWithT(t)
 	sender, receiver := connect(t)
 	var rights []byte
 	if descriptors > 0 {
@@ -70,9 +73,9 @@ func (r *rig) deliver(t *testing.T, data []byte, descriptors int) (*ur.PhysicalM
 	if err == nil {
 		Check(physical.Close())
 	}
-	if after := r.Census(); after.Descriptors > before.Descriptors || after.Simulator != before.Simulator {
-		t.Errorf("Receive took %+v to %+v", before, after)
-	}
+	after := r.Census()
+	g.Expect(after.Descriptors).To(BeNumerically("<=", before.Descriptors))
+	g.Expect(after.Simulator).To(Equal(before.Simulator))
 	return physical, err
 }
 
@@ -82,15 +85,15 @@ func storedMessage() []byte {
 }
 
 func TestTheStoredMessage(t *testing.T) {
+	g := NewWithT(t)
 	r := newRig(t)
-	if got, err := r.deliver(t, storedMessage(), 1); err != nil || got.Size() != size || got.Device() != r.physical.Device() {
-		t.Errorf("received %v of %d bytes, %v", got, got.Size(), err)
-	}
+	got, err := r.deliver(t, storedMessage(), 1)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(got.Size()).To(Equal(size))
+	g.Expect(got.Device()).To(BeIdenticalTo(r.physical.Device()))
 	sender, receiver := connect(t)
 	Check(errors.Join(share.Send(sender, r.physical), sender.Close()))
-	if got := Must(io.ReadAll(receiver)); !bytes.Equal(got, storedMessage()) {
-		t.Errorf("sent %x, want %x", got, storedMessage())
-	}
+	g.Expect(Must(io.ReadAll(receiver))).To(Equal(storedMessage()))
 }
 
 // changed returns the stored message with a field replaced.
@@ -123,9 +126,8 @@ func TestBadMessagesAreRefused(t *testing.T) {
 	r := newRig(t)
 	for name, bad := range badMessages {
 		t.Run(name, func(t *testing.T) {
-			if _, err := r.deliver(t, bad.data, bad.descriptors); !errors.Is(err, bad.want) {
-				t.Errorf("got %v, want %v", err, bad.want)
-			}
+			_, err := r.deliver(t, bad.data, bad.descriptors)
+			NewWithT(t).Expect(errors.Is(err, bad.want)).To(BeTrue(), "got %v, want %v", err, bad.want)
 		})
 	}
 }
@@ -138,14 +140,14 @@ func FuzzReceive(f *testing.F) {
 		f.Add(bad.data, uint8(bad.descriptors))
 	}
 	f.Fuzz(func(t *testing.T, data []byte, descriptors uint8) {
+		g := NewWithT(t)
 		stored := storedMessage()
 		data = data[:min(len(data), 2*len(stored))]
 		got, err := r.deliver(t, data, min(int(descriptors), 200))
-		if good := descriptors == 1 && len(data) >= len(stored) && bytes.HasPrefix(data, stored[:16]); good != (err == nil) {
-			t.Fatalf("got %v", err)
-		}
-		if err == nil && (got.Device() == r.fallback) == bytes.HasPrefix(data, stored) {
-			t.Errorf("the memory went to %v", got.Device())
+		good := descriptors == 1 && len(data) >= len(stored) && bytes.HasPrefix(data, stored[:16])
+		g.Expect(good).To(Equal(err == nil), "got %v", err)
+		if err == nil {
+			g.Expect(got.Device() == r.fallback).NotTo(Equal(bytes.HasPrefix(data, stored)))
 		}
 	})
 }
@@ -158,21 +160,18 @@ func TestReceiveBesideCredentials(t *testing.T) {
 		Check(syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_PASSCRED, 1))
 	}))
 	Check(share.Send(sender, r.physical))
-	if _, err := share.Receive(t.Context(), receiver, r.c, r.fallback); err != nil {
-		t.Error(err)
-	}
+	NewWithT(t).Expect(ErrOf(share.Receive(t.Context(), receiver, r.c, r.fallback))).To(Succeed())
 }
 
 func TestTheConnectionOutlivesACanceledReceive(t *testing.T) {
+	g := NewWithT(t)
 	r := newRig(t)
 	sender, receiver := connect(t)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
-	if _, err := share.Receive(ctx, receiver, r.c, r.fallback); !errors.Is(err, ur.ErrCanceled) || !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v", err)
-	}
+	_, err := share.Receive(ctx, receiver, r.c, r.fallback)
+	g.Expect(err).To(MatchError(ur.ErrCanceled))
+	g.Expect(err).To(MatchError(context.DeadlineExceeded))
 	Check(share.Send(sender, r.physical))
-	if _, err := share.Receive(t.Context(), receiver, r.c, r.fallback); err != nil {
-		t.Error(err)
-	}
+	g.Expect(ErrOf(share.Receive(t.Context(), receiver, r.c, r.fallback))).To(Succeed())
 }

@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/ur"
@@ -25,17 +26,14 @@ type event struct {
 // record returns the calls of a timeline, and the name of each group.
 func record(t *testing.T, work func(*timeline.Writer)) (calls []event, groups map[int]string) {
 	t.Helper()
+	g := NewWithT(t)
 	var out bytes.Buffer
 	var events []event
 	w := timeline.NewWriter(&out)
 	work(w)
-	if err := w.Close(); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(w.Close()).To(Succeed())
 	w.Trace(&ur.Trace{})
-	if err := errors.Join(w.Close(), json.Unmarshal(out.Bytes(), &events)); err != nil {
-		t.Fatalf("%v in %s", err, &out)
-	}
+	g.Expect(errors.Join(w.Close(), json.Unmarshal(out.Bytes(), &events))).To(Succeed(), "%+v", &out)
 	groups = map[int]string{}
 	for _, e := range events {
 		if e.Ph == "X" {
@@ -48,47 +46,43 @@ func record(t *testing.T, work func(*timeline.Writer)) (calls []event, groups ma
 }
 
 func TestCallsAreGroupedByDevice(t *testing.T) {
+	g := NewWithT(t)
 	calls, groups := record(t, func(w *timeline.Writer) {
 		rt, err := ur.Config{Tracer: w.Trace}.Open(null.New())
-		if err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(err).NotTo(HaveOccurred())
 		a, b := rt.Devices()[0], rt.Devices()[1]
-		if err := errors.Join(b.EnablePeerAccess(a), a.DisablePeerAccess(b), rt.Close()); !errors.Is(err, ur.ErrPeerAccessNotEnabled) {
-			t.Fatal(err)
-		}
+		g.Expect(errors.Join(b.EnablePeerAccess(a), a.DisablePeerAccess(b), rt.Close())).To(MatchError(ur.ErrPeerAccessNotEnabled))
 	})
 	var got []string
 	for _, e := range calls {
 		got = append(got, strings.Fields(groups[e.Pid])[0]+" "+e.Name+" "+e.Args["peer"])
 	}
 	want := []string{"null:1 Device.EnablePeerAccess null:0", "null:0 Device.DisablePeerAccess null:1", "host Runtime.Close "}
-	if !reflect.DeepEqual(got, want) || !strings.Contains(calls[1].Args["error"], "not enabled") || !strings.Contains(groups[calls[0].Pid], "simulated") {
-		t.Errorf("got %q from %v in %v", got, calls, groups)
-	}
+	g.Expect(got).To(Equal(want), "%+v, %+v", calls, groups)
+	g.Expect(calls[1].Args["error"]).To(ContainSubstring("not enabled"), "%+v, %+v", calls, groups)
+	g.Expect(groups[calls[0].Pid]).To(ContainSubstring("simulated"), "%+v, %+v", calls, groups)
 }
 
 func TestOverlappingCallsTakeDifferentTracks(t *testing.T) {
+	g := NewWithT(t)
 	calls, _ := record(t, func(w *timeline.Writer) {
 		now := time.Now()
 		for _, start := range []time.Duration{0, 5, 11} {
 			w.Trace(&ur.Trace{Call: ur.CallQueueFinish, Start: now.Add(start * time.Millisecond), Duration: 10 * time.Millisecond})
 		}
 	})
-	if calls[0].Tid == calls[1].Tid || calls[0].Tid != calls[2].Tid || calls[0].Dur != 10_000 || int(calls[1].Ts-calls[0].Ts+0.5) != 5000 {
-		t.Errorf("got %+v", calls)
-	}
+	g.Expect(calls[0].Tid).NotTo(Equal(calls[1].Tid), "%+v", calls)
+	g.Expect(calls[0].Tid).To(Equal(calls[2].Tid), "%+v", calls)
+	g.Expect(calls[0].Dur).To(BeNumerically("==", 10_000), "%+v", calls)
+	g.Expect(int(calls[1].Ts-calls[0].Ts+0.5)).To(Equal(5000), "%+v", calls)
 }
 
 func TestEmptyTimeline(t *testing.T) {
-	if calls, _ := record(t, func(*timeline.Writer) {}); calls != nil {
-		t.Errorf("got %v", calls)
-	}
+	calls, _ := record(t, func(*timeline.Writer) {})
+	NewWithT(t).Expect(calls).To(BeNil())
 }
 
 func TestCloseReportsAFailedWrite(t *testing.T) {
 	reader, writer := io.Pipe()
-	if err := errors.Join(reader.Close(), timeline.NewWriter(writer).Close()); !errors.Is(err, io.ErrClosedPipe) {
-		t.Errorf("got %v", err)
-	}
+	NewWithT(t).Expect(errors.Join(reader.Close(), timeline.NewWriter(writer).Close())).To(MatchError(io.ErrClosedPipe))
 }

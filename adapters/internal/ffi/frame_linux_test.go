@@ -8,6 +8,7 @@ import (
 	"testing"
 	"unsafe"
 
+	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
 )
 
@@ -22,6 +23,7 @@ func libc(t *testing.T, name string) *Proc {
 }
 
 func TestEveryArgumentArrivesInItsPlace(t *testing.T) {
+	g := NewWithT(t)
 	buffer := make([]byte, 64)
 	frame := NewFrame(libc(t, "snprintf"), maxArgs)
 	defer frame.Release()
@@ -32,21 +34,18 @@ func TestEveryArgumentArrivesInItsPlace(t *testing.T) {
 	}
 	runtime.GC() // only the frame refers to the format
 	const want = "3,4,5,6,7,8,9,10,11,12,13,14,15,"
-	if status := (Direct{}).Call(frame); Text(buffer) != want || int(status.Code) != len(want) {
-		t.Errorf("got %q and %d, want %q", Text(buffer), status.Code, want)
-	}
+	status := (Direct{}).Call(frame)
+	g.Expect(Text(buffer)).To(Equal(want), "Code %v", status.Code)
+	g.Expect(int(status.Code)).To(Equal(len(want)), "Code %v", status.Code)
 }
 
 func TestALibraryKnowsItsFunctionsAndItsFile(t *testing.T) {
-	if libc(t, "no_such_function").Found() {
-		t.Error("found a function that does not exist")
-	}
-	if file := libc(t, "snprintf").File(); !strings.HasPrefix(file, "/") || !IsOpen(file) {
-		t.Errorf("snprintf is in %q", file)
-	}
-	if IsOpen("libanl.so.1") {
-		t.Error("asking about a library loaded it")
-	}
+	g := NewWithT(t)
+	g.Expect(libc(t, "no_such_function").Found()).To(BeFalse(), "found a function that does not exist")
+	file := libc(t, "snprintf").File()
+	g.Expect(file).To(HavePrefix("/"))
+	g.Expect(IsOpen(file)).To(BeTrue())
+	g.Expect(IsOpen("libanl.so.1")).To(BeFalse(), "asking about a library loaded it")
 }
 
 func TestElsewhereIsAnotherThread(t *testing.T) {
@@ -54,7 +53,5 @@ func TestElsewhereIsAnotherThread(t *testing.T) {
 	defer runtime.UnlockOSThread()
 	there := unix.Gettid()
 	Elsewhere(func() { there = unix.Gettid() })
-	if there == unix.Gettid() {
-		t.Error("the work ran on the caller's thread, or not at all")
-	}
+	NewWithT(t).Expect(there).NotTo(Equal(unix.Gettid()), "the work ran on the caller's thread, or not at all")
 }

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 func TestSearchOrder(t *testing.T) {
+	g := NewWithT(t)
 	opt := t.TempDir()
 	for _, dir := range []string{"rocm/core-7.11", "rocm/core-10.0", "rocm-5.7.1", "rocm-6.10.0", "rocm-6.3.3", "other"} {
-		if err := os.MkdirAll(filepath.Join(opt, dir), 0o700); err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(os.MkdirAll(filepath.Join(opt, dir), 0o700)).To(Succeed())
 	}
 	t.Setenv("HIP_PATH", filepath.Join(opt, "hip"))
 	t.Setenv("ROCM_PATH", filepath.Join(opt, "mine"))
@@ -22,9 +23,7 @@ func TestSearchOrder(t *testing.T) {
 	for group := range slices.Chunk(search(opt, "libamdhip64"), 3) {
 		dir := filepath.Dir(group[0])
 		for i, major := range []string{"7", "6", "5"} {
-			if group[i] != filepath.Join(dir, "libamdhip64.so."+major) {
-				t.Errorf("%s is searched for %q", dir, group)
-			}
+			g.Expect(group[i]).To(Equal(filepath.Join(dir, "libamdhip64.so."+major)), "%s is searched for %q", dir, group)
 		}
 		dirs = append(dirs, filepath.ToSlash(strings.TrimPrefix(dir, opt)))
 	}
@@ -32,7 +31,5 @@ func TestSearchOrder(t *testing.T) {
 		"/hip/lib", "/mine/lib", ".", "/rocm/lib", "/rocm/core-10.0/lib", "/rocm/core-7.11/lib",
 		"/rocm-6.10.0/lib", "/rocm-6.3.3/lib", "/rocm-5.7.1/lib",
 	}
-	if !slices.Equal(dirs, want) {
-		t.Errorf("searched %q, want %q", dirs, want)
-	}
+	g.Expect(dirs).To(HaveExactElements(want))
 }

@@ -1,11 +1,13 @@
 package hsa
 
 import (
-	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 func TestBadConfigsAreRefused(t *testing.T) {
+	g := NewWithT(t)
 	t.Setenv("URGO_INTEROP_HIP_LIBS", "6.1.0=/nowhere")
 	for want, config := range map[string]Config{
 		"not a version":           {},
@@ -17,8 +19,8 @@ func TestBadConfigsAreRefused(t *testing.T) {
 		"has no known fault":      {Release: "6.1.0", Links: []Link{{From: 0, To: 1}}},
 		`no kernel's name has "a`: {Release: "6.1.0", EmptyKernels: []string{"a,b"}},
 	} {
-		if _, err := New(t.TempDir(), config); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%+v gave %v, want %q", config, err, want)
-		}
+		_, err := New(t.TempDir(), config)
+		g.Expect(err).To(HaveOccurred(), "%+v", config)
+		g.Expect(err).To(MatchError(ContainSubstring(want)), "%+v", config)
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"unsafe"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -28,6 +30,7 @@ type hip struct {
 // onMachine runs body in a child process, and expects one violation to match each pattern.
 func onMachine(t *testing.T, config Config, body func(hip), patterns ...string) {
 	t.Helper()
+	g := NewWithT(t)
 	if os.Getenv("URGO_HSA_MACHINE") != "" {
 		runtime.LockOSThread() // HIP's current device belongs to the thread.
 		body(hip{t, standin.Open(os.Getenv("URGO_HIP_LIBRARY"))})
@@ -38,13 +41,12 @@ func onMachine(t *testing.T, config Config, body func(hip), patterns ...string) 
 	machine := Build(t, config)
 	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=2m")
 	child.Env = machine.Environ()
-	if output, err := child.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
-		t.Errorf("%v\n%s", err, output)
-	}
+	output, err := child.CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(string(output)).To(ContainSubstring("--- PASS: " + t.Name()))
 	matches := func(violation, pattern string) bool { return regexp.MustCompile(pattern).MatchString(violation) }
-	if got := machine.Violations(); !slices.EqualFunc(got, patterns, matches) {
-		t.Errorf("got the violations %q, want %q", got, patterns)
-	}
+	got := machine.Violations()
+	g.Expect(slices.EqualFunc(got, patterns, matches)).To(BeTrue(), "got the violations %q, want %q", got, patterns)
 }
 
 func (h hip) do(symbol string, args ...any) {
@@ -212,15 +214,11 @@ func TestInteropUncollectedViolationFailsTheTest(t *testing.T) {
 		f.TB = t
 		Check(os.WriteFile(Build(&f, Config{Release: headersRelease}).violationsPath(), []byte("a fault\n"), 0))
 	})
-	if !strings.Contains(f.text, "a fault") {
-		t.Errorf("the test failed with %q", f.text)
-	}
+	NewWithT(t).Expect(f.text).To(ContainSubstring("a fault"))
 }
 
 func TestInteropLayerCompilesWithoutWarnings(t *testing.T) {
 	r := Must(recipe())
 	r.Args = append(r.Args, "-Wall", "-Wextra", "-Werror")
-	if _, err := r.Library(); err != nil {
-		t.Error(err)
-	}
+	NewWithT(t).Expect(ErrOf(r.Library())).To(Succeed())
 }

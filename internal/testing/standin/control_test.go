@@ -3,8 +3,9 @@ package standin_test
 import (
 	"fmt"
 	"runtime"
-	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/testing/standin"
 )
@@ -67,6 +68,7 @@ func (w *witness) Fatalf(format string, args ...any) {
 // wantFailure runs a test that must fail, with a message that has the part.
 func wantFailure(t *testing.T, part string, test func(testing.TB)) {
 	t.Helper()
+	g := NewWithT(t)
 	standin.Build(t, standin.Config{Version: standin.ROCm10}) // skips where the witness would
 	var w witness
 	t.Run(part, func(t *testing.T) {
@@ -78,9 +80,8 @@ func wantFailure(t *testing.T, part string, test func(testing.TB)) {
 		}()
 		<-done
 	})
-	if len(w.failures) != 1 || !strings.Contains(w.failures[0], part) {
-		t.Errorf("failures: got %q, want one with %q", w.failures, part)
-	}
+	g.Expect(w.failures).To(HaveLen(1))
+	g.Expect(w.failures[0]).To(ContainSubstring(part))
 }
 
 func TestUncollectedViolationFailsTheTest(t *testing.T) {

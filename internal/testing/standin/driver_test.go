@@ -2,12 +2,13 @@ package standin_test
 
 import (
 	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 	"unsafe"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/testing/standin"
@@ -87,9 +88,7 @@ func (d driver) symbol(name string) string {
 
 func (d driver) want(code int, name string, args ...any) {
 	d.t.Helper()
-	if got := d.Call(d.symbol(name), args...); got != code {
-		d.t.Fatalf("%s gave %d, want %d", d.symbol(name), got, code)
-	}
+	NewWithT(d.t).Expect(d.Call(d.symbol(name), args...)).To(Equal(code))
 }
 
 func (d driver) ok(name string, args ...any) {
@@ -107,16 +106,14 @@ func get[T any](d driver, name string, args ...any) T {
 
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if got != want {
-		t.Fatalf("%s: got %+v, want %+v", what, got, want)
-	}
+	NewWithT(t).Expect(got).To(BeIdenticalTo(want), what)
 }
 
 func (d driver) wantViolation(part string) {
 	d.t.Helper()
-	if got := d.Violations(); len(got) != 1 || !strings.Contains(got[0], part) {
-		d.t.Fatalf("violations: got %q, want one with %q", got, part)
-	}
+	got := d.Violations()
+	NewWithT(d.t).Expect(got).To(HaveLen(1))
+	NewWithT(d.t).Expect(got[0]).To(ContainSubstring(part))
 }
 
 // peer returns how the driver's peer calls name a device.
@@ -173,9 +170,7 @@ func (d driver) wantWords(p uintptr, want ...uint32) {
 	d.t.Helper()
 	got := make([]uint32, len(want))
 	d.copy(got, p, 4*len(got))
-	if !slices.Equal(got, want) {
-		d.t.Fatalf("memory holds %v, want %v", got, want)
-	}
+	NewWithT(d.t).Expect(got).To(Equal(want))
 }
 
 func (d driver) module(image []byte) uintptr {

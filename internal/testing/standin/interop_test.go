@@ -13,14 +13,16 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
+
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 func variable(t *testing.T, name, separator string) []string {
 	t.Helper()
 	value := os.Getenv(name)
-	if value == "" {
-		t.Fatalf("%s is not set; run make interop", name)
-	}
+	NewWithT(t).Expect(value).NotTo(BeEmpty(), "%s is not set; run make interop", name)
 	return strings.Split(value, separator)
 }
 
@@ -34,19 +36,10 @@ func includes(t *testing.T, vendor Vendor) []string {
 	var dirs []string
 	for _, root := range variable(t, name, ":") {
 		found, _ := filepath.Glob(filepath.Join(root, pattern))
-		if len(found) == 0 {
-			t.Fatalf("%s: %s has no %s", name, root, pattern)
-		}
+		NewWithT(t).Expect(found).NotTo(BeEmpty(), "%s: %s has no %s", name, root, pattern)
 		dirs = append(dirs, found[0])
 	}
 	return dirs
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // Each exported function needs a prototype, so the vendor's header vouches for
@@ -54,7 +47,7 @@ func check(t *testing.T, err error) {
 func TestInteropFacesCompileAgainstVendorHeaders(t *testing.T) {
 	for _, vendor := range []Vendor{CUDA, HIP} {
 		for _, include := range includes(t, vendor) {
-			check(t, runCompiler(".", slices.Concat([]string{
+			Check(runCompiler(".", slices.Concat([]string{
 				"-std=gnu11", "-fsyntax-only", "-Wall", "-Wextra", "-Wmissing-prototypes", "-Wno-enum-conversion", "-Werror",
 				"-DVENDOR_HEADERS", "-I" + include,
 			}, files(string(vendor)))...))
@@ -73,7 +66,7 @@ var (
 func probe(t *testing.T, vendor Vendor) string {
 	t.Helper()
 	header, err := sources.ReadFile("csrc/" + string(vendor) + "/abi.h")
-	check(t, err)
+	Check(err)
 	text := commentPattern.ReplaceAllString(string(header), "")
 	var numbers []string
 	for _, constant := range constantPattern.FindAllStringSubmatch(text, -1) {
@@ -85,9 +78,7 @@ func probe(t *testing.T, vendor Vendor) string {
 			numbers = append(numbers, fmt.Sprintf("offsetof(%s, %s)", s[2], field[1]), fmt.Sprintf("sizeof(((%s *)0)->%s)", s[2], field[1]))
 		}
 	}
-	if len(numbers) < 100 {
-		t.Fatalf("found only %d numbers in %s's abi.h", len(numbers), vendor)
-	}
+	NewWithT(t).Expect(len(numbers)).To(BeNumerically(">=", 100), "found only %d numbers in %s's abi.h", len(numbers), vendor)
 	return fmt.Sprintf("#include <%s/face.h>\n#define P(n) printf(\"%%s = %%lld\\n\", #n, (long long)(n));\nint main(void) {\nP(%s)\n}\n",
 		vendor, strings.Join(numbers, ")\nP("))
 }
@@ -95,10 +86,10 @@ func probe(t *testing.T, vendor Vendor) string {
 func runProbe(t *testing.T, program string, args ...string) []string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "probe")
-	check(t, os.WriteFile(path+".c", []byte(program), 0o600))
-	check(t, runCompiler(".", append(args, "-Icsrc", path+".c", "-o", path)...))
+	Check(os.WriteFile(path+".c", []byte(program), 0o600))
+	Check(runCompiler(".", append(args, "-Icsrc", path+".c", "-o", path)...))
 	output, err := exec.Command(path).Output()
-	check(t, err)
+	Check(err)
 	return strings.Split(string(output), "\n")
 }
 
@@ -108,9 +99,7 @@ func TestInteropNumbersMatchVendorHeaders(t *testing.T) {
 		ours := runProbe(t, program)
 		for _, include := range includes(t, vendor) {
 			for i, theirs := range runProbe(t, program, "-DVENDOR_HEADERS", "-I"+include) {
-				if ours[i] != theirs {
-					t.Errorf("abi.h has %s, but %s has %s", ours[i], include, theirs)
-				}
+				NewWithT(t).Expect(ours[i]).To(Equal(theirs), "abi.h has %s, but %s has %s", ours[i], include, theirs)
 			}
 		}
 	}
@@ -120,19 +109,17 @@ func TestInteropNumbersMatchVendorHeaders(t *testing.T) {
 func exports(t *testing.T, path string, prefix string) []string {
 	t.Helper()
 	file, err := elf.Open(path)
-	check(t, err)
+	Check(err)
 	defer file.Close()
 	symbols, err := file.DynamicSymbols()
-	check(t, err)
+	Check(err)
 	var names []string
 	for _, s := range symbols {
 		if s.Section != elf.SHN_UNDEF && strings.HasPrefix(s.Name, prefix) {
 			names = append(names, s.Name)
 		}
 	}
-	if len(names) == 0 {
-		t.Fatalf("%s exports nothing that starts with %s", path, prefix)
-	}
+	NewWithT(t).Expect(names).NotTo(BeEmpty(), "%s exports nothing that starts with %s", path, prefix)
 	return names
 }
 
@@ -142,12 +129,10 @@ func TestInteropHIPSymbolsMatchRealLibraries(t *testing.T) {
 		name, path, _ := strings.Cut(entry, "=")
 		v := Version{Vendor: HIP}
 		_, err := fmt.Sscanf(name, "%d.%d", &v.Major, &v.Minor)
-		check(t, err)
+		Check(err)
 		theirs := exports(t, path, "hip")
 		for _, symbol := range all {
-			if ours := !slices.Contains(v.missing(), symbol); ours != slices.Contains(theirs, symbol) {
-				t.Errorf("ROCm %s: the stand-in has %s: %t, unlike the real library", name, symbol, ours)
-			}
+			NewWithT(t).Expect(!slices.Contains(v.missing(), symbol)).To(Equal(slices.Contains(theirs, symbol)), "%v, %v", name, symbol)
 		}
 	}
 }
@@ -155,7 +140,7 @@ func TestInteropHIPSymbolsMatchRealLibraries(t *testing.T) {
 // cudaTypedefs.h names a type after each function and each version that changed it.
 func TestInteropCUDASymbolsArriveWhenNVIDIASays(t *testing.T) {
 	typedefs, err := os.ReadFile(filepath.Join(includes(t, CUDA)[0], "cudaTypedefs.h"))
-	check(t, err)
+	Check(err)
 	changes := map[string][]int{}
 	for _, m := range regexp.MustCompile(`\*PFN_(\w+)_v(\d{4,})\)`).FindAllSubmatch(typedefs, -1) {
 		number, _ := strconv.Atoi(string(m[2]))
@@ -167,14 +152,9 @@ func TestInteropCUDASymbolsArriveWhenNVIDIASays(t *testing.T) {
 		if second && len(versions) > 1 {
 			versions = versions[1:]
 		}
-		if len(versions) == 0 {
-			t.Errorf("NVIDIA has no %s", symbol)
-			continue
-		}
+		NewWithT(t).Expect(versions).NotTo(BeEmpty(), "NVIDIA has no %s", symbol)
 		for _, v := range Versions(CUDA) {
-			if ours := !slices.Contains(v.missing(), symbol); ours != v.AtLeast(versions[0]/1000, versions[0]%1000/10) {
-				t.Errorf("%s: the stand-in has %s: %t, but it arrived in %d", v, symbol, ours, versions[0])
-			}
+			NewWithT(t).Expect(!slices.Contains(v.missing(), symbol)).To(Equal(v.AtLeast(versions[0]/1000, versions[0]%1000/10)), "%+v, %v, %v", v, symbol, versions[0])
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/image"
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/testing/standin"
@@ -38,9 +40,7 @@ func TestImagesMustFit(t *testing.T) {
 	cuda.want(notFound, "ModuleGetFunction", new(uintptr), cuda.module(ptx), "absent")
 	log := make([]byte, 200)
 	cuda.want(invalidPTX, "cuModuleLoadDataEx", new(uintptr), ".version 7.0\n.target sm_80\n.bogus", 2, []int32{5, 6}, []uintptr{address(log), 200})
-	if !bytes.Contains(log, []byte("line 3")) {
-		t.Fatalf("the log is %q", log)
-	}
+	NewWithT(t).Expect(bytes.Contains(log, []byte("line 3"))).To(BeTrue(), "the log is %q", log)
 }
 
 func TestGlobalOfTheTestImages(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/testing/standin"
 )
 
@@ -35,9 +37,8 @@ func (d driver) send(handle *ipcHandle, files ...*os.File) {
 	child := exec.Command(os.Args[0], "-test.run=^TestErrand$")
 	child.Env = append(os.Environ(), errandVariable+"="+string(text), "CUDA_VISIBLE_DEVICES=1")
 	child.ExtraFiles = files
-	if output, err := child.CombinedOutput(); err != nil {
-		d.t.Fatalf("the child: %v\n%s", err, output)
-	}
+	output, err := child.CombinedOutput()
+	NewWithT(d.t).Expect(err).NotTo(HaveOccurred(), "%s", output)
 }
 
 func TestErrand(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/testing/standin"
 )
 
@@ -55,9 +57,7 @@ func TestStreamsRunLaterAndApart(t *testing.T) {
 		release()
 		d.ok("StreamSynchronize", waiting)
 		equal(t, "words", [2]uint32(words), [2]uint32{7, 8})
-		if ms := get[float32](d, "EventElapsedTime", before, after); ms <= 0 {
-			t.Fatalf("a held kernel took %v ms", ms)
-		}
+		NewWithT(t).Expect(get[float32](d, "EventElapsedTime", before, after)).To(BeNumerically(">", 0))
 	})
 }
 

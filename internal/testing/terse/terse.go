@@ -1,4 +1,5 @@
-// Package terse keeps tests short. They import it with a dot.
+// Package terse has what tests need beside Gomega, with which they assert: short forms for the
+// steps that a test is not about, and a matcher for urgo's errors. They import it with a dot.
 package terse
 
 import (
@@ -8,6 +9,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
 )
 
 // Must is for a step that the test is not about. It panics, so that it can wrap any
@@ -26,6 +30,15 @@ func Check(err error) {
 
 // ErrOf drops a call's value.
 func ErrOf[T any](_ T, err error) error { return err }
+
+// FailWith matches an error that is result, as errors.Is sees it, and that says each of the phrases.
+func FailWith(result error, phrases ...string) types.GomegaMatcher {
+	all := []types.GomegaMatcher{gomega.MatchError(result)}
+	for _, phrase := range phrases {
+		all = append(all, gomega.MatchError(gomega.ContainSubstring(phrase)))
+	}
+	return gomega.And(all...)
+}
 
 // WantError ends the test unless err matches result, and fails it for each phrase that err lacks.
 func WantError(tb testing.TB, err, result error, phrases ...string) {

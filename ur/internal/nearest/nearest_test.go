@@ -3,9 +3,10 @@ package nearest
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 // The mangled names are clang's.
@@ -43,9 +44,7 @@ func TestSymbols(t *testing.T) {
 		"::":                            nil,
 		"_Z99999999999999999999999999x": nil,
 	} {
-		if got := Symbols(name, symbols, 3); !slices.Equal(got, want) {
-			t.Errorf("%q is near %q, want %q", name, got, want)
-		}
+		NewWithT(t).Expect(Symbols(name, symbols, 3)).To(HaveExactElements(want), name)
 	}
 }
 
@@ -57,8 +56,9 @@ func TestAnyTextFindsItself(t *testing.T) {
 			name += string("NLE0123ab<:\xff"[random.IntN(12)])
 		}
 		name += "3end"
-		if own, _ := split(name); own != name && !slices.Contains(Symbols(name, []string{"", "_Z", name}, 3), name) {
-			t.Fatalf("%q is not near itself", name)
+		own, _ := split(name)
+		if own != name {
+			NewWithT(t).Expect(Symbols(name, []string{"", "_Z", name}, 3)).To(ContainElement(name))
 		}
 	}
 }
@@ -79,8 +79,11 @@ func FuzzSymbols(f *testing.F) {
 	f.Add("ns::scale<float>(float *)", "_ZN2ns5scaleIfEEvPT_")
 	f.Add("scale", "_Z99999999999999999999scale")
 	f.Fuzz(func(t *testing.T, name, symbol string) {
-		if near := Symbols(name, []string{symbol}, 3); len(near) > 1 || len(near) == 1 && near[0] != symbol {
-			t.Errorf("got %q", near)
+		g := NewWithT(t)
+		near := Symbols(name, []string{symbol}, 3)
+		g.Expect(len(near)).To(BeNumerically("<=", 1), "%+v", near)
+		if len(near) == 1 {
+			g.Expect(near[0]).To(Equal(symbol), "%+v", near)
 		}
 	})
 }

@@ -3,6 +3,8 @@ package stream
 import (
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -34,16 +36,16 @@ func TestOtherCodesWorkCountsThroughoutTheChangeToTrusted(t *testing.T) {
 	trusting := make(chan error)
 	go func() { trusting <- s.Trust() }()
 	for s.mode.Load() != trusted {
-		if g.Finished() {
-			t.Fatal("the stream looks finished before the change")
-		}
+		NewWithT(t).Expect(g.Finished()).To(BeFalse(), "the stream looks finished before the change")
 	}
 	waiting := g.Finished()
 	s.alive.RUnlock()
 	<-q.entered
 	recording := g.Finished()
 	close(q.letGo)
-	if err := <-trusting; err != nil || waiting || recording || g.Finished() {
-		t.Errorf("Trust gives %v; the stream looks finished: %v, %v, %v", err, waiting, recording, g.Finished())
-	}
+	err := <-trusting
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	NewWithT(t).Expect(waiting).To(BeFalse())
+	NewWithT(t).Expect(recording).To(BeFalse())
+	NewWithT(t).Expect(g.Finished()).To(BeFalse())
 }

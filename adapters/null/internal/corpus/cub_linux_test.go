@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -68,6 +70,7 @@ func (c *client) answer(request string, n []int) uintptr {
 }
 
 func serve(t *testing.T, r *rig, path string) {
+	g := NewWithT(t)
 	command := exec.CommandContext(t.Context(), path)
 	command.Stderr = t.Output()
 	answers, requests := Must(command.StdinPipe()), bufio.NewScanner(Must(command.StdoutPipe()))
@@ -83,22 +86,20 @@ func serve(t *testing.T, r *rig, path string) {
 		}
 		Must(fmt.Fprintln(answers, c.answer(fields[0], numbers)))
 	}
-	if err := command.Wait(); err != nil || c.launches == 0 {
-		t.Errorf("after %d launches: %v", c.launches, err)
-	}
+	err := command.Wait()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(c.launches).NotTo(BeZero())
 }
 
 func TestInteropCUBHasNoFinding(t *testing.T) {
+	g := NewWithT(t)
 	prefix, _, _ := strings.Cut(os.Getenv("URGO_INTEROP_CUDA"), ":")
-	if prefix == "" {
-		t.Fatal("URGO_INTEROP_CUDA is not set: run make interop")
-	}
+	g.Expect(prefix).NotTo(BeEmpty(), "URGO_INTEROP_CUDA is not set: run make interop")
 	path := filepath.Join(t.TempDir(), "cub")
 	nvcc := exec.CommandContext(t.Context(), filepath.Join(prefix, "bin", "nvcc"), "-w", "-std=c++17", "-lineinfo",
 		"-gencode", "arch=compute_80,code=compute_80", "-cudart", "none", "-cudadevrt", "none", "testdata/cub.cu", "testdata/cudart.cpp", "-o", path)
-	if log, err := nvcc.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, log)
-	}
+	log, err := nvcc.CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), "%s", log)
 	for _, s := range schedules {
 		expect(t, s, play(func(r *rig) { serve(t, r, path) }, s, true, null.Sanitize()), harmless)
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
 
 	"github.com/urgo-project/urgo/internal/raw"
@@ -114,9 +115,7 @@ func TestHostAccesses(t *testing.T) {
 				})
 			}
 			all.Wait()
-			if err := errors.Join(errs...); err != nil {
-				t.Errorf("%v: %v", r.schedule, err)
-			}
+			NewWithT(t).Expect(errors.Join(errs...)).To(Succeed())
 		}},
 		program{"a read of a copy's source", harmless, func(r *rig) {
 			x, _ := r.pinned(words, 1)
@@ -157,9 +156,7 @@ func TestTheHostMayTalkToAKernelThroughFlags(t *testing.T) {
 		host[2] = 21
 		atomic.StoreUint32(&host[0], 1)
 		Await(t, "the kernel answers", func() bool { return atomic.LoadUint32(&host[1]) == 1 })
-		if host[2] != 42 {
-			t.Errorf("the answer is %d", host[2])
-		}
+		NewWithT(t).Expect(host[2]).To(BeEquivalentTo(42))
 	}}, program{"the host relays a flag", harmless, func(r *rig) {
 		x, y := r.zeros(0), r.zeros(0)
 		sent, seen := r.pinned(1, 0)

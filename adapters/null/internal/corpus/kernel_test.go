@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -134,17 +136,13 @@ func TestWhatComputeSanitizerReportsIsReported(t *testing.T) {
 		name, fixed := strings.CutSuffix(strings.TrimSuffix(fields[0], "_wrong"), "_fixed")
 		for _, tool := range fields[1:] {
 			err := play(kernelNamed(name).body("nvcc"), schedules[0], fixed, null.Sanitize())
-			switch {
-			case findings[tool] == "":
-				t.Errorf("%s has no verdict: %s", fields[0], tool)
-			case err == nil && byDesign[fields[0]] != "":
+			NewWithT(t).Expect(findings[tool]).NotTo(BeEmpty(), "%s has no verdict: %s", fields[0], tool)
+			if err == nil && byDesign[fields[0]] != "" {
 				excused++
-			case err == nil || !strings.Contains(err.Error(), findings[tool]):
-				t.Errorf("%s reports %s, and we say: %v", tool, fields[0], err)
+				continue
 			}
+			NewWithT(t).Expect(err).To(MatchError(ContainSubstring(findings[tool])), "%s reports %s", tool, fields[0])
 		}
 	}
-	if excused != len(byDesign) {
-		t.Errorf("%d of the %d differences by design are left", excused, len(byDesign))
-	}
+	NewWithT(t).Expect(excused).To(Equal(len(byDesign)), "%d of the %d differences by design are left", excused, len(byDesign))
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -433,9 +435,7 @@ func TestNarrowRowsCostMemoryInProportion(t *testing.T) {
 			Check(r.a.Copy2D(y.Memory, x.Memory, ur.Rect{Width: width, Height: height, DstPitch: 16, SrcPitch: 16}))
 			r.finish(r.a)
 			grown := heap() - before
-			if grown > 4*(x.Size()+y.Size()) {
-				t.Errorf("rows of %d bytes in two buffers of %d cost %d bytes", width, x.Size(), grown)
-			}
+			NewWithT(t).Expect(grown).To(BeNumerically("<=", 4*(x.Size()+y.Size())), "width %v", width)
 		}
 	}})
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -43,21 +45,21 @@ func TestARaceBetweenQueuesNamesBothSides(t *testing.T) {
 			want.next()
 			Check(ur.Read(r.ctx, r.b, values, x))
 		}, s, false, null.Sanitize())
-		WantError(t, err, ur.ErrDeviceFault, append(want, race, "null:0", "null:1", "null:2", "queue", "256 bytes", "wait")...)
+		NewWithT(t).Expect(err).To(FailWith(ur.ErrDeviceFault, append(want, race, "null:0", "null:1", "null:2", "queue", "256 bytes", "wait")...))
 	}
 }
 
 func TestARaceInAKernelNamesBothThreadsLines(t *testing.T) {
 	const name = "warp_branches_race"
 	err := play(kernelNamed(name).body("nvcc"), schedules[0], false, null.Sanitize())
-	WantError(t, err, ur.ErrDeviceFault, race, name, "shared", "thread (3, 0, 0)", "thread (20, 0, 0)",
-		lineOf("shared.cuh", name, "s[0] = in[t]"), lineOf("shared.cuh", name, "out[0] = s[0]"), "kernel_test.go:")
+	NewWithT(t).Expect(err).To(FailWith(ur.ErrDeviceFault, race, name, "shared", "thread (3, 0, 0)", "thread (20, 0, 0)",
+		lineOf("shared.cuh", name, "s[0] = in[t]"), lineOf("shared.cuh", name, "out[0] = s[0]"), "kernel_test.go:"))
 }
 
 func TestAUseOfUnsetMemoryNamesItsThreadAndLine(t *testing.T) {
 	const name = "last_element_is_unset"
 	err := play(kernelNamed(name).body("nvcc"), schedules[0], false, null.Sanitize())
-	WantError(t, err, ur.ErrDeviceFault, unset, name, "thread (63, 0, 0)", lineOf("unset.cuh", name, "3 * fresh[t]"), "rig_test.go:")
+	NewWithT(t).Expect(err).To(FailWith(ur.ErrDeviceFault, unset, name, "thread (63, 0, 0)", lineOf("unset.cuh", name, "3 * fresh[t]"), "rig_test.go:"))
 }
 
 // thrice runs a kernel's mistake three times over, and returns what was printed.
@@ -73,11 +75,12 @@ func thrice(name string, options ...null.Option) (string, error) {
 }
 
 func TestWarnPrintsEachFindingOnceAndGoesOn(t *testing.T) {
+	g := NewWithT(t)
 	for _, name := range []string{"warp_branches_race", "later_block_reads", "unset_decides_a_branch", "read_past_the_end", "shared_read_past_the_end"} {
 		printed, err := thrice(name)
-		if err != nil || strings.Count(printed, kernelNamed(name).finding) != 1 || !strings.Contains(printed, name) {
-			t.Errorf("%s gives %v, and prints:\n%s", name, err, printed)
-		}
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(strings.Count(printed, kernelNamed(name).finding)).To(Equal(1))
+		g.Expect(printed).To(ContainSubstring(name))
 	}
 
 	for _, s := range schedules {
@@ -90,9 +93,9 @@ func TestWarnPrintsEachFindingOnceAndGoesOn(t *testing.T) {
 				r.launch(r.a, "scale", words, ur.Ptr(r.zeros(0)), word(2))
 			}
 		}, s, false, null.SanitizeWarn(&printed)), harmless)
-		if text := printed.String(); strings.Count(text, race) != 1 || strings.Count(text, integer) != 1 {
-			t.Errorf("%v: it prints:\n%s", s, text)
-		}
+		text := printed.String()
+		g.Expect(strings.Count(text, race)).To(Equal(1), text)
+		g.Expect(strings.Count(text, integer)).To(Equal(1), text)
 	}
 }
 
@@ -117,7 +120,7 @@ func TestAWriterThatPanicsHoldsNothingUp(t *testing.T) {
 
 func TestWarnStillStopsAWriteOutOfBounds(t *testing.T) {
 	_, err := thrice("write_past_the_end")
-	WantError(t, err, ur.ErrDeviceFault, bounds)
+	NewWithT(t).Expect(err).To(FailWith(ur.ErrDeviceFault, bounds))
 }
 
 func TestSilenceGoesByTheKernelsName(t *testing.T) {
@@ -127,10 +130,11 @@ func TestSilenceGoesByTheKernelsName(t *testing.T) {
 		"shared_read_after_write": race, "unset_is_an_index": unset, "read_past_the_end": bounds,
 	} {
 		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
 			expect(t, schedules[0], play(kernelNamed(name).body("nvcc"), schedules[0], false, null.Sanitize(), silence), finding)
-			if printed, err := thrice(name, silence); err != nil || (printed == "") != (finding == harmless) {
-				t.Errorf("with Warn it gives %v, and prints:\n%s", err, printed)
-			}
+			printed, err := thrice(name, silence)
+			g.Expect(err).NotTo(HaveOccurred(), printed)
+			g.Expect(printed == "").To(Equal(finding == harmless), printed)
 		})
 	}
 }

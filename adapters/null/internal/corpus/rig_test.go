@@ -3,7 +3,6 @@ package corpus
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -11,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -82,11 +83,13 @@ func check(t *testing.T, schedules []schedule, programs ...program) {
 
 func expect(t *testing.T, s schedule, err error, finding string) {
 	t.Helper()
-	if finding == harmless && err != nil {
-		t.Fatalf("%v: a correct program fails: %v", s, err)
+	g := NewWithT(t)
+	if finding == harmless {
+		g.Expect(err).NotTo(HaveOccurred(), "%v: a correct program fails: %v", s, err)
 	}
-	if finding != harmless && (!errors.Is(err, ur.ErrDeviceFault) || !strings.Contains(err.Error(), finding)) {
-		t.Fatalf("%v: got %v, want %q", s, err, finding)
+	if finding != harmless {
+		g.Expect(err).To(MatchError(ur.ErrDeviceFault))
+		g.Expect(err).To(MatchError(ContainSubstring(finding)))
 	}
 }
 

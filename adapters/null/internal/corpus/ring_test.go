@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -129,9 +131,7 @@ func runRing(t *testing.T, r *rig, plan []step, without int, route ur.Route) {
 		events[i] = Must(queues[s.rank].Record())
 	}
 	Check(r.finishAll())
-	if distinct := slices.Compact(slices.Clone(sums)); !slices.Equal(distinct, []uint32{1<<ranks - 1}) {
-		t.Errorf("%v: there is no finding, and the sums are %v", r.schedule, distinct)
-	}
+	NewWithT(t).Expect(slices.Compact(slices.Clone(sums))).To(Equal([]uint32{1<<ranks - 1}), "%+v", r.schedule)
 }
 
 func TestEachWaitOfAnAllReduce(t *testing.T) {
@@ -145,6 +145,7 @@ func TestEachWaitOfAnAllReduce(t *testing.T) {
 		{name: "staged, with one inbox", oneInbox: true, route: ur.RouteStaged, needed: 32, spare: 12},
 	} {
 		t.Run(ring.name, func(t *testing.T) {
+			g := NewWithT(t)
 			plan, counts := allReduce(ring.oneInbox), map[string]int{}
 			check(t, schedules, program{"whole", harmless, func(r *rig) { runRing(t, r, plan, -1, ring.route) }})
 			for i, s := range plan {
@@ -159,9 +160,9 @@ func TestEachWaitOfAnAllReduce(t *testing.T) {
 					}
 				})
 			}
-			if races(plan, -1) || counts[race] != ring.needed || counts[harmless] != ring.spare {
-				t.Errorf("the plan has %d needed waits and %d spare ones, or a race", counts[race], counts[harmless])
-			}
+			g.Expect(races(plan, -1)).To(BeFalse())
+			g.Expect(counts[race]).To(Equal(ring.needed))
+			g.Expect(counts[harmless]).To(Equal(ring.spare))
 		})
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
 )
@@ -101,9 +103,7 @@ func TestFreshMemoryHoldsJunk(t *testing.T) {
 		} {
 			values := make([]uint32, words)
 			Check(ur.Read(r.ctx, r.a, values, x))
-			if slices.Contains(values, 0) {
-				t.Errorf("%v holds zeros", x)
-			}
+			NewWithT(t).Expect(slices.Contains(values, 0)).To(BeFalse(), "%v holds zeros", x)
 		}
 	}})
 }

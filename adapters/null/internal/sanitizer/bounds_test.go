@@ -1,8 +1,9 @@
 package sanitizer
 
 import (
-	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 // A bench is one region, and launches of one warp a block that read it.
@@ -54,9 +55,7 @@ func (b *bench) overwriteFindsRace(t *testing.T, line int) {
 	c := b.NewQueue(0, "another queue").Submit("")
 	c.Start()
 	c.NewTransfer(lineSize).Fill(modelBase+uintptr(line)*lineSize, lineSize)
-	if !strings.HasPrefix(b.Pending(), dataRace) {
-		t.Errorf("a fill of line %d gives %q", line, b.Pending())
-	}
+	NewWithT(t).Expect(b.Pending()).To(HavePrefix(dataRace), "line %v", line)
 }
 
 func TestRepeatedLaunchesKeepOneLog(t *testing.T) {
@@ -65,9 +64,7 @@ func TestRepeatedLaunchesKeepOneLog(t *testing.T) {
 	for range 100 {
 		launch(q, 100, readLine)
 	}
-	if b.logs() != 1 {
-		t.Errorf("there are %d logs", b.logs())
-	}
+	NewWithT(t).Expect(b.logs()).To(Equal(1))
 	b.overwriteFindsRace(t, 99)
 }
 
@@ -77,22 +74,22 @@ func TestDifferentLaunchesKeepFewLogsAndLoseNoRead(t *testing.T) {
 	for line := range 1000 {
 		launch(q, 1, func(t *Threads, _ int) { readLine(t, line) })
 	}
-	if b.logs() > 16 {
-		t.Errorf("there are %d logs", b.logs())
-	}
+	NewWithT(t).Expect(b.logs()).To(BeNumerically("<=", 16))
 	b.overwriteFindsRace(t, 0)
 }
 
 func TestALineThatEveryBlockReadsStaysShort(t *testing.T) {
+	g := NewWithT(t)
 	b := newBench()
 	launch(b.NewQueue(0, "queue"), 10*logLength, func(t *Threads, _ int) { readLine(t, 0) })
-	if listed := len(b.region.page(0).line(0).accesses); b.logs() != 0 || listed > fewAccesses {
-		t.Errorf("there are %d logs, and the line lists %d accesses", b.logs(), listed)
-	}
+	listed := len(b.region.page(0).line(0).accesses)
+	g.Expect(b.logs()).To(BeZero())
+	g.Expect(listed).To(BeNumerically("<=", fewAccesses))
 	b.overwriteFindsRace(t, 0)
 }
 
 func TestClosedQueuesLeaveTheClock(t *testing.T) {
+	g := NewWithT(t)
 	b := newBench()
 	for range 100 {
 		q := b.NewQueue(0, "queue")
@@ -103,12 +100,14 @@ func TestClosedQueuesLeaveTheClock(t *testing.T) {
 		b.Waited(q.End())
 		q.Close()
 	}
-	if flag := b.region.page(0).channel(0).system; len(b.host.clock) != 0 || len(flag.commands) != 1 || b.Pending() != "" {
-		t.Errorf("the host's clock has %d queues and the flag %d, and the finding is %q", len(b.host.clock), len(flag.commands), b.Pending())
-	}
+	flag := b.region.page(0).channel(0).system
+	g.Expect(b.host.clock).To(BeEmpty())
+	g.Expect(flag.commands).To(HaveLen(1))
+	g.Expect(b.Pending()).To(BeEmpty())
 }
 
 func TestAFlagThatEveryBlockReleasesStaysSmall(t *testing.T) {
+	g := NewWithT(t)
 	const blocks = 10 * maxFacts
 	for _, fenced := range []bool{true, false} {
 		b := newBench()
@@ -125,8 +124,8 @@ func TestAFlagThatEveryBlockReleasesStaysSmall(t *testing.T) {
 				t.Global(&own)
 			}
 		})
-		if facts := len(b.region.page(0).channel(0).byDevice[0].facts); facts > maxFacts || (b.Pending() == "") != fenced {
-			t.Errorf("with every release: %v, the flag has %d facts, and the finding is %q", fenced, facts, b.Pending())
-		}
+		facts := len(b.region.page(0).channel(0).byDevice[0].facts)
+		g.Expect(facts).To(BeNumerically("<=", maxFacts))
+		g.Expect(b.Pending() == "").To(Equal(fenced))
 	}
 }

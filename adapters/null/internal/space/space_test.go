@@ -15,9 +15,7 @@ import (
 
 func mustAlloc(t testing.TB, s *Space, size int, kind driver.MemoryKind) *Allocation {
 	a, err := s.Alloc(size, kind, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return a
 }
 

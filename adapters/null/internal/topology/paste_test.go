@@ -98,6 +98,7 @@ var pastes = []struct {
 }
 
 func TestAPasteIsTheSameHoweverItIsDressedAndOrdered(t *testing.T) {
+	g := NewWithT(t)
 	for _, c := range pastes {
 		backward := slices.Clone(c.tables)
 		slices.Reverse(backward)
@@ -107,9 +108,9 @@ func TestAPasteIsTheSameHoweverItIsDressedAndOrdered(t *testing.T) {
 				"Here it is:\n```console\n" + text + "```\nThanks!", prefixed("> ", "```\n"+text+"```"), "`" + strings.TrimSpace(text) + "`",
 			} {
 				m, err := Parse("f", []byte(dressed))
-				if err != nil || picture(m) != c.want || strings.Join(m.Notes, "") != c.note {
-					t.Fatalf("%s\nwant %q and the note %q, got the error %v and %s", dressed, c.want, c.note, err, describe(m))
-				}
+				g.Expect(err).NotTo(HaveOccurred(), dressed)
+				g.Expect(picture(m)).To(Equal(c.want), dressed)
+				g.Expect(strings.Join(m.Notes, "")).To(Equal(c.note), dressed)
 			}
 		}
 	}

@@ -298,16 +298,13 @@ var located = regexp.MustCompile(`^f:[1-9]\d*: .`)
 
 // checkParse expects a sound machine, or an error with its line.
 func checkParse(t *testing.T, data []byte) {
+	g := NewWithT(t)
 	m, err := Parse("f", data)
 	if err != nil {
-		if !located.MatchString(err.Error()) {
-			t.Fatalf("the error for %q has no line: %v", data, err)
-		}
+		g.Expect(located.MatchString(err.Error())).To(BeTrue(), "the error for %q has no line: %v", data, err)
 		return
 	}
-	if err := sound(m.View()); err != nil {
-		t.Fatalf("%q: %v", data, err)
-	}
+	g.Expect(sound(m.View())).To(Succeed(), "%+v", data)
 }
 
 func sound(m *Topology) error {

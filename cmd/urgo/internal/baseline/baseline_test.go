@@ -12,6 +12,8 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -35,9 +37,7 @@ const direct, staged, host = driver.RouteDirect, driver.RouteStaged, report.Host
 func sampleRead(t *testing.T) *Baseline {
 	t.Helper()
 	base, err := parse("b.json", []byte(sample))
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return base
 }
 
@@ -71,17 +71,15 @@ var spellings = map[string]string{
 }
 
 func TestSpellingDoesNotMatter(t *testing.T) {
+	g := NewWithT(t)
 	hung := report.Link{Path: report.Path{To: host}, Route: direct, Finding: report.Finding{Verdict: report.Timeout}}
 	want := run([]driver.UUID{a, b}, ok(0, 1, direct, 100), ok(1, 0, staged, 10.5), ok(host, 0, direct, 25), hung)
 	want.Size, want.Devices[0].Name, want.Baseline = 64<<20, "a // b /* c # d", &report.Comparison{}
 	for name, text := range spellings {
 		got, err := parse("b.json", []byte(text))
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		if got.Report.Devices[1].Name = ""; !reflect.DeepEqual(got.Report, want) {
-			t.Errorf("%s: got %+v", name, got.Report)
-		}
+		g.Expect(err).NotTo(HaveOccurred(), name)
+		got.Report.Devices[1].Name = ""
+		g.Expect(got.Report).To(Equal(want), name)
 	}
 }
 
@@ -122,11 +120,13 @@ var mistakes = []struct{ text, want string }{
 }
 
 func TestAMistakeHasItsLineAndCause(t *testing.T) {
+	g := NewWithT(t)
 	tooLarge := struct{ text, want string }{sample + strings.Repeat(" ", maxSize), "1: the file is larger than the limit of 16 MiB"}
 	for _, m := range append(slices.Clip(mistakes), tooLarge) {
-		if _, err := parse("b.json", []byte(m.text)); err == nil || !strings.HasPrefix(err.Error(), "b.json:") || !strings.Contains(err.Error(), m.want) {
-			t.Errorf("got %v, want %s", err, m.want)
-		}
+		_, err := parse("b.json", []byte(m.text))
+		g.Expect(err).To(HaveOccurred())
+		g.Expect(err.Error()).To(HavePrefix("b.json:"))
+		g.Expect(err).To(MatchError(ContainSubstring(m.want)))
 	}
 }
 
@@ -147,32 +147,26 @@ func TestEveryKeyOfAReportIsKnown(t *testing.T) {
 		{keys[report.Device]("json"), keys[deviceEntry]("yaml")},
 		{keys[report.Link]("json"), keys[linkEntry]("yaml")},
 	} {
-		if !slices.Equal(pair[0], pair[1]) {
-			t.Errorf("a report has %v, but the reader knows %v", pair[0], pair[1])
-		}
+		NewWithT(t).Expect(pair[0]).To(HaveExactElements(pair[1]), "a report has %v, but the reader knows %v", pair[0], pair[1])
 	}
 }
 
 // Operators keep their baselines across releases. Never rewrite this file; add another.
 func TestAStoredReportStillLoads(t *testing.T) {
+	g := NewWithT(t)
 	const path = "testdata/schema1.json"
 	base, err := Load(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	var r report.P2P
-	if err := json.Unmarshal(data, &r); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(json.Unmarshal(data, &r)).To(Succeed())
 	r.Links[0].GBPerS /= 2
 	got := base.Match(r.Machine).Compare(&r, 20)
-	if base.Report.Size != 1<<20 || got.Compared != 11 || len(got.Changes) != 1 || got.Changes[0].Detail != "50% slower, from 2.00 to 1.00 GB/s" {
-		t.Errorf("got size %d and %+v", base.Report.Size, got)
-	}
+	g.Expect(base.Report.Size).To(Equal(1 << 20))
+	g.Expect(got.Compared).To(Equal(11))
+	g.Expect(got.Changes).To(HaveLen(1))
+	g.Expect(got.Changes[0].Detail).To(Equal("50% slower, from 2.00 to 1.00 GB/s"))
 }
 
 func run(devices []driver.UUID, links ...report.Link) *report.P2P {
@@ -209,22 +203,19 @@ func TestCompare(t *testing.T) {
 		for _, change := range sampleRead(t).Match(test.run.Machine).Compare(test.run, 20).Changes {
 			got += fmt.Sprintf("%s %s;", change.Name(), change.Kind)
 		}
-		if got != test.want {
-			t.Errorf("%s: got %q, want %q", name, got, test.want)
-		}
+		NewWithT(t).Expect(got).To(Equal(test.want), name)
 	}
 }
 
 // A link whose device did not start is reported as staged, which nobody ever saw.
 func TestALinkThatGaveAnErrorIsNoReference(t *testing.T) {
+	g := NewWithT(t)
 	base, err := parse("b.json", []byte(edit(`"ok", "gb_per_s": 10.5`, `"error"`)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	r := run([]driver.UUID{a, b}, ok(1, 0, direct, 100))
-	if got := base.Match(r.Machine).Compare(r, 20); got.Compared != 0 || len(got.Changes) > 0 {
-		t.Errorf("got %+v", got)
-	}
+	got := base.Match(r.Machine).Compare(r, 20)
+	g.Expect(got.Compared).To(BeZero())
+	g.Expect(got.Changes).To(BeEmpty())
 }
 
 func FuzzParse(f *testing.F) {
@@ -236,15 +227,13 @@ func FuzzParse(f *testing.F) {
 	}
 	located := regexp.MustCompile(`^b\.json:[1-9]\d*: .`)
 	f.Fuzz(func(t *testing.T, data []byte) {
+		g := NewWithT(t)
 		base, err := parse("b.json", data)
 		if err != nil {
-			if !located.MatchString(err.Error()) {
-				t.Fatalf("no file, line or cause: %v", err)
-			}
+			g.Expect(located.MatchString(err.Error())).To(BeTrue(), "no file, line or cause: %v", err)
 			return
 		}
-		if c := base.Match(base.Report.Machine).Compare(base.Report, 0); len(c.Changes) > 0 {
-			t.Fatalf("a baseline differs from itself: %+v", c)
-		}
+		c := base.Match(base.Report.Machine).Compare(base.Report, 0)
+		g.Expect(c.Changes).To(BeEmpty(), "a baseline differs from itself: %+v", c)
 	})
 }

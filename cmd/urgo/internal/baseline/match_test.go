@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -47,6 +49,7 @@ func missing(m *Match, r *report.P2P) (text string) {
 }
 
 func TestWhichDeviceStandsForWhich(t *testing.T) {
+	g := NewWithT(t)
 	for name, c := range map[string]struct{ then, now, counterparts, missing string }{
 		"the same":                  {"a1 b2 c3", "a1 b2 c3", "012", ""},
 		"swapped between slots":     {"a1 b2 c3", "b1 a2 c3", "102", ""},
@@ -68,12 +71,10 @@ func TestWhichDeviceStandsForWhich(t *testing.T) {
 	} {
 		now := node(c.now)
 		m := (&Baseline{Report: node(c.then)}).Match(now.Machine)
-		if counterparts(m) != c.counterparts || missing(m, now) != c.missing {
-			t.Errorf("%s: the counterparts are %q, and %q are missing", name, counterparts(m), missing(m, now))
-		}
-		if err := m.Covers(now.Machine); (err == nil) != strings.ContainsAny(c.counterparts, "012") {
-			t.Errorf("%s: got %v", name, err)
-		}
+		g.Expect(counterparts(m)).To(Equal(c.counterparts), name)
+		g.Expect(missing(m, now)).To(Equal(c.missing), name)
+		err := m.Covers(now.Machine)
+		g.Expect(err == nil).To(Equal(strings.ContainsAny(c.counterparts, "012")), "%s: got %v", name, err)
 	}
 }
 
@@ -109,9 +110,7 @@ func TestDevicesThatWereLeftOutAreNotMissing(t *testing.T) {
 				return ""
 			},
 		})
-		if got := missing(m, now); got != c.missing {
-			t.Errorf("%+v: %q are missing", c, got)
-		}
+		NewWithT(t).Expect(missing(m, now)).To(Equal(c.missing), "%+v", c)
 	}
 }
 
@@ -120,24 +119,22 @@ func TestTheDevicesOfAnAdapterThatWasNotOpenedAreNotMissing(t *testing.T) {
 	then.Devices[1].Adapter = "hip"
 	m := (&Baseline{Report: then}).Match(now.Machine)
 	m.Limit(Scope{Chosen: func(int) bool { return true }, Getenv: func(string) string { return "" }})
-	if got := missing(m, now); got != "" {
-		t.Errorf("%q are missing", got)
-	}
+	NewWithT(t).Expect(missing(m, now)).To(BeEmpty())
 }
 
 // The first release wrote one UUID for all the AMD GPUs that have none, and then refused the file.
 func TestAReportWithoutUUIDsLoads(t *testing.T) {
+	g := NewWithT(t)
 	for _, id := range []string{"00000000-0000-0000-0000-000000000000", "58580000-0000-0000-0000-000000000000", ""} {
 		text := edit(`0a000000-0000-0000-0000-000000000000"`, id+`", "pci_address": "0000:01:00.0"`,
 			`0b000000-0000-0000-0000-000000000000"`, id+`", "pci_address": "0000:02:00.0"`, `"name": "b"`, `"name": "H200"`)
 		base, err := parse("b.json", []byte(text))
-		if err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(err).NotTo(HaveOccurred())
 		base.Report.Devices[0].Name = "H200"
 		now := node("x2 y1")
-		if c := base.Match(now.Machine).Compare(now, 20); len(c.Changes) != 1 || c.Changes[0].Name() != "0 -> 1" || len(c.Missing) > 0 {
-			t.Errorf("%q: got %+v", id, c)
-		}
+		c := base.Match(now.Machine).Compare(now, 20)
+		g.Expect(c.Changes).To(HaveLen(1), id)
+		g.Expect(c.Changes[0].Name()).To(Equal("0 -> 1"), id)
+		g.Expect(c.Missing).To(BeEmpty(), id)
 	}
 }

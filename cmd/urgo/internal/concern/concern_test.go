@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 	"github.com/urgo-project/urgo/ur/driver"
 )
@@ -79,6 +81,7 @@ func summary(concerns []report.Concern) string {
 }
 
 func TestWhatIsAConcern(t *testing.T) {
+	g := NewWithT(t)
 	for name, c := range map[string]struct {
 		run  *report.P2P
 		want string
@@ -126,12 +129,9 @@ func TestWhatIsAConcern(t *testing.T) {
 	} {
 		for _, failOn := range [][]report.ConcernKind{nil, report.OptionalConcerns()} {
 			found := Policy{FailOn: failOn}.Find(c.run)
-			if got := summary(found); got != c.want {
-				t.Errorf("%s: got %q, want %q", name, got, c.want)
-			}
-			if c.run.Concerns = found; c.run.Passed() != (failOn == nil || c.want == "") {
-				t.Errorf("%s: with --fail-on %v, passed is %v", name, failOn, c.run.Passed())
-			}
+			g.Expect(summary(found)).To(Equal(c.want), name)
+			c.run.Concerns = found
+			g.Expect(c.run.Passed()).To(Equal(failOn == nil || c.want == ""), "%v, %+v", name, failOn)
 		}
 	}
 }
@@ -139,12 +139,11 @@ func TestWhatIsAConcern(t *testing.T) {
 func TestAnotherModelIsAnotherKind(t *testing.T) {
 	r := machine(2, on(at(12), "host -> 1", "1 -> host"))
 	r.Devices[1].Name = "T4"
-	if got := summary(Policy{}.Find(r)); got != "" {
-		t.Errorf("got %q", got)
-	}
+	NewWithT(t).Expect(summary(Policy{}.Find(r))).To(BeEmpty())
 }
 
 func TestLimitsAlwaysFail(t *testing.T) {
+	g := NewWithT(t)
 	r := machine(2, on(at(90), "0 -> 1"))
 	for _, c := range []struct {
 		Policy
@@ -156,8 +155,8 @@ func TestLimitsAlwaysFail(t *testing.T) {
 		{Policy{Devices: 3}, "device-count"},
 		{Policy{Devices: 1}, "device-count"},
 	} {
-		if r.Concerns = c.Find(r); summary(r.Concerns) != c.want || r.Passed() != (c.want == "") {
-			t.Errorf("%+v: got %+v", c.Policy, r.Concerns)
-		}
+		r.Concerns = c.Find(r)
+		g.Expect(summary(r.Concerns)).To(Equal(c.want), "%+v, %+v", c.Policy, r.Concerns)
+		g.Expect(r.Passed()).To(Equal(c.want == ""), "%+v, %+v", c.Policy, r.Concerns)
 	}
 }

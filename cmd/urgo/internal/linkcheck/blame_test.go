@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 	"github.com/urgo-project/urgo/ur"
 )
@@ -20,16 +22,19 @@ func lastLine(r *report.P2P) string {
 // expectCulprit wants the chosen links to have the verdict and be put down to the device, and all others to be OK.
 func expectCulprit(t *testing.T, r *report.P2P, device report.Endpoint, verdict report.Verdict, chosen func(report.Path) bool) {
 	t.Helper()
+	g := NewWithT(t)
 	links := r.ByPath()
 	for _, path := range r.Paths() {
 		l := links[path]
-		if blamed := l.Verdict == verdict && l.Culprit != nil && *l.Culprit == device; chosen(path) && !blamed || !chosen(path) && l.Verdict != report.OK {
-			t.Errorf("%s is %+v, with the culprit %v", path.Name(), l.Finding, l.Culprit)
+		blamed := l.Verdict == verdict && l.Culprit != nil && *l.Culprit == device
+		if chosen(path) {
+			g.Expect(blamed).To(BeTrue(), "%v, %+v, %+v", path.Name(), l.Finding, l.Culprit)
+		}
+		if !chosen(path) {
+			g.Expect(l.Verdict).To(Equal(report.OK), "%v, %+v, %+v", path.Name(), l.Finding, l.Culprit)
 		}
 	}
-	if line := lastLine(r); !strings.HasPrefix(line, "The fault is in device "+device.String()) {
-		t.Errorf("the last line is %q", line)
-	}
+	g.Expect(lastLine(r)).To(HavePrefix("The fault is in device " + device.String()))
 }
 
 func countDetails(r *report.P2P, part string) (n int) {
@@ -60,29 +65,31 @@ func TestHangs(t *testing.T) {
 }
 
 func testATimeoutCountsOnlyOnceItIsConfirmed(t *testing.T) {
+	g := NewWithT(t)
 	r := check(t, "the first worker is stuck", Options{Size: quick.Size, Timeout: hangLimit})
-	if l := r.Links[0]; !r.Passed() || len(l.Notes) != 1 || !strings.Contains(l.Notes[0], "timed out once") {
-		t.Errorf("got %+v with the notes %q", l.Finding, l.Notes)
-	}
+	l := r.Links[0]
+	g.Expect(r.Passed()).To(BeTrue(), "%+v", l.Finding)
+	g.Expect(l.Notes).To(HaveLen(1), "%+v", l.Finding)
+	g.Expect(l.Notes[0]).To(ContainSubstring("timed out once"), "%+v", l.Finding)
 }
 
 func testAHungDeviceCostsTheTimeOfOneLink(t *testing.T) {
+	g := NewWithT(t)
 	r := check(t, "device 1 hangs", Options{Size: quick.Size, Timeout: hangLimit})
 	expectCulprit(t, r, 1, report.Timeout, func(p report.Path) bool { return p.Joins(1) })
-	if untried := countDetails(r, "not tried, as the link 1 -> host timed out"); untried != 5 || !r.ByPath()[forward].Access {
-		t.Errorf("%d links were not tried, and 0 -> 1 is %+v", untried, r.ByPath()[forward])
-	}
+	untried := countDetails(r, "not tried, as the link 1 -> host timed out")
+	g.Expect(untried).To(Equal(5))
+	g.Expect(r.ByPath()[forward].Access).To(BeTrue())
 }
 
 func testOnlyTheFirstOfADevicesHungLinksIsWaitedOut(t *testing.T) {
 	r := check(t, "the peer links of device 2 hang", Options{Size: quick.Size, Timeout: hangLimit})
 	expectCulprit(t, r, 2, report.Timeout, func(p report.Path) bool { return p.Joins(2) && !p.IsHostLink() })
-	if countDetails(r, "within "+(hangLimit/briefShare).String())+countDetails(r, "not tried") == 0 {
-		t.Errorf("every link was waited out: %+v", r.Failures())
-	}
+	NewWithT(t).Expect(countDetails(r, "within "+(hangLimit/briefShare).String()) + countDetails(r, "not tried")).NotTo(BeZero())
 }
 
 func TestADeviceIsGivenUpOnlyAfterMuchWaiting(t *testing.T) {
+	g := NewWithT(t)
 	r := run{report: &report.P2P{}, Options: Options{Timeout: time.Second}}
 	add := func(from, to report.Endpoint, v report.Verdict) {
 		r.report.Add(report.Link{Path: report.Path{From: from, To: to}, Access: true, Finding: report.Finding{Verdict: v}})
@@ -90,9 +97,9 @@ func TestADeviceIsGivenUpOnlyAfterMuchWaiting(t *testing.T) {
 	expect := func(from, to report.Endpoint, want string) {
 		t.Helper()
 		r.claims = map[report.Path]driverClaim{{From: from, To: to}: {PeerInfo: ur.PeerInfo{Access: true}}}
-		if got := r.hopeless(report.Path{From: from, To: to}); !strings.Contains(got, want) || (got == "") != (want == "") {
-			t.Errorf("%v -> %v is hopeless as %q", from, to, got)
-		}
+		got := r.hopeless(report.Path{From: from, To: to})
+		g.Expect(got).To(ContainSubstring(want), "from %v, to %v", from, to)
+		g.Expect(got == "").To(Equal(want == ""), "from %v, to %v", from, to)
 	}
 	for from := range report.Endpoint(enoughHangs) {
 		add(from, 7, report.Timeout)
@@ -107,18 +114,19 @@ func TestADeviceIsGivenUpOnlyAfterMuchWaiting(t *testing.T) {
 }
 
 func testAHealthyLinkBesideHungOnesPasses(t *testing.T) {
+	g := NewWithT(t)
 	r := check(t, "two links of device 0 hang", Options{Size: quick.Size, Timeout: hangLimit})
-	if failures := r.Failures(); len(failures) != 2 || failures[0].Culprit != nil || !strings.Contains(lastLine(r), "failed: 0 -> 1, 0 -> 2.") {
-		t.Errorf("the last line is %q", lastLine(r))
-	}
+	failures := r.Failures()
+	g.Expect(failures).To(HaveLen(2))
+	g.Expect(failures[0].Culprit).To(BeNil())
+	g.Expect(lastLine(r)).To(ContainSubstring("failed: 0 -> 1, 0 -> 2."))
 }
 
 func TestLinksThatAllFailAtOneDeviceAreItsFault(t *testing.T) {
 	r := check(t, "the links to device 1 are corrupt", quick)
 	expectCulprit(t, r, 1, report.Corrupt, func(p report.Path) bool { return p.To == 1 && (p.From == 0 || p.From == 2) })
-	if l := check(t, "corrupt", quick).Links[0]; l.Culprit != nil {
-		t.Errorf("one link between two devices is put down to device %v", *l.Culprit)
-	}
+	l := check(t, "corrupt", quick).Links[0]
+	NewWithT(t).Expect(l.Culprit).To(BeNil())
 }
 
 func withLateDevice(t *testing.T, machine string) *report.P2P {
@@ -126,16 +134,13 @@ func withLateDevice(t *testing.T, machine string) *report.P2P {
 	c := open(t, machine)
 	c.startTime = hangLimit
 	r, err := c.Run(t.Context(), c.Machine, Options{Size: quick.Size, Repeats: 1, Timeout: ample})
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return r
 }
 
 func testALateDeviceGetsASecondTry(t *testing.T) {
-	if r := withLateDevice(t, "device 1 is late once"); !r.Passed() {
-		t.Errorf("the last line is %q", lastLine(r))
-	}
+	r := withLateDevice(t, "device 1 is late once")
+	NewWithT(t).Expect(r.Passed()).To(BeTrue())
 }
 
 func testADeviceThatHangsAsItStartsCostsOnlyItsLinks(t *testing.T) {
@@ -148,32 +153,33 @@ func TestTheReportSaysInWhichDirectionTheDataIsBad(t *testing.T) {
 		"stores vanish":   "Data from 0 to 1 is bad, and data from 1 to 0 is sound.",
 		"corrupt":         "(first bad offset 0).",
 	} {
-		if line := lastLine(check(t, machine, quick)); !strings.HasSuffix(line, want) {
-			t.Errorf("%s: the last line is %q", machine, line)
-		}
+		NewWithT(t).Expect(lastLine(check(t, machine, quick))).To(HaveSuffix(want), machine)
 	}
 }
 
 func TestALinkIsNotBlamedForCopiesThatItsPeerMakes(t *testing.T) {
+	g := NewWithT(t)
 	links := check(t, "the source's engine copies", quick).ByPath()
-	if l := links[forward]; l.Verdict != report.OK || l.GBPerS == 0 || l.BothWays != nil || !strings.Contains(strings.Join(l.Notes, ""), "over the link 1 -> 0") {
-		t.Errorf("the sound link is %+v", l)
-	}
-	if l := links[back]; l.Verdict != report.Corrupt || l.Directions != (report.Directions{Writes: report.Corrupt, Reads: report.OK}) {
-		t.Errorf("the broken link is %+v", l)
-	}
+	l := links[forward]
+	g.Expect(l.Verdict).To(Equal(report.OK))
+	g.Expect(l.GBPerS).NotTo(BeZero())
+	g.Expect(l.BothWays).To(BeNil())
+	g.Expect(strings.Join(l.Notes, "")).To(ContainSubstring("over the link 1 -> 0"))
+	l = links[back]
+	g.Expect(l.Verdict).To(Equal(report.Corrupt))
+	g.Expect(l.Directions).To(Equal(report.Directions{Writes: report.Corrupt, Reads: report.OK}))
 }
 
 func TestAnErrorHasLikelyCauses(t *testing.T) {
+	g := NewWithT(t)
 	for machine, want := range map[string]string{
 		"the BAR is small": "a BAR is too small", "no memory can be pinned": "ulimit", "disabling fails": "urgo doctor", "device 1 does not start": "kernel log",
 	} {
 		l := check(t, machine, quick).Failures()[0]
-		if causes := strings.Join(l.LikelyCauses, " "); l.Verdict != report.Error || !strings.Contains(causes, want) || strings.Contains(causes, "Other programs") {
-			t.Errorf("%s: got %+v for %q", machine, l.Finding, causes)
-		}
-		if (l.Culprit != nil) != (machine == "device 1 does not start") {
-			t.Errorf("%s: the culprit is %v", machine, l.Culprit)
-		}
+		causes := strings.Join(l.LikelyCauses, " ")
+		g.Expect(l.Verdict).To(Equal(report.Error), "%v, %+v", machine, l.Finding)
+		g.Expect(causes).To(ContainSubstring(want), "%v, %+v", machine, l.Finding)
+		g.Expect(causes).NotTo(ContainSubstring("Other programs"), "%v, %+v", machine, l.Finding)
+		g.Expect(l.Culprit != nil).To(Equal(machine == "device 1 does not start"), "%s: the culprit is %v", machine, l.Culprit)
 	}
 }

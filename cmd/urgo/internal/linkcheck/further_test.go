@@ -5,21 +5,26 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 )
 
 // These are of the further tests, which a run makes only on request.
 
 func TestKernelSpeeds(t *testing.T) {
+	g := NewWithT(t)
 	r := check(t, "one way", Options{Size: quick.Size, Kernels: true})
 	for _, l := range r.All() {
-		if want := l.Path == back; !r.Passed() || (l.Loads != nil) != want || (l.Stores != nil) != want {
-			t.Errorf("%s is %+v with %+v", l.Name(), l.Finding, l.Speeds)
-		}
+		want := l.Path == back
+		g.Expect(r.Passed()).To(BeTrue(), "%v, %+v, %+v", l.Name(), l.Finding, l.Speeds)
+		g.Expect(l.Loads != nil).To(Equal(want), "%v, %+v, %+v", l.Name(), l.Finding, l.Speeds)
+		g.Expect(l.Stores != nil).To(Equal(want), "%v, %+v, %+v", l.Name(), l.Finding, l.Speeds)
 	}
 }
 
 func TestEachLinkBetweenTwoProcesses(t *testing.T) {
+	g := NewWithT(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("the simulator has IPC only on Linux")
 	}
@@ -28,33 +33,37 @@ func TestEachLinkBetweenTwoProcesses(t *testing.T) {
 		"IPC handles do not open": report.Error, "IPC maps other memory": report.Corrupt,
 	} {
 		for _, l := range check(t, machine, Options{Size: quick.Size, IPC: true}).Links {
-			if l.IPC == nil || l.IPC.Verdict != want || strings.HasPrefix(l.Detail, "between two processes") != want.Failed() || (l.GBPerS == 0) != want.Failed() {
-				t.Errorf("%s: %s is %+v, and through IPC %+v", machine, l.Name(), l.Finding, l.IPC)
-			}
+			g.Expect(l.IPC).NotTo(BeNil(), "%v, %v, %+v", machine, l.Name(), l.Finding)
+			g.Expect(l.IPC.Verdict).To(Equal(want), "%v, %v, %+v", machine, l.Name(), l.Finding)
+			g.Expect(strings.HasPrefix(l.Detail, "between two processes")).To(Equal(want.Failed()), "%v, %v, %+v", machine, l.Name(), l.Finding)
+			g.Expect(l.GBPerS == 0).To(Equal(want.Failed()), "%v, %v, %+v", machine, l.Name(), l.Finding)
 		}
 	}
-	if r := check(t, "IPC maps other memory", quick); !r.Passed() {
-		t.Error("IPC is checked unasked")
-	}
+	r := check(t, "IPC maps other memory", quick)
+	g.Expect(r.Passed()).To(BeTrue(), "IPC is checked unasked")
 }
 
 func TestAllLinksAtOnce(t *testing.T) {
+	g := NewWithT(t)
 	together := Options{Size: quick.Size, AtOnce: true}
 	for _, l := range check(t, "healthy", together).All() {
-		if l.AtOnce == nil || l.AtOnce.Median < l.GBPerS*0.99 || l.AtOnce.Median > l.GBPerS*1.01 {
-			t.Errorf("%s reaches %v alone and %+v at once", l.Name(), l.GBPerS, l.AtOnce)
-		}
+		g.Expect(l.AtOnce).NotTo(BeNil(), "%v, GBPerS %v", l.Name(), l.GBPerS)
+		g.Expect(l.AtOnce.Median).To(BeNumerically(">=", l.GBPerS*0.99), "%v, GBPerS %v", l.Name(), l.GBPerS)
+		g.Expect(l.AtOnce.Median).To(BeNumerically("<=", l.GBPerS*1.01), "%v, GBPerS %v", l.Name(), l.GBPerS)
 	}
 	r := check(t, "copies vanish while both links are open", together)
-	if failures := r.Failures(); len(failures) != 2 || failures[0].Verdict != report.Corrupt || !strings.Contains(lastLine(r), "with all links busy at once") {
-		t.Errorf("the last line is %q", lastLine(r))
-	}
+	failures := r.Failures()
+	g.Expect(failures).To(HaveLen(2))
+	g.Expect(failures[0].Verdict).To(Equal(report.Corrupt))
+	g.Expect(lastLine(r)).To(ContainSubstring("with all links busy at once"))
 	r = check(t, "copies fail while both links are open", together)
-	if r.Passed() || len(r.Failures()) > 0 || !strings.Contains(lastLine(r), "0 -> 1, 1 -> 0: error with these links busy at once") {
-		t.Errorf("the last line is %q", lastLine(r))
-	}
+	g.Expect(r.Passed()).To(BeFalse())
+	g.Expect(r.Failures()).To(BeEmpty())
+	g.Expect(lastLine(r)).To(ContainSubstring("0 -> 1, 1 -> 0: error with these links busy at once"))
 	r = check(t, "one peer slot", together)
-	if first, second := r.Links[0], r.Links[1]; !r.Passed() || first.AtOnce == nil || second.AtOnce != nil || !strings.Contains(second.Notes[0], "peer limit") {
-		t.Errorf("got %+v and %+v", first, second)
-	}
+	first, second := r.Links[0], r.Links[1]
+	g.Expect(r.Passed()).To(BeTrue(), "%+v, %+v", first, second)
+	g.Expect(first.AtOnce).NotTo(BeNil(), "%+v, %+v", first, second)
+	g.Expect(second.AtOnce).To(BeNil(), "%+v, %+v", first, second)
+	g.Expect(second.Notes[0]).To(ContainSubstring("peer limit"), "%+v, %+v", first, second)
 }

@@ -2,15 +2,17 @@ package linkcheck
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 	"github.com/urgo-project/urgo/cmd/urgo/internal/sysfs"
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -27,9 +29,7 @@ var forward, back = report.Path{From: 0, To: 1}, report.Path{From: 1, To: 0}
 func open(t *testing.T, machine string) *Checker {
 	t.Helper()
 	c, err := Open(t.Context(), workerOn(t, machine), ample)
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(c.Close)
 	return c
 }
@@ -42,9 +42,7 @@ func check(t *testing.T, machine string, opts Options) *report.P2P {
 	opts.Repeats = max(opts.Repeats, 3)
 	c := open(t, machine)
 	r, err := c.Run(t.Context(), c.Machine, opts)
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return r
 }
 
@@ -92,26 +90,25 @@ func TestAVerdictForEachMechanismAndMemory(t *testing.T) {
 		{"one peer slot", report.OK, "ooo ooo ooo ooo", ""},
 	} {
 		test := func(t *testing.T) {
+			g := NewWithT(t)
 			opts := quick
 			if c.verdict == report.Timeout {
 				opts.Timeout = hangLimit
 			}
 			r := check(t, c.machine, opts)
-			if len(r.All()) != len(r.Paths()) {
-				t.Errorf("%d of %d links have a verdict", len(r.All()), len(r.Paths()))
-			}
+			g.Expect(r.All()).To(HaveLen(len(r.Paths())))
 			for path, l := range r.ByPath() {
-				if path != forward && l.Verdict != report.OK {
-					t.Errorf("the healthy link %s is %+v", l.Name(), l.Finding)
+				if path != forward {
+					g.Expect(l.Verdict).To(Equal(report.OK), "the healthy link %s is %+v", l.Name(), l.Finding)
 				}
-				if ok := l.Verdict == report.OK; ok != (l.GBPerS > 0) || ok != (l.Latency != nil) {
-					t.Errorf("%s is %s, with the speeds %+v", l.Name(), l.Verdict, l.Speeds)
-				}
+				ok := l.Verdict == report.OK
+				g.Expect(ok).To(Equal(l.GBPerS > 0), l.Name())
+				g.Expect(ok).To(Equal(l.Latency != nil), l.Name())
 			}
 			l := r.ByPath()[forward]
-			if l.Verdict != c.verdict || letters(l) != c.checks || !strings.Contains(strings.Join(l.LikelyCauses, ""), c.cause) {
-				t.Errorf("got %+v, %q, %q", l.Finding, letters(l), l.LikelyCauses)
-			}
+			g.Expect(l.Verdict).To(Equal(c.verdict), "%+v, %+v", l.Finding, l.LikelyCauses)
+			g.Expect(letters(l)).To(Equal(c.checks), "%+v, %+v", l.Finding, l.LikelyCauses)
+			g.Expect(strings.Join(l.LikelyCauses, "")).To(ContainSubstring(c.cause), "%+v, %+v", l.Finding, l.LikelyCauses)
 		}
 		if c.verdict == report.Timeout {
 			hanging.Go(func() { t.Run(c.machine, test) })
@@ -122,65 +119,74 @@ func TestAVerdictForEachMechanismAndMemory(t *testing.T) {
 }
 
 func testMemoryThatHungChecksHoldIsNoError(t *testing.T) {
+	g := NewWithT(t)
 	l := check(t, "hangs use up the memory", Options{Size: quick.Size, Timeout: hangLimit}).Links[0]
-	if l.Verdict != report.Timeout || strings.ContainsAny(letters(&l), "eoc") {
-		t.Errorf("got %+v, %q", l.Finding, letters(&l))
-	}
+	g.Expect(l.Verdict).To(Equal(report.Timeout), "%+v", l.Finding)
+	g.Expect(strings.ContainsAny(letters(&l), "eoc")).To(BeFalse(), "%+v", l.Finding)
 }
 
 func TestTheFirstBadOffsetIsExact(t *testing.T) {
+	g := NewWithT(t)
 	l := check(t, "one word is wrong", quick).Links[0]
 	for _, f := range []report.Finding{l.Finding, l.Checks[3].Finding, l.Checks[8].Finding} {
-		if f.Verdict != report.Corrupt || *f.FirstBadOffset != 300*4+1 {
-			t.Errorf("got %+v", f)
-		}
+		g.Expect(f.Verdict).To(Equal(report.Corrupt))
+		g.Expect(*f.FirstBadOffset).To(Equal(300*4 + 1))
 	}
 }
 
 func TestRoutes(t *testing.T) {
+	g := NewWithT(t)
 	links := check(t, "one way", quick).ByPath()
-	if l := links[forward]; l.Access || l.OneWay || l.Route != ur.RouteStaged || l.BothWays != nil || l.Staged.Median != l.GBPerS {
-		t.Errorf("the link without access is %+v", l)
-	}
-	if l := links[back]; !l.Access || !l.OneWay || l.Route != ur.RouteDirect {
-		t.Errorf("the link with access is %+v", l)
-	}
-	if l := check(t, "no peer slot", quick).Links[0]; !l.Access || l.Route != ur.RouteStaged {
-		t.Errorf("a link that cannot be enabled is %+v", l)
-	}
+	l := links[forward]
+	g.Expect(l.Access).To(BeFalse(), "%+v", l)
+	g.Expect(l.OneWay).To(BeFalse(), "%+v", l)
+	g.Expect(l.Route).To(Equal(ur.RouteStaged), "%+v", l)
+	g.Expect(l.BothWays).To(BeNil(), "%+v", l)
+	g.Expect(l.Staged.Median).To(Equal(l.GBPerS), "%+v", l)
+	l = links[back]
+	g.Expect(l.Access).To(BeTrue(), "%+v", l)
+	g.Expect(l.OneWay).To(BeTrue(), "%+v", l)
+	g.Expect(l.Route).To(Equal(ur.RouteDirect), "%+v", l)
+	first := check(t, "no peer slot", quick).Links[0]
+	g.Expect(first.Access).To(BeTrue())
+	g.Expect(first.Route).To(Equal(ur.RouteStaged))
+
 }
 
 // Null's events follow a model: 100 GB/s each way between peers, and 50 to or from the host.
 func TestSpeeds(t *testing.T) {
+	g := NewWithT(t)
 	r := check(t, "healthy", Options{Repeats: 5})
 	l := r.Links[0]
 	for want, got := range map[float64]*report.Stat{100: l.Bandwidth, 200: l.BothWays, 25: l.Staged, 50: r.HostLinks[0].Bandwidth} {
-		if got.Median < want*0.99 || got.Median > want*1.01 || got.Samples != 5 {
-			t.Errorf("got %+v, want %v", got, want)
-		}
+		g.Expect(got.Median).To(BeNumerically(">=", want*0.99), "want %v", want)
+		g.Expect(got.Median).To(BeNumerically("<=", want*1.01), "want %v", want)
+		g.Expect(got.Samples).To(Equal(5), "want %v", want)
 	}
 }
 
 func TestASlowLinkGetsFewerSamplesAndNoTimeout(t *testing.T) {
 	t.Parallel()
+	g := NewWithT(t)
 	l := check(t, "slow", Options{Repeats: 1000, Timeout: 2 * hangLimit}).Links[0]
-	if l.Verdict != report.OK || l.GBPerS != 0.02 || l.Bandwidth.Samples >= 1000 {
-		t.Errorf("got %+v with %+v", l.Finding, l.Bandwidth)
-	}
+	g.Expect(l.Verdict).To(Equal(report.OK), "%+v", l.Finding)
+	g.Expect(l.GBPerS).To(BeNumerically("==", 0.02), "%+v", l.Finding)
+	g.Expect(l.Bandwidth.Samples).To(BeNumerically("<", 1000), "%+v", l.Finding)
 }
 
 func TestOddSizes(t *testing.T) {
+	g := NewWithT(t)
 	for _, size := range []int{report.MinCopySize, 23, 1<<16 + 5} {
-		if r := check(t, "healthy", Options{Size: size}); !r.Passed() || r.Size != size {
-			t.Errorf("size %d: %+v", size, r.Failures())
-		}
-		if l := check(t, "corrupt", Options{Size: size}).Links[0]; letters(&l) != "ccc ccc ccc ccc" {
-			t.Errorf("size %d: a corrupt link is %s", size, letters(&l))
-		}
+		r := check(t, "healthy", Options{Size: size})
+		g.Expect(r.Passed()).To(BeTrue())
+		g.Expect(r.Size).To(Equal(size))
+		l := check(t, "corrupt", Options{Size: size}).Links[0]
+		g.Expect(letters(&l)).To(Equal("ccc ccc ccc ccc"), "size %v", size)
 	}
 }
 
 func TestABadHostLinkIsNotBlamedOnOthers(t *testing.T) {
+	g := NewWithT(t)
 	down, up := report.Path{From: 0, To: report.Host}, report.Path{From: report.Host, To: 0}
 	for machine, want := range map[string]map[report.Path]report.Verdict{
 		"downloads vanish": {down: report.Corrupt, up: report.Error, forward: report.Error},
@@ -188,70 +194,69 @@ func TestABadHostLinkIsNotBlamedOnOthers(t *testing.T) {
 	} {
 		links := check(t, machine, quick).ByPath()
 		for path, verdict := range want {
-			if l := links[path]; l.Verdict != verdict || verdict == report.Error && !strings.Contains(l.Detail, "cannot be verified") {
-				t.Errorf("%s: %s is %+v", machine, path.Name(), l.Finding)
+			l := links[path]
+			g.Expect(l.Verdict).To(Equal(verdict), "%v, %v, %+v", machine, path.Name(), l.Finding)
+			if verdict == report.Error {
+				g.Expect(l.Detail).To(ContainSubstring("cannot be verified"), "%v, %v, %+v", machine, path.Name(), l.Finding)
 			}
 		}
 	}
 }
 
 func TestADeviceThatDoesNotStartCostsOnlyItsLinks(t *testing.T) {
+	g := NewWithT(t)
 	r := check(t, "device 1 does not start", quick)
 	for path, l := range r.ByPath() {
-		if affected := path.From == 1 || path.To == 1; affected != strings.HasPrefix(l.Detail, "device 1 did not start") || affected != l.Verdict.Failed() {
-			t.Errorf("%s is %+v", path.Name(), l.Finding)
-		}
+		affected := path.From == 1 || path.To == 1
+		g.Expect(affected).To(Equal(strings.HasPrefix(l.Detail, "device 1 did not start")), "%v, %+v", path.Name(), l.Finding)
+		g.Expect(affected).To(Equal(l.Verdict.Failed()), "%v, %+v", path.Name(), l.Finding)
 	}
 }
 
 func TestAFailedDisableIsTheLinksError(t *testing.T) {
+	g := NewWithT(t)
 	for _, l := range check(t, "disabling fails", Options{}).Links {
-		if l.Verdict != report.Error || !strings.Contains(l.Detail, "it will not let go") {
-			t.Errorf("got %+v", l)
-		}
+		g.Expect(l.Verdict).To(Equal(report.Error))
+		g.Expect(l.Detail).To(ContainSubstring("it will not let go"))
 	}
 }
 
 func TestRenumberedDevicesAreNotChecked(t *testing.T) {
-	if l := check(t, "a device is lost", quick).ByPath()[back]; l.Verdict != report.Error || !strings.Contains(l.Detail, "devices have changed since the run began: device 0 (") {
-		t.Errorf("got %+v", l.Finding)
-	}
+	g := NewWithT(t)
+	l := check(t, "a device is lost", quick).ByPath()[back]
+	g.Expect(l.Verdict).To(Equal(report.Error), "%+v", l.Finding)
+	g.Expect(l.Detail).To(ContainSubstring("devices have changed since the run began: device 0 ("), "%+v", l.Finding)
 }
 
 func TestADriverMayPrint(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("drivers run only on Linux")
 	}
-	if r := check(t, "driver prints", quick); !r.Passed() {
-		t.Errorf("%+v", r.Failures()[0])
-	}
+	r := check(t, "driver prints", quick)
+	NewWithT(t).Expect(r.Passed()).To(BeTrue())
 }
 
 func TestAStartIsBounded(t *testing.T) {
+	g := NewWithT(t)
 	_, err := Open(t.Context(), workerOn(t, "driver does not start"), 50*time.Millisecond)
-	if err == nil || !strings.Contains(err.Error(), "no answer within 50ms") {
-		t.Errorf("got %v", err)
-	}
+	g.Expect(err).To(HaveOccurred())
+	g.Expect(err).To(MatchError(ContainSubstring("no answer within 50ms")))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Open(ctx, workerOn(t, "driver does not start"), ample); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
-	}
+	g.Expect(ErrOf(Open(ctx, workerOn(t, "driver does not start"), ample))).To(MatchError(context.Canceled))
 }
 
 func TestAnImpossibleLimitStillGivesEveryLinkAVerdict(t *testing.T) {
+	g := NewWithT(t)
 	r := check(t, "healthy", Options{Timeout: time.Nanosecond})
 	for _, l := range r.All() {
-		if l.Verdict != report.Timeout {
-			t.Errorf("%s is %+v", l.Name(), l.Finding)
-		}
+		g.Expect(l.Verdict).To(Equal(report.Timeout), "%s is %+v", l.Name(), l.Finding)
 	}
-	if len(r.All()) != 6 {
-		t.Errorf("%d links have a verdict", len(r.All()))
-	}
+	g.Expect(r.All()).To(HaveLen(6))
 }
 
 func TestAnInterruptionIsNoVerdict(t *testing.T) {
+	g := NewWithT(t)
 	c := open(t, "hang")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -260,9 +265,11 @@ func TestAnInterruptionIsNoVerdict(t *testing.T) {
 			time.AfterFunc(100*time.Millisecond, cancel)
 		}
 	}})
-	if err != nil || !r.Interrupted || len(r.HostLinks) != 4 || len(r.Links) != 0 || c.worker != nil {
-		t.Errorf("got %+v, %v, and the worker is %v", r, err, c.worker)
-	}
+	g.Expect(err).NotTo(HaveOccurred(), "%+v", r)
+	g.Expect(r.Interrupted).To(BeTrue(), "%+v", r)
+	g.Expect(r.HostLinks).To(HaveLen(4), "%+v", r)
+	g.Expect(r.Links).To(BeEmpty(), "%+v", r)
+	g.Expect(c.worker).To(BeNil(), "%+v", r)
 }
 
 func TestOnlyALinkThatStaysSlowIsBlamed(t *testing.T) {
@@ -272,20 +279,17 @@ func TestOnlyALinkThatStaysSlowIsBlamed(t *testing.T) {
 		}
 	}
 	for machine, want := range map[string]int{"slow at first": 0, "slow": 1} {
-		if got := check(t, machine, Options{Size: 128 << 10, Assess: compare}).Changes(); len(got) != want {
-			t.Errorf("%s: got %+v", machine, got)
-		}
+		NewWithT(t).Expect(check(t, machine, Options{Size: 128 << 10, Assess: compare}).Changes()).To(HaveLen(want), machine)
 	}
 }
 
 func TestFactsOfTheMachineAreOfferedAsCauses(t *testing.T) {
+	g := NewWithT(t)
 	c := open(t, "drop")
 	c.Machine.Devices[0].PCI, c.Machine.Devices[1].PCI = &sysfs.Facts{IOMMU: sysfs.IOMMUTranslating}, &sysfs.Facts{}
 	r, err := c.Run(t.Context(), c.Machine, Options{Repeats: 1, Timeout: ample})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := r.Links[0].LikelyCauses; len(got) != 2 || !strings.Contains(got[1], "translates the transfers of device 0") {
-		t.Errorf("got %q", got)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
+	got := r.Links[0].LikelyCauses
+	g.Expect(got).To(HaveLen(2))
+	g.Expect(got[1]).To(ContainSubstring("translates the transfers of device 0"))
 }

@@ -3,7 +3,6 @@
 package nvml
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,14 +11,16 @@ import (
 	"strings"
 	"testing"
 	"unsafe"
+
+	. "github.com/onsi/gomega"
+
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 func installed(t *testing.T, file string) string {
 	t.Helper()
 	found, _ := filepath.Glob(filepath.Join(os.Getenv("URGO_INTEROP_NVML"), "targets", "*", file))
-	if len(found) == 0 {
-		t.Fatalf("URGO_INTEROP_NVML has no %s; run scripts/interop.sh", file)
-	}
+	NewWithT(t).Expect(found).NotTo(BeEmpty(), "URGO_INTEROP_NVML has no %s; run scripts/interop.sh", file)
 	return found[0]
 }
 
@@ -73,14 +74,11 @@ func TestInteropNumbersMatchTheHeader(t *testing.T) {
 	}
 	cc := exec.CommandContext(t.Context(), "cc", "-fsyntax-only", "-I", filepath.Dir(installed(t, "include/nvml.h")), "-xc", "-")
 	cc.Stdin = strings.NewReader(program)
-	if output, err := cc.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, output)
-	}
+	output, err := cc.CombinedOutput()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%s", output)
 }
 
 // NVIDIA's stub exports what the real library does, and says that there is no driver.
 func TestInteropTheStubLibraryHasEveryFunction(t *testing.T) {
-	if _, err := Open(installed(t, "lib/stubs/libnvidia-ml.so")); !errors.Is(err, driverNotLoaded) {
-		t.Errorf("got %v", err)
-	}
+	NewWithT(t).Expect(ErrOf(Open(installed(t, "lib/stubs/libnvidia-ml.so")))).To(MatchError(driverNotLoaded))
 }

@@ -2,12 +2,13 @@ package report
 
 import (
 	"encoding/json"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/cmd/urgo/internal/sysfs"
 	"github.com/urgo-project/urgo/ur/driver"
@@ -42,9 +43,7 @@ func troubled() *P2P {
 func contains(t *testing.T, text string, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %q in:\n%s", want, text)
-		}
+		NewWithT(t).Expect(text).To(ContainSubstring(want))
 	}
 }
 
@@ -67,9 +66,7 @@ One way, in GB/s
         plain  pooled           virtual
   copy  ok     corrupt at 4096  skipped
 `, "- 1 -> 4: An IOMMU.\n", "- 4 -> 0: 50% slower.\n", "- 0 -> 1: Peer access is one-way", "- 1 -> 4: Some checks were skipped, as it has none.")
-	if want := "\n1 of 12 links failed: 1 -> 4. 1 -> 4 corrupt: wrong data. 1 link changed since the baseline. 4 -> 0: 50% slower.\n"; !strings.HasSuffix(got, want) {
-		t.Errorf("the text does not end with %q", want)
-	}
+	NewWithT(t).Expect(got).To(HaveSuffix("\n1 of 12 links failed: 1 -> 4. 1 -> 4 corrupt: wrong data. 1 link changed since the baseline. 4 -> 0: 50% slower.\n"))
 }
 
 func TestANameCannotReorderOrBreakALine(t *testing.T) {
@@ -81,30 +78,23 @@ func TestANameCannotReorderOrBreakALine(t *testing.T) {
 func TestColourChangesNothingElse(t *testing.T) {
 	coloured := text(troubled(), true)
 	contains(t, coloured, "\x1b[31mCORRUPT\x1b[0m")
-	if stripped := regexp.MustCompile("\x1b\\[\\d+m").ReplaceAllString(coloured, ""); stripped != text(troubled(), false) {
-		t.Errorf("without its colours, the text is:\n%s", stripped)
-	}
+	NewWithT(t).Expect(regexp.MustCompile("\x1b\\[\\d+m").ReplaceAllString(coloured, "")).To(Equal(text(troubled(), false)))
 }
 
 func TestInterruptedText(t *testing.T) {
 	r := troubled()
 	r.Interrupted, r.Links, r.Baseline = true, r.Links[:1], nil
 	contains(t, text(r, false), "  from 4  ?     ?          -\n", "Interrupted after 7 of 12 links. No link failed so far.")
-	if r.Passed() {
-		t.Error("an interrupted run passed")
-	}
+	NewWithT(t).Expect(r.Passed()).To(BeFalse(), "an interrupted run passed")
 }
 
 func TestHTMLKeepsNamesAsTextAndNeedsNoOtherFile(t *testing.T) {
+	g := NewWithT(t)
 	var out strings.Builder
-	if err := troubled().WriteHTML(&out); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(troubled().WriteHTML(&out)).To(Succeed())
 	page := out.String()
 	contains(t, page, "&lt;script&gt;alert(&#34;x&#34;)&lt;/script&gt;", `class="bad s0" title="1 -&gt; 4: wrong data">CORRUPT<`, `class="good s8"`)
-	if found := regexp.MustCompile(`<script|<link|src=|href=|url\(|@import|ZgotmplZ`).FindString(page); found != "" {
-		t.Errorf("the page has %q", found)
-	}
+	g.Expect(regexp.MustCompile(`<script|<link|src=|href=|url\(|@import|ZgotmplZ`).FindString(page)).To(BeEmpty())
 }
 
 func TestShadesFollowTheValue(t *testing.T) {
@@ -114,18 +104,15 @@ func TestShadesFollowTheValue(t *testing.T) {
 		want []int
 	}{{bandwidth, []int{1, 8, 8, 0}}, {latency, []int{8, 2, 1, 0}}} {
 		for i, want := range c.want {
-			if got := newHeatGrid(g, c.metric).Shade(g.Rows[0].Cells[i]); got != want {
-				t.Errorf("%s: cell %d has shade %d, want %d", c.title, i, got, want)
-			}
+			NewWithT(t).Expect(newHeatGrid(g, c.metric).Shade(g.Rows[0].Cells[i])).To(Equal(want), "%v, i %v", c.title, i)
 		}
 	}
 }
 
 func TestPrometheus(t *testing.T) {
+	g := NewWithT(t)
 	var out strings.Builder
-	if err := troubled().WritePrometheus(&out); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(troubled().WritePrometheus(&out)).To(Succeed())
 	contains(t, out.String(),
 		"# TYPE urgo_p2p_success gauge\nurgo_p2p_success 0\n",
 		"urgo_p2p_last_run_timestamp_seconds 1700000000\n",
@@ -135,34 +122,28 @@ func TestPrometheus(t *testing.T) {
 		`urgo_p2p_link_bytes_per_second{from="0",to="1"} 20000000000`+"\n",
 		`urgo_p2p_link_latency_seconds{from="0",to="1"} 0.000008`+"\n",
 		`urgo_p2p_link_failure_info{from="1",to="4",verdict="corrupt"} 1`+"\n")
-	if strings.Contains(out.String(), `second{from="1",to="4"}`) {
-		t.Error("a corrupt link has a speed")
-	}
+	g.Expect(out.String()).NotTo(ContainSubstring(`second{from="1",to="4"}`), "a corrupt link has a speed")
 }
 
 func TestJSONRoundTrip(t *testing.T) {
+	g := NewWithT(t)
 	data, err := json.Marshal(troubled())
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	contains(t, string(data), `{"from":"host","to":4,`)
 	var got P2P
-	if err := json.Unmarshal(data, &got); err != nil || !reflect.DeepEqual(&got, troubled()) {
-		t.Errorf("got %+v, %v", got, err)
-	}
+	err = json.Unmarshal(data, &got)
+	g.Expect(err).NotTo(HaveOccurred(), "%+v", got)
+	g.Expect(&got).To(Equal(troubled()), "%+v", got)
 }
 
 func TestOneOutlierMovesNeitherMedianNorSpread(t *testing.T) {
-	if got, want := NewStat([]float64{104, 1, 100, 96, 105}), (Stat{Median: 100, Spread: 4, Min: 1, Max: 105, Samples: 5}); *got != want {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
+	got, want := NewStat([]float64{104, 1, 100, 96, 105}), (Stat{Median: 100, Spread: 4, Min: 1, Max: 105, Samples: 5})
+	NewWithT(t).Expect(*got).To(Equal(want), "%+v", got)
 }
 
 func TestNumber(t *testing.T) {
 	for x, want := range map[float64]string{0: "0", 0.0012345: "0.00123", 2: "2.00", 9.999: "10.0", 55.44: "55.4", 2096: "2100"} {
-		if got := Number(x); got != want {
-			t.Errorf("%v is written %s, want %s", x, got, want)
-		}
+		NewWithT(t).Expect(Number(x)).To(Equal(want), "x %v", x)
 	}
 }
 
@@ -175,17 +156,14 @@ func TestDoctor(t *testing.T) {
 	Diagnose(m).WriteText(&out)
 	contains(t, out.String(), "library    /lib/b.so\n  version    6.3\n  looked at  a.so\n             /lib/b.so\n  quirks     a quirk\n",
 		"ipc: the library lacks it", "IOMMU         translating", "NUMA node     1", "largest BAR   256 MiB", "0000:00:01.0, ACS off")
-	if got := strings.Count(out.String(), "The IOMMU translates"); got != 1 {
-		t.Errorf("the suspect is named %d times", got)
-	}
+	NewWithT(t).Expect(strings.Count(out.String(), "The IOMMU translates")).To(Equal(1))
 }
 
 func TestASimulatedDeviceTakesNoFactsOfRealHardware(t *testing.T) {
 	for _, simulated := range []bool{false, true} {
 		m := Machine{Simulated: simulated, Devices: []Device{{PCIAddress: "0000:01:00.0"}}}
 		m.ReadPCI(fstest.MapFS{"bus/pci/devices/0000:01:00.0/numa_node": {Data: []byte("0\n")}})
-		if got := m.Devices[0].PCI; (got == nil) != simulated {
-			t.Errorf("simulated is %v, and the facts are %+v", simulated, got)
-		}
+		got := m.Devices[0].PCI
+		NewWithT(t).Expect(got == nil).To(Equal(simulated), "simulated is %v, and the facts are %+v", simulated, got)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	. "github.com/onsi/gomega"
 )
 
 // amdMachine has two partitions of one GPU, two whole GPUs, and one that the compute driver hides.
@@ -43,18 +45,19 @@ func TestAMDLinksAreLabelledFromTheKFDTopology(t *testing.T) {
 	for p, want := range map[Path]string{
 		{0, 1}: "XGMI 819 GB/s", {0, 2}: "XGMI", {2, 3}: "XGMI 64 GB/s", {3, 0}: "PCIE NODE", {3, 4}: "", {0, Host}: "", {Host, 0}: "",
 	} {
-		if got := m.Interconnect(p); got != want {
-			t.Errorf("%s is %q, not %q", p.Name(), got, want)
-		}
+		NewWithT(t).Expect(m.Interconnect(p)).To(Equal(want), p.Name())
 	}
 }
 
 func TestAPartitionHasTheFactsOfItsGPU(t *testing.T) {
+	g := NewWithT(t)
 	m := amdMachine()
-	if f := m.Devices[1].PCI; f == nil || f.Partition != "DPX/NPS1" || *f.NUMANode != 1 || m.Devices[2].PCI.Partition != "" {
-		t.Fatalf("got %+v", f)
-	}
-	if got := m.Suspects(Path{1, Host}); len(got) != 1 || !strings.HasPrefix(got[0], "Device 1 is a partition of a GPU in DPX/NPS1 mode") {
-		t.Errorf("got %q", got)
-	}
+	f := m.Devices[1].PCI
+	g.Expect(f).NotTo(BeNil())
+	g.Expect(f.Partition).To(Equal("DPX/NPS1"))
+	g.Expect(*f.NUMANode).To(Equal(1))
+	g.Expect(m.Devices[2].PCI.Partition).To(BeEmpty())
+	got := m.Suspects(Path{1, Host})
+	g.Expect(got).To(HaveLen(1))
+	g.Expect(got[0]).To(HavePrefix("Device 1 is a partition of a GPU in DPX/NPS1 mode"))
 }

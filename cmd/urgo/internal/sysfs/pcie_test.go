@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	. "github.com/onsi/gomega"
 )
 
 // port adds a device whose link is at the first rate of a text such as "8 16.0 16 32.0", and can do the second.
@@ -54,13 +56,10 @@ func gpuAt(t tree, bus string) GPU { return GPU{Facts: Read(fstest.MapFS(t), "00
 
 func wantSuspects(t *testing.T, what string, got []string, want ...string) {
 	t.Helper()
-	if len(got) != len(want) {
-		t.Fatalf("%s: got %q, want %q", what, got, want)
-	}
+	g := NewWithT(t)
+	g.Expect(got).To(HaveLen(len(want)), "%v, %+v", what, want)
 	for i := range want {
-		if !strings.Contains(got[i], want[i]) {
-			t.Errorf("%s: %q lacks %q", what, got[i], want[i])
-		}
+		g.Expect(got[i]).To(ContainSubstring(want[i]), what)
 	}
 }
 
@@ -89,22 +88,19 @@ func TestWatchKeepsTheBestState(t *testing.T) {
 	g := gpuAt(idle, "04")
 	g.Watch(fstest.MapFS(busy))()
 	g.Watch(fstest.MapFS(idle))()
-	if got := g.Links[1].Best; got != (Rate{16, 32}) {
-		t.Errorf("got %v", got)
-	}
+	NewWithT(t).Expect(g.Links[1].Best).To(Equal(Rate{16, 32}))
 }
 
 func TestRoute(t *testing.T) {
 	sys := mixedServer()
 	for bus, want := range map[string]string{"04": "PIX", "0a": "PIX", "07": "PXB", "0b": "PHB", "0c": "NODE", "13": "SYS", "99": ""} {
-		if got := Route(gpuAt(sys, "03").Facts, gpuAt(sys, bus).Facts); got != want {
-			t.Errorf("%s: got %q, want %q", bus, got, want)
-		}
+		NewWithT(t).Expect(Route(gpuAt(sys, "03").Facts, gpuAt(sys, bus).Facts)).To(Equal(want), bus)
 	}
 }
 
 func TestOnlyX86HasIOMMUPT(t *testing.T) {
-	if x86, arm := passthroughOption("amd64"), passthroughOption("arm64"); x86 != "iommu=pt" || arm != "iommu.passthrough=1" {
-		t.Errorf("got %q and %q", x86, arm)
-	}
+	g := NewWithT(t)
+	x86, arm := passthroughOption("amd64"), passthroughOption("arm64")
+	g.Expect(x86).To(Equal("iommu=pt"))
+	g.Expect(arm).To(Equal("iommu.passthrough=1"))
 }

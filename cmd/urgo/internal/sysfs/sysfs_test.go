@@ -6,11 +6,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	. "github.com/onsi/gomega"
 )
 
 // A tree is laid out as the kernel lays out /sys.
@@ -80,12 +81,11 @@ func server() fstest.MapFS {
 }
 
 func TestRead(t *testing.T) {
+	g := NewWithT(t)
 	trees := map[string]fs.FS{"in memory": server()}
 	if runtime.GOOS == "linux" {
 		dir := filepath.Join(t.TempDir(), "sys")
-		if err := os.CopyFS(dir, server()); err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(os.CopyFS(dir, server())).To(Succeed())
 		trees["on disk"] = os.DirFS(dir)
 	}
 	for name, sys := range trees {
@@ -111,9 +111,7 @@ func TestRead(t *testing.T) {
 			if got != nil {
 				got.Links = nil // they have tests of their own
 			}
-			if !reflect.DeepEqual(got, want) {
-				t.Errorf("%s, %q: got %+v, want %+v", name, address, got, want)
-			}
+			g.Expect(got).To(Equal(want), "%v, %v", name, address)
 		}
 	}
 }
@@ -121,12 +119,11 @@ func TestRead(t *testing.T) {
 func TestALoopingCapabilityListEnds(t *testing.T) {
 	space := make([]byte, 4096)
 	binary.LittleEndian.PutUint32(space[0x100:], 0x100<<20|0x0001)
-	if got := readACS(space); got != ACSUnknown {
-		t.Errorf("got %q", got)
-	}
+	NewWithT(t).Expect(readACS(space)).To(Equal(ACSUnknown))
 }
 
 func TestPeerSuspects(t *testing.T) {
+	g := NewWithT(t)
 	var gpus []GPU
 	for i, bus := range []string{"03", "04", "05", "81", "c0", "99"} {
 		gpus = append(gpus, GPU{Index: i, Memory: 80 << 30, Facts: Read(server(), "0000:"+bus+":00.0")})
@@ -140,13 +137,9 @@ func TestPeerSuspects(t *testing.T) {
 		{2, 5}: nil,
 	} {
 		got := PeerSuspects(gpus[pair[0]], gpus[pair[1]])
-		if len(got) != len(want) {
-			t.Fatalf("%v: got %q, want %q", pair, got, want)
-		}
+		g.Expect(got).To(HaveLen(len(want)), "%+v, %+v", pair, want)
 		for i := range want {
-			if !strings.Contains(got[i], want[i]) {
-				t.Errorf("%v: %q lacks %q", pair, got[i], want[i])
-			}
+			g.Expect(got[i]).To(ContainSubstring(want[i]), "%+v", pair)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 // list serves Go values. A string's address is 1.
@@ -30,6 +32,7 @@ func (l *list) String(_ uint64, most int) string { return l.text[:min(most, len(
 
 // The sample "printing" of package proof holds the common conversions to a real driver.
 func TestCorners(t *testing.T) {
+	g := NewWithT(t)
 	for _, c := range []struct {
 		format, want string
 		values       []any
@@ -41,13 +44,14 @@ func TestCorners(t *testing.T) {
 		{"[%06F] [%+e] [%A]", "[   INF] [+nan] [0X1.FP+4]", []any{math.Inf(1), math.NaN(), 31.0}},
 		{"%s %p %3.1s", "(null) (nil)   a", []any{0, 0, "abc"}},
 	} {
-		if got, err := Format(c.format, &list{values: c.values}); got != c.want || err != nil {
-			t.Errorf("%q: got %q, %v; want %q", c.format, got, err, c.want)
-		}
+		got, err := Format(c.format, &list{values: c.values})
+		g.Expect(got).To(Equal(c.want), c.format)
+		g.Expect(err).NotTo(HaveOccurred(), c.format)
 	}
 }
 
 func TestRefusals(t *testing.T) {
+	g := NewWithT(t)
 	for format, want := range map[string]string{
 		"%n":                           "does not know",
 		"100%":                         "does not know",
@@ -58,8 +62,8 @@ func TestRefusals(t *testing.T) {
 		for i := range values {
 			values[i] = i
 		}
-		if _, err := Format(format, &list{values: values}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%.20q: got %v", format, err)
-		}
+		_, err := Format(format, &list{values: values})
+		g.Expect(err).To(HaveOccurred(), format)
+		g.Expect(err).To(MatchError(ContainSubstring(want)), format)
 	}
 }

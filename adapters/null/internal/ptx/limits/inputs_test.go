@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/adapters/null/internal/ptx/syntax"
@@ -20,28 +21,25 @@ const header = ".version 8.0\n.target sm_80\n.address_size 64\n"
 
 func newContext(tb testing.TB) *ur.Context {
 	tb.Helper()
+	g := NewWithT(tb)
 	rt, err := ur.Open(null.New(null.Devices(1)))
-	if err != nil {
-		tb.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	tb.Cleanup(func() { _ = rt.Close() })
 	c, err := rt.NewContext(rt.Devices()...)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	return c
 }
 
 // refuse loads an image and asks for its kernel k, one of which must fail with the words.
 func refuse(tb testing.TB, c *ur.Context, data []byte, words string) {
 	tb.Helper()
+	g := NewWithT(tb)
 	program, err := c.LoadProgram(data)
 	if err == nil {
 		_, err = program.Kernel("k")
 	}
-	if err == nil || !strings.Contains(err.Error(), words) {
-		tb.Fatalf("got %.300v, want an error with %q", err, words)
-	}
+	g.Expect(err).To(HaveOccurred())
+	g.Expect(err).To(MatchError(ContainSubstring(words)))
 }
 
 // numbered repeats a format with the numbers from 0 to n-1.

@@ -3,6 +3,8 @@ package limits
 import (
 	"runtime"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 func TestCountsRefuseBeforeTheWork(t *testing.T) {
@@ -13,9 +15,8 @@ func TestCountsRefuseBeforeTheWork(t *testing.T) {
 			runtime.ReadMemStats(&before)
 			refuse(t, c, data, in.words)
 			runtime.ReadMemStats(&after)
-			if used, copied := after.TotalAlloc-before.TotalAlloc, uint64(len(data)); used > copied+1<<20 {
-				t.Errorf("refusing %d bytes allocated %d", copied, used)
-			}
+			used, copied := after.TotalAlloc-before.TotalAlloc, uint64(len(data))
+			NewWithT(t).Expect(used).To(BeNumerically("<=", copied+1<<20), "refusing %d bytes allocated %d", copied, used)
 		})
 	}
 }

@@ -5,7 +5,6 @@ package proof
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"math"
 	"os"
 	"os/exec"
@@ -13,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/image"
@@ -23,9 +24,7 @@ import (
 func prefixes(t *testing.T, variable string) []string {
 	t.Helper()
 	list := filepath.SplitList(os.Getenv(variable))
-	if len(list) == 0 {
-		t.Fatalf("%s is not set: run make interop", variable)
-	}
+	NewWithT(t).Expect(list).NotTo(BeEmpty(), "%s is not set: run make interop", variable)
 	return list
 }
 
@@ -33,9 +32,8 @@ func prefixes(t *testing.T, variable string) []string {
 func compile(t *testing.T, compiler string, args ...string) []byte {
 	t.Helper()
 	output := filepath.Join(t.TempDir(), "output")
-	if log, err := exec.CommandContext(t.Context(), compiler, append(args, "-o", output)...).CombinedOutput(); err != nil {
-		t.Fatalf("%s %v: %v\n%s", compiler, args, err, log)
-	}
+	log, err := exec.CommandContext(t.Context(), compiler, append(args, "-o", output)...).CombinedOutput()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%v, %+v, %s", compiler, args, log)
 	return Must(os.ReadFile(output))
 }
 
@@ -62,9 +60,7 @@ func TestInteropProbesAreValidPTX(t *testing.T) {
 	ptxas := filepath.Join(prefixes(t, "URGO_INTEROP_CUDA")[0], "bin", "ptxas")
 	for _, suite := range append(Probes(), Exercises()...) {
 		path := filepath.Join(t.TempDir(), suite.Name+".ptx")
-		if err := os.WriteFile(path, suite.PTX, 0o600); err != nil {
-			t.Fatal(err)
-		}
+		NewWithT(t).Expect(os.WriteFile(path, suite.PTX, 0o600)).To(Succeed())
 		compile(t, ptxas, "-arch=sm_90", path)
 	}
 }
@@ -92,9 +88,7 @@ func TestInteropDPCPP(t *testing.T) {
 	icpx, cuda, root := filepath.Join(prefixes(t, "URGO_INTEROP_DPCPP")[0], "bin", "icpx"), prefixes(t, "URGO_INTEROP_CUDA")[0], t.TempDir()
 	// DPC++ wants a toolkit laid out as NVIDIA's installer does it.
 	for name, target := range map[string]string{"bin": "bin", "nvvm": "nvvm", "include": "targets/x86_64-linux/include", "lib64": "targets/x86_64-linux/lib"} {
-		if err := os.Symlink(filepath.Join(cuda, target), filepath.Join(root, name)); err != nil {
-			t.Fatal(err)
-		}
+		NewWithT(t).Expect(os.Symlink(filepath.Join(cuda, target), filepath.Join(root, name))).To(Succeed())
 	}
 	for _, level := range []string{"-O0", "-O2"} {
 		t.Run(level, func(t *testing.T) {
@@ -130,54 +124,41 @@ func checkLibrary(t *testing.T, runnable int, images ...[]byte) {
 }
 
 func runLibrary(t *testing.T, runnable int, images [][]byte, options ...null.Option) {
+	g := NewWithT(t)
 	c := Must(SampleCases())[0]
 	for _, built := range images {
 		rig := open(t, built, options...)
 		for _, k := range Must(image.Select(built, "")).Kernels {
 			match := libraryKernel.FindStringSubmatch(k.Name)
-			if _, err := rig.program.Kernel(k.Name); err != nil {
-				t.Error(err)
-				continue
-			} else if match == nil || strings.HasSuffix(k.Name, "_with_offset") {
+			g.Expect(ErrOf(rig.program.Kernel(k.Name))).To(Succeed())
+			if match == nil || strings.HasSuffix(k.Name, "_with_offset") {
 				continue
 			}
 			runnable--
 			c.Kernel = k.Name
 			output, err := rig.Run(t.Context(), &c)
-			switch {
-			case match[1] == "asserting":
-				if !errors.Is(err, driver.ErrDeviceFault) || !strings.Contains(err.Error(), "!= 130` failed") || !strings.Contains(err.Error(), "thread (2, 0, 0) of block (1, 0, 0)") {
-					t.Errorf("%s: got %v", k.Name, err)
-				}
-			case err != nil:
-				t.Error(err)
-			default:
-				checkOutput(t, match[1], match[2], output)
-			}
-			if err != nil {
+			if match[1] == "asserting" {
+				g.Expect(err).To(FailWith(driver.ErrDeviceFault, "!= 130` failed", "thread (2, 0, 0) of block (1, 0, 0)"), k.Name)
 				rig = open(t, built, options...)
+				continue
 			}
+			g.Expect(err).NotTo(HaveOccurred(), k.Name)
+			checkOutput(t, match[1], match[2], output)
 		}
 	}
-	if runnable != 0 {
-		t.Errorf("%d kernels did not run", runnable)
-	}
+	g.Expect(runnable).To(BeZero())
 }
 
 func checkOutput(t *testing.T, kind, name string, output []byte) {
 	t.Helper()
+	g := NewWithT(t)
 	for id := range 256 {
 		if kind == "check" {
-			if line := element(output, id, 4); line != 0 {
-				t.Errorf("check_%s: thread %d failed on line %d", name, id, line)
-				return
-			}
+			g.Expect(element(output, id, 4)).To(BeZero(), "check_%s: thread %d failed on this line", name, id)
 			continue
 		}
 		got, want := math.Float64frombits(element(output, id, 8)), functions[name]((float64(id)+0.5)/64)
-		if tolerance := map[string]float64{"single": 1e-6, "double": 4e-15}[kind]; !(math.Abs(got-want) <= tolerance*max(math.Abs(want), 0.1)) {
-			t.Errorf("%s_%s: thread %d got %v, want %v", kind, name, id, got, want)
-			return
-		}
+		tolerance := map[string]float64{"single": 1e-6, "double": 4e-15}[kind]
+		g.Expect(got).To(BeNumerically("~", want, tolerance*max(math.Abs(want), 0.1)), "%s_%s: thread %d", kind, name, id)
 	}
 }

@@ -3,14 +3,16 @@ package proof
 import (
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/ptx/vm/simd"
 )
 
 // The vector routines are chosen when a process starts, so the others take a new one.
 func TestThePortableRoutinesMatchTheGPUToo(t *testing.T) {
+	g := NewWithT(t)
 	const portable = "cpu.avx2=off"
 	switch {
 	case !simd.Accelerated():
@@ -20,7 +22,7 @@ func TestThePortableRoutinesMatchTheGPUToo(t *testing.T) {
 	}
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run", "MatchTheGPU")
 	cmd.Env = append(os.Environ(), "GODEBUG="+portable)
-	if output, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS: TestInstructionsMatchTheGPU") {
-		t.Errorf("%v\n%s", err, output)
-	}
+	output, err := cmd.CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(string(output)).To(ContainSubstring("--- PASS: TestInstructionsMatchTheGPU"))
 }

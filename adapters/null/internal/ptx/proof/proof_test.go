@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/null"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -15,14 +16,11 @@ func goldens() *Goldens { return Must(Decode(Must(os.ReadFile("goldens.zst")))) 
 
 func open(t *testing.T, ptx []byte, options ...null.Option) *Rig {
 	t.Helper()
+	g := NewWithT(t)
 	rig, err := Open(null.New(append(options, null.Devices(1))...), ptx)
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() {
-		if err := rig.Close(); err != nil {
-			t.Error(err)
-		}
+		g.Expect(rig.Close()).To(Succeed())
 	})
 	return rig
 }
@@ -47,9 +45,7 @@ func checkSuite(t *testing.T, g *Goldens, suite Suite, options ...null.Option) {
 			if err == nil {
 				err = g.Check(&c, output)
 			}
-			if err != nil {
-				t.Error(err)
-			}
+			NewWithT(t).Expect(err).NotTo(HaveOccurred())
 		}
 	})
 }
@@ -63,9 +59,8 @@ func TestInstructionsMatchTheGPU(t *testing.T) {
 
 func TestSamplesMatchTheGPU(t *testing.T) {
 	g, suites := goldens(), Must(Samples())
-	if len(suites) != 4 || len(suites[0].Cases) < 40 {
-		t.Fatalf("only %d builds of the samples", len(suites))
-	}
+	NewWithT(t).Expect(suites).To(HaveLen(4))
+	NewWithT(t).Expect(len(suites[0].Cases)).To(BeNumerically(">=", 40))
 	for _, suite := range suites {
 		checkSuite(t, g, suite)
 	}
@@ -94,9 +89,8 @@ func TestGoldensComeFromAGPUAndAreAllUsed(t *testing.T) {
 		cases += len(suite.Cases)
 	}
 	t.Logf("%d results from %s, driver %s, by: %s", len(g.Results), g.Device, g.Driver, g.Command)
-	if len(g.Results) != cases || !strings.HasPrefix(g.Device, "NVIDIA") {
-		t.Errorf("%d results from %q, for %d cases", len(g.Results), g.Device, cases)
-	}
+	NewWithT(t).Expect(g.Results).To(HaveLen(cases))
+	NewWithT(t).Expect(g.Device).To(HavePrefix("NVIDIA"))
 }
 
 func TestCheckNoticesAWrongResultAndAStaleOne(t *testing.T) {
@@ -119,12 +113,10 @@ func TestCheckNoticesAWrongResultAndAStaleOne(t *testing.T) {
 		} else {
 			wrong[len(wrong)-1] ^= 1
 		}
-		if g.Check(&c, right) != nil || g.Check(&c, wrong) == nil {
-			t.Errorf("%s: the check does not tell right from wrong", c.Name)
-		}
-		if c.source += " "; g.Check(&c, right) == nil {
-			t.Errorf("%s: the check misses a changed kernel", c.Name)
-		}
+		NewWithT(t).Expect(g.Check(&c, right)).To(Succeed(), c.Name)
+		NewWithT(t).Expect(g.Check(&c, wrong)).To(HaveOccurred(), c.Name)
+		c.source += " "
+		NewWithT(t).Expect(g.Check(&c, right)).To(HaveOccurred(), "%s: the check misses a changed kernel", c.Name)
 	}
 }
 
@@ -134,11 +126,9 @@ func TestAnAbridgedGoldenCoversEveryByte(t *testing.T) {
 	output := Must(open(t, suite.PTX).Run(t.Context(), c))
 	for _, at := range []int{0, len(output) / 2, len(output) - 1} {
 		wrong := bytes.Clone(output)
-		if wrong[at] ^= 1; g.Check(c, wrong) == nil {
-			t.Errorf("the check misses a wrong bit in byte %d of %d", at, len(output))
-		}
+		wrong[at] ^= 1
+		NewWithT(t).Expect(g.Check(c, wrong)).To(HaveOccurred(), "the check misses a wrong bit in byte %d of %d", at, len(output))
 	}
-	if c.source += " "; g.Check(c, output) == nil {
-		t.Error("the check misses a changed kernel")
-	}
+	c.source += " "
+	NewWithT(t).Expect(g.Check(c, output)).To(HaveOccurred(), "the check misses a changed kernel")
 }

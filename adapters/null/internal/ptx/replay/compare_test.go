@@ -7,9 +7,14 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	. "github.com/onsi/gomega"
+
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 func TestCompare(t *testing.T) {
+	g := NewWithT(t)
 	nan, inf := float32(math.NaN()), float32(math.Inf(1))
 	f16, f32 := floats[0:1], floats[2:3]
 	for _, c := range []struct {
@@ -38,26 +43,24 @@ func TestCompare(t *testing.T) {
 		b.got, _ = binary.Append(nil, binary.LittleEndian, c.got)
 		b.before = make([]byte, len(b.want))
 		distance, err := b.compare(c.types)
-		if errors.Is(err, ErrDiffers) == c.agrees || c.agrees && (distance == 0) != bytes.Equal(b.got, b.want) {
-			t.Errorf("%s: distance %g, error %v", c.name, distance, err)
+		g.Expect(errors.Is(err, ErrDiffers)).NotTo(Equal(c.agrees), "%v, distance %v, %+v", c.name, distance, err)
+		if c.agrees {
+			g.Expect(distance == 0).To(Equal(bytes.Equal(b.got, b.want)), "%v, distance %v, %+v", c.name, distance, err)
 		}
 	}
 }
 
 // A replay proves something only of a kernel that changes memory by more than the tolerance.
 func TestAKernelThatDoesNothingDiffers(t *testing.T) {
+	g := NewWithT(t)
 	for _, framework := range []string{"triton", "torch", "jax", "cupy", "numba"} {
 		launches, err := Read("testdata/" + framework + ".zip")
-		if err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(err).NotTo(HaveOccurred())
 		for _, l := range launches {
 			entry := bytes.Index(l.PTX.Data, []byte(".entry "+l.Kernel+"("))
 			body := entry + bytes.IndexByte(l.PTX.Data[entry:], '{') + 1
 			l.PTX.Data = slices.Insert(l.PTX.Data, body, []byte("ret;")...)
-			if _, err := l.Replay(t.Context(), adapter(t)); !errors.Is(err, ErrDiffers) {
-				t.Errorf("%s's %s: %v", framework, l.Program, err)
-			}
+			g.Expect(ErrOf(l.Replay(t.Context(), adapter(t)))).To(MatchError(ErrDiffers), "%v, %v", framework, l.Program)
 		}
 	}
 }

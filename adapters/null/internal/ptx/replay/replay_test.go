@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/settings"
 	"github.com/urgo-project/urgo/ur/driver"
@@ -18,9 +20,7 @@ var recordings = flag.String("recordings", "testdata", "the folder that record.p
 func adapter(t *testing.T) driver.Adapter {
 	t.Helper()
 	selection, err := settings.Resolve(settings.Selection{Adapter: settings.Null})
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return selection.Adapters(null.Devices(1))[0]
 }
 
@@ -49,15 +49,13 @@ func (y tally) String() string {
 
 func TestRecordings(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(*recordings, "*.zip"))
-	if len(paths) == 0 {
-		t.Fatalf("%s holds no recording", *recordings)
-	}
+	NewWithT(t).Expect(paths).NotTo(BeEmpty())
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".zip"), func(t *testing.T) {
+			g := NewWithT(t)
 			launches, err := Read(path)
-			if err != nil || len(launches) == 0 {
-				t.Fatalf("%d launches: %v", len(launches), err)
-			}
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(launches).NotTo(BeEmpty())
 			y := tally{map[string]float64{}, map[string]bool{}}
 			for _, l := range launches {
 				if l.PTX.Name == "" {
@@ -67,11 +65,11 @@ func TestRecordings(t *testing.T) {
 				t.Run(l.Program, func(t *testing.T) {
 					distance, err := l.Replay(t.Context(), adapter(t))
 					if err != nil {
-						t.Errorf("%.60s in blobs/%s: %v", l.Kernel, l.PTX.Name, err)
 						distance = failed
 					}
 					key := l.PTX.Name + l.Kernel
 					y.distances[key] = max(y.distances[key], distance)
+					NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%.60s in blobs/%s", l.Kernel, l.PTX.Name)
 				})
 			}
 			t.Log(y)

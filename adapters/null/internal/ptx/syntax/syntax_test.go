@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/ptx/lex"
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 const header = ".version 8.0\n.target sm_80, debug\n.address_size 64\n"
@@ -17,9 +18,7 @@ const header = ".version 8.0\n.target sm_80, debug\n.address_size 64\n"
 func parse(t *testing.T, text string) *Module {
 	t.Helper()
 	m, err := Parse([]byte(header + text))
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return m
 }
 
@@ -131,9 +130,7 @@ func TestCheckingAllocatesNothingForBodiesAndValues(t *testing.T) {
 		text := []byte(header + ".func f() {" + strings.Repeat(everyStatement, repeats) + "}" +
 			".global .u64 x[][2] = {" + strings.Repeat("{0xff(generic(x)+1), 10}, {f, -0f3F800000},", repeats) + "{}};")
 		return testing.AllocsPerRun(3, func() {
-			if _, err := Parse(text); err != nil {
-				t.Fatal(err)
-			}
+			NewWithT(t).Expect(ErrOf(Parse(text))).To(Succeed())
 		})
 	}
 	NewWithT(t).Expect(allocations(500)).To(BeNumerically("~", allocations(1), 5))
@@ -156,29 +153,25 @@ func TestSkippedSectionsKeepTheirLines(t *testing.T) {
 // FuzzParse checks that any text gives an error with a line, or a tree that keeps its promises.
 func FuzzParse(f *testing.F) {
 	kernels, err := os.ReadFile("../../../../../internal/image/testdata/kernels.ptx")
-	if err != nil {
-		f.Fatal(err)
-	}
+	NewWithT(f).Expect(err).NotTo(HaveOccurred())
 	f.Add(string(kernels))
 	f.Add(header + ".global .v2 .u16 a[][2] = {{{1, 0xff(generic(a)+1)}}}; .func (.reg .b32 r) f() { l: .branchtargets l; @!p op {a, -1.5}|p, [a+(1<<2)]; }")
 	f.Fuzz(func(t *testing.T, text string) {
+		g := NewWithT(t)
 		m, err := Parse([]byte(text))
 		if err != nil {
-			if !strings.HasPrefix(err.Error(), "line ") {
-				t.Fatal(err)
-			}
+			g.Expect(err.Error()).To(HavePrefix("line "), "%+v", err)
 			return
 		}
 		for _, v := range m.Variables {
 			for init := range v.Initializers() {
-				if init.Offset > v.Size || v.Size > MaxVariableSize {
-					t.Fatalf("%s has %d bytes, and a value at offset %d", v.Name, v.Size, init.Offset)
-				}
+				g.Expect(init.Offset).To(BeNumerically("<=", v.Size), v.Name)
+				g.Expect(v.Size).To(BeNumerically("<=", MaxVariableSize), v.Name)
 			}
 		}
 		for _, function := range m.Functions {
-			if function.Defined() && function.Body() == nil {
-				t.Fatalf("%s has no body", function.Name)
+			if function.Defined() {
+				g.Expect(function.Body()).NotTo(BeNil(), "%s has no body", function.Name)
 			}
 		}
 	})

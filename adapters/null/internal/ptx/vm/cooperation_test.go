@@ -1,9 +1,7 @@
 package vm
 
 import (
-	"errors"
 	"maps"
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -96,6 +94,7 @@ func init() {
 }
 
 func TestWhatStaysRefusedIsNamed(t *testing.T) {
+	g := NewWithT(t)
 	for code, want := range map[string]string{
 		"cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%r1], [%rd0, {%r1, %r2}], [%r3];": "bulk copies",
 		"cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%rd0], [%r1], 16;":                                 "bulk copies",
@@ -103,9 +102,8 @@ func TestWhatStaysRefusedIsNamed(t *testing.T) {
 		"mapa.u64 %rd2, %rd0, 1;": "the instruction mapa",
 	} {
 		_, _, err := decode(kernel(code))
-		if !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", code, err, want)
-		}
+		g.Expect(err).To(MatchError(ErrUnsupported), code)
+		g.Expect(err).To(MatchError(ContainSubstring(want)), code)
 	}
 }
 

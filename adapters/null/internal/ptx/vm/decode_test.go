@@ -78,20 +78,15 @@ func TestRefusals(t *testing.T) {
 
 // eachInstruction gives use every kind of instruction in the probes and the samples once.
 func eachInstruction(t *testing.T, use func(c *compiler, in *syntax.Instruction)) {
+	g := NewWithT(t)
 	samples, err := proof.Samples()
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	seen := map[string]bool{}
 	for _, suite := range slices.Concat(proof.Probes(), proof.Exercises(), samples) {
 		source, err := syntax.Parse(suite.PTX)
-		if err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(err).NotTo(HaveOccurred())
 		p, err := NewProgram(source)
-		if err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(err).NotTo(HaveOccurred())
 		for _, f := range source.Functions {
 			if !f.Defined() {
 				continue
@@ -111,28 +106,23 @@ func eachInstruction(t *testing.T, use func(c *compiler, in *syntax.Instruction)
 			}
 		}
 	}
-	if len(seen) < 1000 {
-		t.Fatalf("only %d kinds of instruction", len(seen))
-	}
+	g.Expect(len(seen)).To(BeNumerically(">=", 1000))
 }
 
 func TestNoModifierIsIgnored(t *testing.T) {
+	g := NewWithT(t)
 	eachInstruction(t, func(c *compiler, in *syntax.Instruction) {
 		with := func(extra ...string) error {
 			changed := *in
 			changed.Modifiers = slices.Concat(extra, in.Modifiers)
 			return catching(func() { c.instruction(&changed) })
 		}
-		if err := with(); err != nil {
-			t.Error(err)
-		}
-		if err := with(".novel"); !errors.Is(err, ErrUnsupported) || !strings.Contains(err.Error(), "the modifier .novel") {
-			t.Errorf("%s%v with an unknown modifier: got %v", in.Opcode, in.Modifiers, err)
-		}
+		g.Expect(with()).To(Succeed())
+		err := with(".novel")
+		g.Expect(err).To(MatchError(ErrUnsupported), "%v, %+v", in.Opcode, in.Modifiers)
+		g.Expect(err).To(MatchError(ContainSubstring("the modifier .novel")), "%v, %+v", in.Opcode, in.Modifiers)
 		for _, modifier := range in.Modifiers {
-			if with(modifier) == nil {
-				t.Errorf("%s%v takes %s twice", in.Opcode, in.Modifiers, modifier)
-			}
+			g.Expect(with(modifier)).To(HaveOccurred(), "%s%v takes %s twice", in.Opcode, in.Modifiers, modifier)
 		}
 	})
 }
@@ -152,9 +142,8 @@ func survive(t *testing.T, text string) {
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
 	_, err := execute(ctx, text, 1, 40)
-	if _, crashed := errors.AsType[runtime.Error](err); crashed {
-		t.Fatalf("%v\n%s", err, text)
-	}
+	_, crashed := errors.AsType[runtime.Error](err)
+	NewWithT(t).Expect(crashed).To(BeFalse(), "%v\n%s", err, text)
 }
 
 // Swapping tokens for others of their kind reaches deeper than changing bytes does.

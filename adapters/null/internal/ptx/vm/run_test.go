@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -162,12 +161,15 @@ var faults = map[string]struct {
 }
 
 func TestFaults(t *testing.T) {
+	g := NewWithT(t)
 	for name, c := range faults {
 		_, err := execute(t.Context(), c.text, 1, 64)
 		fault, ok := errors.AsType[*Fault](err)
-		if !ok || fault.Kernel != "k" || fault.Thread != [3]int{c.thread} || !strings.HasPrefix(fault.Place, "PTX line 3 (") || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%s: got %v", name, err)
-		}
+		g.Expect(ok).To(BeTrue(), name)
+		g.Expect(fault.Kernel).To(Equal("k"), name)
+		g.Expect(fault.Thread).To(Equal([3]int{c.thread}), name)
+		g.Expect(fault.Place).To(HavePrefix("PTX line 3 ("), name)
+		g.Expect(err).To(MatchError(ContainSubstring(c.want)), name)
 	}
 }
 
@@ -183,9 +185,7 @@ func TestAFaultStopsTheOtherBlocks(t *testing.T) {
 
 func TestWorkingMemoryIsLimited(t *testing.T) {
 	k, memory, err := decode(kernel(".local .b8 a[4096];"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	r := k.newRun(memory.launch(1, 1))
 	r.working.Store(MaxWorkingSize - 4096)
 	NewWithT(t).Expect(r.execute(t.Context())).To(MatchError(ContainSubstring("over the limit of 2147483648 bytes")))
@@ -231,9 +231,7 @@ func TestMemoryFollowsTheRunningBlocks(t *testing.T) {
 	// Each block polls on its way through the output, which is no reason to start more blocks.
 	k, memory, err := decode(kernel(".shared .b8 s[40000]; st.shared.u8 [s], 0; mov.u64 %rd2, %rd0; add.u64 %rd3, %rd0, 4000;" +
 		"top: ld.volatile.u32 %r1, [%rd0]; ld.u32 %r1, [%rd2]; add.u64 %rd2, %rd2, 4; setp.lt.u64 %p1, %rd2, %rd3; @%p1 bra top;"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	var goroutines atomic.Int64
 	var before, after runtime.MemStats
 	launch, cores := memory.launch(500, 1), runtime.GOMAXPROCS(0)
@@ -251,9 +249,7 @@ func TestMemoryFollowsTheRunningBlocks(t *testing.T) {
 
 func TestBadLaunches(t *testing.T) {
 	k, memory, err := decode(kernel(""))
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	for want, spoil := range map[string]func(*Launch){
 		"no grid has":           func(l *Launch) { l.Grid[2] = 0 },
 		"more than 1024":        func(l *Launch) { l.Block = [3]int{64, 64, 1} },

@@ -1,6 +1,10 @@
 package vm
 
-import "testing"
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
 
 // Terms are aligned to leastExponent so rarely that no golden shows it. These sums are from
 // a longer run of the exercises on an H200. The first needs a limit, and the second no higher one.
@@ -19,8 +23,6 @@ func TestTinyProductsAreAlignedAsOnTheGPU(t *testing.T) {
 		copy(x.a[:], factors[0])
 		copy(x.b[:], factors[1])
 		product{shape: shape{1, 1, 16}, d: ".f32", a: ".bf16", b: ".bf16", c: ".f32"}.tensorCore(16)(x)
-		if x.c[0] != want {
-			t.Errorf("got %#x, want %#x", x.c[0], want)
-		}
+		NewWithT(t).Expect(x.c[0]).To(Equal(want))
 	}
 }

@@ -178,8 +178,7 @@ func TestNoTouchIsLostWhileOthersTouchAndDrain(t *testing.T) {
 	}
 	group.Wait()
 	for addr := r.base; addr < r.end; addr += page {
-		if _, found := seen.Load(addr); !found {
-			t.Errorf("the touch of page %d is lost", (addr-r.base)/page)
-		}
+		_, found := seen.Load(addr)
+		NewWithT(t).Expect(found).To(BeTrue())
 	}
 }
