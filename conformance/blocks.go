@@ -116,7 +116,8 @@ func blockSpecs(t *topic) {
 			if p.from != r.d {
 				return
 			}
-			if check(); p.Access {
+			check()
+			if p.Access {
 				r.enable(p)
 				check()
 			}

@@ -58,7 +58,8 @@ func nativeCommandSpecs(t *topic) {
 			r.finish(r.q)
 			var g *gate
 			Expect(r.q.Do(func(uintptr) error {
-				if g = other.gate(foreign); inside {
+				g = other.gate(foreign)
+				if inside {
 					return m.Free()
 				}
 				return nil

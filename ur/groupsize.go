@@ -66,7 +66,8 @@ func (r *NDRange) largestGroup(grid *driver.Grid, device *DeviceInfo, budget int
 		items := r.global[axis]
 		for extent := min(limit, max(items, 1), device.MaxGroupDims[axis]); extent > 0; extent-- {
 			groups, rest := items/extent, items%extent
-			if groups += min(rest, 1); groups > device.MaxGroups[axis] {
+			groups += min(rest, 1)
+			if groups > device.MaxGroups[axis] {
 				break // smaller groups are only more
 			}
 			if rest == 0 || r.padded {

@@ -90,7 +90,8 @@ func TestARangeIsRefusedOnlyIfNoGroupFits(t *testing.T) {
 		g.Expect(groups).To(Equal(grid.Groups), "i %v, %+v, %+v", i, c.size, grid)
 		g.Expect(grid.Cooperative).To(Equal(c.size.cooperative), "i %v, %+v, %+v", i, c.size, grid)
 		guess := [3]int{1, 1, 1}
-		if c.size.chooseGroup(&guess, &c.device.info, min(c.kernel.maxGroupSize, preferredGroup)); guess != grid.GroupSize {
+		c.size.chooseGroup(&guess, &c.device.info, min(c.kernel.maxGroupSize, preferredGroup))
+		if guess != grid.GroupSize {
 			searched++
 		}
 	}

@@ -50,7 +50,8 @@ func (h *hostFunctions) change(s *stream.Stream, by int) *chain {
 		h.chains[s] = &chain{}
 	}
 	c := h.chains[s]
-	if c.length += by; c.length == 0 {
+	c.length += by
+	if c.length == 0 {
 		delete(h.chains, s)
 	}
 	return c
@@ -125,7 +126,8 @@ func (call hostCall) run(ctx context.Context) {
 		}
 	}()
 	err := call.function(ctx)
-	if returned = true; err != nil {
+	returned = true
+	if err != nil {
 		call.fail(fmt.Errorf("returned: %w", err))
 	}
 }

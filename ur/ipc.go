@@ -147,7 +147,8 @@ type attachment struct {
 
 func (c *Context) attach(importer *Device, t ipcContents) (attachment, error) {
 	if t.Process == (processID{}) {
-		if t.Export = exports.find(t); t.Export != 0 {
+		t.Export = exports.find(t)
+		if t.Export != 0 {
 			t.Process = thisProcess()
 		}
 	}
@@ -268,7 +269,8 @@ func (t *importTable) change(key importKey, users int) *imported {
 		entry = &imported{}
 		t.entries[key] = entry
 	}
-	if entry.users += users; entry.users == 0 {
+	entry.users += users
+	if entry.users == 0 {
 		delete(t.entries, key)
 	}
 	return entry
@@ -296,7 +298,8 @@ func (t *importTable) close(key importKey) error {
 	defer t.change(key, -1)
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
-	if entry.opens--; entry.opens > 0 {
+	entry.opens--
+	if entry.opens > 0 {
 		return nil
 	}
 	return key.device.CloseMemory(entry.whole)

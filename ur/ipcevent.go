@@ -53,7 +53,8 @@ func (t *eventTable) alias(handle ipcContents, p *Platform) (*ipcEvent, error) {
 	var original *ipcEvent
 	switch handle.Process {
 	case thisProcess():
-		if original = t.byID[handle.Export]; original == nil {
+		original = t.byID[handle.Export]
+		if original == nil {
 			return nil, argumentf("handle", ErrInvalidIPCHandle, "names an event that has been closed")
 		}
 	case processID{}:

@@ -71,7 +71,8 @@ func (p *Program) suggestKernels(d *Device, name string, err error) error {
 func quoteAll(names []string, separator string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
-		if quoted[i] = fmt.Sprintf("%.*q", maxShownName, name); len(name) > maxShownName {
+		quoted[i] = fmt.Sprintf("%.*q", maxShownName, name)
+		if len(name) > maxShownName {
 			quoted[i] += "..."
 		}
 	}

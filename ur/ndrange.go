@@ -91,7 +91,8 @@ func (r *NDRange) layOut(grid *driver.Grid, d *Device, e *entry) error {
 	size, tooMany := 1, false
 	for axis := range axes {
 		items, extent := r.global[axis], grid.GroupSize[axis]
-		if size *= extent; extent < 1 || extent > device.MaxGroupDims[axis] || size > e.maxGroupSize {
+		size *= extent
+		if extent < 1 || extent > device.MaxGroupDims[axis] || size > e.maxGroupSize {
 			return argumentf("size", ErrInvalidWorkGroupSize, "has groups of %v, but the limits are %v and %d work-items in all",
 				grid.GroupSize, device.MaxGroupDims, e.maxGroupSize)
 		}
@@ -99,7 +100,8 @@ func (r *NDRange) layOut(grid *driver.Grid, d *Device, e *entry) error {
 		if rest != 0 && !r.padded {
 			return argumentf("size", ErrInvalidWorkGroupSize, "%v is not a whole number of groups of %v", r.global, grid.GroupSize)
 		}
-		if grid.Groups[axis] = groups + min(rest, 1); grid.Groups[axis] > device.MaxGroups[axis] {
+		grid.Groups[axis] = groups + min(rest, 1)
+		if grid.Groups[axis] > device.MaxGroups[axis] {
 			tooMany = true
 		}
 	}

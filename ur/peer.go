@@ -73,7 +73,8 @@ func (d *Device) connect(peer *Device) error {
 	// Other code can have disabled a link that was only borrowed.
 	if state.runtimes == 0 || state.borrowed {
 		err := impl.EnablePeerAccess(peer.impl)
-		if state.borrowed = errors.Is(err, ErrPeerAccessAlreadyEnabled); err != nil && !state.borrowed {
+		state.borrowed = errors.Is(err, ErrPeerAccessAlreadyEnabled)
+		if err != nil && !state.borrowed {
 			return err
 		}
 	}
@@ -102,7 +103,8 @@ func (d *Device) disconnect(peer *Device) error {
 	}
 	key := link{d.impl, peer.impl}
 	state := links.enabled[key]
-	if state.runtimes--; state.runtimes > 0 {
+	state.runtimes--
+	if state.runtimes > 0 {
 		links.enabled[key] = state
 		return nil
 	}

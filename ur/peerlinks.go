@@ -55,7 +55,8 @@ func (l PeerLink) String() string {
 func (c *Context) enablePeerAccess() (PeerLinks, error) {
 	var done PeerLinks
 	for _, l := range neighboursFirst(c.devices) {
-		switch l.Err = l.From.blame(l.From.enablePeerAccess(l.To)); {
+		l.Err = l.From.blame(l.From.enablePeerAccess(l.To))
+		switch {
 		case l.Err == nil:
 			l.grant = l.From.peers[l.To.index].Load()
 		case errors.Is(l.Err, ErrPeerAccessAlreadyEnabled), errors.Is(l.Err, ErrPeerAccessUnsupported), errors.Is(l.Err, ErrTooManyPeers):

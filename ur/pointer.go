@@ -35,7 +35,8 @@ func (c *Context) memoryAt(addr uintptr, size int) (Memory, error) {
 	}
 	left := whole.size - offset
 	for next := whole.nextReservation(); next.of != nil; next = next.nextReservation() {
-		if left += next.size; size <= left {
+		left += next.size
+		if size <= left {
 			return Memory{whole.of, addr, size, claim{whole.life, true}}, nil
 		}
 	}

@@ -43,7 +43,8 @@ func (r *registry) add(m *member, c child) bool {
 	m.child, m.stack = c, r.owner.scope.runtime.stack()
 	r.mu.Lock()
 	m.number = r.added.Add(1)
-	if m.older = r.newest; m.older == nil {
+	m.older = r.newest
+	if m.older == nil {
 		r.owner.life.Pin()
 	} else {
 		m.older.newer = m

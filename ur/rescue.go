@@ -76,7 +76,8 @@ func (r *rescuer) watch(s *stream.Stream, counter driver.Span) {
 	fence.Mark() // so that a later wait which is stuck does not make this one look so
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.waits[counterWait{s, counter}] = fence; len(r.waits) > 2*r.kept {
+	r.waits[counterWait{s, counter}] = fence
+	if len(r.waits) > 2*r.kept {
 		r.forget((*stream.Fence).Passed)
 	}
 }

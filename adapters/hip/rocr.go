@@ -66,7 +66,8 @@ func findROCr(function *ffi.Proc) *rocr {
 		"hsa_iterate_agents":               &r.iterateAgents,
 		"hsa_agent_get_info":               &r.agentInfo,
 	} {
-		if *proc = find(name); !proc.Found() {
+		*proc = find(name)
+		if !proc.Found() {
 			return nil
 		}
 	}

@@ -92,7 +92,8 @@ func (g *guarded) callOnDevice(frame *ffi.Frame) ffi.Status {
 	if previous == g.device {
 		return g.next.Call(frame)
 	}
-	if status = b.setDevice(direct, g.device); status.OK() {
+	status = b.setDevice(direct, g.device)
+	if status.OK() {
 		status = g.next.Call(frame)
 	}
 	if !b.setDevice(direct, previous).OK() { // the call's own outcome matters more: it may have made something

@@ -44,7 +44,8 @@ func (d *device) CloseMemory(memory driver.Span) error {
 	if at < 0 {
 		return driver.Errorf(driver.ErrInvalidValue, "no memory of another process is open at %#x", memory.Addr)
 	}
-	if t.open[at].users--; t.open[at].users > 0 {
+	t.open[at].users--
+	if t.open[at].users > 0 {
 		return nil
 	}
 	t.open = slices.Delete(t.open, at, at+1)

@@ -111,7 +111,8 @@ func (d *device) Retain() error {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.holders++; d.holders == 1 {
+	d.holders++
+	if d.holders == 1 {
 		d.engine.Store(stream.NewEngine(d.machine.lag, &d.machine.clock))
 		d.machine.retained.Add(1)
 		if k := d.machine.checker; k != nil {
@@ -129,7 +130,8 @@ func (d *device) Release() error {
 	if d.holders == 0 {
 		return d.notRetained()
 	}
-	if d.holders--; d.holders > 0 {
+	d.holders--
+	if d.holders > 0 {
 		return err
 	}
 	if d.byDefault != nil {

@@ -44,7 +44,8 @@ type workload struct {
 type stopped struct{}
 
 func (w *workload) do(err error, undo ...func() error) {
-	if w.err = err; err != nil {
+	w.err = err
+	if err != nil {
 		panic(stopped{})
 	}
 	w.undo = append(w.undo, undo...)

@@ -63,7 +63,8 @@ func (c *itemCheck) eachPiece(kind sanitizer.Kind, scope sanitizer.Scope, addr u
 func (c *itemCheck) load(addr uintptr, value []byte) {
 	var unset []uint32
 	c.eachPiece(sanitizer.Read, sanitizer.NoScope, addr, len(value), func(offset int, lane uint) {
-		if c.Global(&c.access); c.access.Unset.Lanes == 0 {
+		c.Global(&c.access)
+		if c.access.Unset.Lanes == 0 {
 			return
 		}
 		if unset == nil {

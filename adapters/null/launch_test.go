@@ -116,7 +116,8 @@ func TestGoKernelFaults(t *testing.T) {
 		"the function ended its goro": func(*null.Item, wordPtr) { runtime.Goexit() },
 	} {
 		r, _, err := runGo(t, oneGroup(4), 16, func(w *null.Item, x wordPtr) {
-			if w.Barrier(); w.LocalID(0) == 2 {
+			w.Barrier()
+			if w.LocalID(0) == 2 {
 				mistake(w, x)
 			}
 		})

@@ -38,7 +38,8 @@ func (ps *ptxPrograms) retain(text []byte) *ptxProgram {
 	defer ps.mu.Unlock()
 	p := ps.loaded[key]
 	if p == nil {
-		if p = (&ptxProgram{key: key}); ps.loaded == nil {
+		p = (&ptxProgram{key: key})
+		if ps.loaded == nil {
 			ps.loaded = map[[sha256.Size]byte]*ptxProgram{}
 		}
 		ps.loaded[key] = p
@@ -50,7 +51,8 @@ func (ps *ptxPrograms) retain(text []byte) *ptxProgram {
 func (ps *ptxPrograms) release(p *ptxProgram) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	if p.users--; p.users == 0 {
+	p.users--
+	if p.users == 0 {
 		delete(ps.loaded, p.key)
 	}
 }
@@ -78,7 +80,8 @@ func (m *ptxModule) load(index int, text []byte) (err error) {
 	p := m.program
 	p.prepared.Do(func() {
 		var source *syntax.Module
-		if source, p.unparsed = syntax.Parse(text); p.unparsed == nil {
+		source, p.unparsed = syntax.Parse(text)
+		if p.unparsed == nil {
 			p.Program, p.refused = vm.NewProgram(source)
 		}
 	})
@@ -139,7 +142,8 @@ func (m *ptxModule) variable(name string) (driver.Span, error) {
 
 // decode makes k the PTX kernel of its name.
 func (k *kernel) decode(m *ptxModule, declared image.Kernel) (err error) {
-	switch k.ptx, err = m.Kernel(k.name); {
+	k.ptx, err = m.Kernel(k.name)
+	switch {
 	case errors.Is(err, vm.ErrUnsupported):
 		return driver.Errorf(driver.ErrUnsupportedFeature, "%v", err)
 	case errors.Is(err, vm.ErrLimit):

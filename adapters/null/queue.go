@@ -57,7 +57,8 @@ func (d *device) newSequence(handle uintptr) *sequence {
 }
 
 func (s *sequence) end() {
-	if s.stream.Close(); s.order != nil {
+	s.stream.Close()
+	if s.order != nil {
 		s.order.Close()
 	}
 }
@@ -179,7 +180,8 @@ func (q *queue) WaitFor(e driver.Event) error {
 func (q *queue) follow(at *recording) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.stream.WaitFor(at.Mark); q.order != nil {
+	q.stream.WaitFor(at.Mark)
+	if q.order != nil {
 		q.order.WaitFor(at.point)
 	}
 }

@@ -160,7 +160,8 @@ func (k *checker) wait(d *device, reached func() sanitizer.Point) driver.EndWait
 	k.backlog.hurry() // the awaited kernel may be polling for another queue's write
 	return func(ctx context.Context, complete bool) error {
 		defer k.waiting.Add(-1)
-		if k.collectTouches(); complete {
+		k.collectTouches()
+		if complete {
 			k.Waited(reached())
 			k.backlog.settle(ctx)
 		}

@@ -121,7 +121,8 @@ func TestGroupsOfACooperativeGoKernelMeet(t *testing.T) {
 			panic("the others wait for this group")
 		}
 		scratch.Store(me, uint32(me))
-		if w.Barrier(); w.LocalID(0) == 0 {
+		w.Barrier()
+		if w.LocalID(0) == 0 {
 			null.AtomicAdd(scratch.Add(n), 1)
 			for int(null.AtomicLoad(scratch.Add(n))) < w.Groups(0) {
 				runtime.Gosched()

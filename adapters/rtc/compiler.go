@@ -41,7 +41,8 @@ func (v *vendor) load(suits func(*compiler) error) (*compiler, error) {
 	var seen []ffi.Library // one library often has several paths
 	for _, path := range paths {
 		library, err := ffi.Open(path)
-		if missing = cmp.Or(missing, err); err != nil || slices.Contains(seen, library) {
+		missing = cmp.Or(missing, err)
+		if err != nil || slices.Contains(seen, library) {
 			continue
 		}
 		c := &compiler{v.prefix, library}

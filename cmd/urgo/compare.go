@@ -41,7 +41,8 @@ func (a *app) compare(ctx context.Context, files []string, tolerance float64) er
 		if _, unreadable := errors.AsType[*fs.PathError](err); unreadable || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
-		if nodes[i] = (fleet.Node{File: file, Err: err}); err == nil {
+		nodes[i] = (fleet.Node{File: file, Err: err})
+		if err == nil {
 			nodes[i].Report = saved.Report
 		}
 	}

@@ -34,7 +34,8 @@ func (a *app) withRuntime(ctx context.Context, use func(*ur.Runtime) error) erro
 	if err != nil {
 		return err
 	}
-	if a.machine = found; rt == nil {
+	a.machine = found
+	if rt == nil {
 		return a.machine.Err()
 	}
 	defer func() {

@@ -205,7 +205,8 @@ func (p *p2p) chooseDevices(base *baseline.Baseline) (part report.Machine, err e
 		return part, err
 	}
 	p.options.Assess = func(r *report.P2P) {
-		if r.Concerns = p.policy.Find(r); match != nil {
+		r.Concerns = p.policy.Find(r)
+		if match != nil {
 			r.Baseline = match.Compare(r, float64(p.tolerance))
 			r.Baseline.AllowMissing = p.allowMissing
 		}
@@ -229,7 +230,8 @@ func (p *p2p) loadBaseline(ctx context.Context) (*baseline.Baseline, error) {
 	if size == 0 {
 		return base, nil
 	}
-	if p.options.Size = cmp.Or(p.options.Size, size); p.options.Size != size {
+	p.options.Size = cmp.Or(p.options.Size, size)
+	if p.options.Size != size {
 		return nil, fmt.Errorf("%s was measured with --size %d, and speeds at other sizes do not compare", p.baselinePath, size)
 	}
 	return base, nil

@@ -38,7 +38,8 @@ func (s *selection) readBundle(data []byte) (err error) {
 		if err != nil {
 			return fmt.Errorf("entry %d: %w", i, err)
 		}
-		if unread -= len(payload); unread < 0 {
+		unread -= len(payload)
+		if unread < 0 {
 			return errors.New("the entries overlap")
 		}
 		if err := s.readBundled(id, payload); err != nil {

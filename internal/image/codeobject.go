@@ -106,7 +106,8 @@ func readMetadataNotes(f *elfFile, size int) (*metadata, error) {
 		if elf.SectionType(s.Type) != elf.SHT_NOTE {
 			continue
 		}
-		if size -= len(s.data); size < 0 {
+		size -= len(s.data)
+		if size < 0 {
 			return nil, errors.New("the note sections overlap")
 		}
 		if err := meta.readNotes(s.data); err != nil {

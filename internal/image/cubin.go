@@ -67,7 +67,8 @@ func readCubin(data []byte) (*Module, error) {
 		if !ok {
 			return nil, fmt.Errorf("kernel %q has no .nv.info section", name)
 		}
-		if unread -= len(info); unread < 0 {
+		unread -= len(info)
+		if unread < 0 {
 			return nil, errors.New("the .nv.info sections overlap")
 		}
 		k, err := cubinKernel(name, info)

@@ -136,7 +136,8 @@ func (f *elfFile) name(table, offset uint32) (string, error) {
 	if !ended {
 		return "", fmt.Errorf("its name at offset %d runs past the string table", offset)
 	}
-	if f.nameBudget -= len(name); f.nameBudget < 0 {
+	f.nameBudget -= len(name)
+	if f.nameBudget < 0 {
 		return "", errors.New("the names add up to many times the size of the file")
 	}
 	return string(name), nil

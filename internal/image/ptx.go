@@ -174,7 +174,8 @@ func (p *ptxScanner) number(what string, limit uint64) int {
 	if !ok || n == 0 {
 		p.Unexpected(what)
 	}
-	if p.Check(checkLimit(what, n, limit)); p.Err() != nil {
+	p.Check(checkLimit(what, n, limit))
+	if p.Err() != nil {
 		return 1
 	}
 	p.Advance()

@@ -59,7 +59,8 @@ func Resolve(flags Selection) (Selection, error) {
 		return Selection{}, fmt.Errorf("%s is %q, but must be cuda, hip or null", adapterSource, s.Adapter)
 	}
 	if s.Topology != "" {
-		if s.Adapter = cmp.Or(s.Adapter, Null); s.Adapter != Null {
+		s.Adapter = cmp.Or(s.Adapter, Null)
+		if s.Adapter != Null {
 			return Selection{}, fmt.Errorf("%s describes simulated devices, but %s is %s", topologySource, adapterSource, s.Adapter)
 		}
 	}
@@ -70,7 +71,8 @@ func Resolve(flags Selection) (Selection, error) {
 		}
 		s.LogicalDevices = count
 	}
-	switch s.sanitize, s.silenced = switchOf("URGO_SANITIZE"), os.Getenv("URGO_SANITIZE_SILENCE"); s.sanitize {
+	s.sanitize, s.silenced = switchOf("URGO_SANITIZE"), os.Getenv("URGO_SANITIZE_SILENCE")
+	switch s.sanitize {
 	case "", on, "warn":
 		return s, nil
 	}

@@ -54,7 +54,8 @@ func resolve(n *yaml.Node) *yaml.Node {
 }
 
 func (d *decoder) value(n *yaml.Node, v reflect.Value, key string) {
-	if n = resolve(n); isNull(n) || len(d.found) >= mostProblems {
+	n = resolve(n)
+	if isNull(n) || len(d.found) >= mostProblems {
 		return
 	}
 	if v.Kind() == reflect.Pointer {

@@ -74,7 +74,8 @@ func Parse(name string, data []byte) (*Document, error) {
 	text := asYAML(Text(data))
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; !utf8.Valid(line) {
+		number++
+		if !utf8.Valid(line) {
 			return nil, fmt.Errorf("%s:%d: invalid YAML: the line is not UTF-8; save the file as UTF-8", name, number)
 		}
 	}
@@ -168,11 +169,13 @@ type expansion struct {
 func (e *expansion) spend(n *yaml.Node) *yaml.Node {
 	before, weight := e.left, 1+len(n.Value)
 	if n.Kind == yaml.AliasNode {
-		if weight = e.weights[n.Alias]; weight == 0 { // it lies inside its own anchor
+		weight = e.weights[n.Alias]
+		if weight == 0 { // it lies inside its own anchor
 			return n
 		}
 	}
-	if e.left -= weight; e.left < 0 {
+	e.left -= weight
+	if e.left < 0 {
 		return n
 	}
 	for _, child := range n.Content {

@@ -102,7 +102,8 @@ func (w *Writer) group(d *ur.Device) *group {
 }
 
 func (g *group) place(t *ur.Trace) (track int) {
-	if track = slices.IndexFunc(g.ends, t.Start.After); track < 0 {
+	track = slices.IndexFunc(g.ends, t.Start.After)
+	if track < 0 {
 		track, g.ends = len(g.ends), append(g.ends, time.Time{})
 	}
 	g.ends[track] = t.Start.Add(t.Duration)

@@ -71,7 +71,8 @@ func (d *device) Release() error {
 	if d.holders == 0 {
 		return driver.Errorf(driver.ErrInvalidOperation, "the device is not retained")
 	}
-	if d.holders--; d.holders > 0 {
+	d.holders--
+	if d.holders > 0 {
 		return nil
 	}
 	d.recorders.Wait()

@@ -95,7 +95,8 @@ func (g *graph) add(at Place, c *driver.Command) (node uintptr, err error) {
 		node, status = l.backend.AddFill(on, at, c.Dst, c.Pattern, c.Width)
 	case driver.CommandGraph:
 		// CUDA refuses a graph that allocates memory, as a library's can.
-		if node, status = l.GraphAddGraph(on, at.Graph, at.After, at.Count, c.Graph.(*graph).handle); !status.OK() {
+		node, status = l.GraphAddGraph(on, at.Graph, at.After, at.Count, c.Graph.(*graph).handle)
+		if !status.OK() {
 			return 0, l.failAs(driver.ErrUnsupportedFeature, status, driver.ErrInvalidValue, driver.ErrInvalidOperation)
 		}
 	default:

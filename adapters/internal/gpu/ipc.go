@@ -14,7 +14,8 @@ var (
 
 // readToken fills in the bytes of a vendor's handle.
 func (l *Library) readToken(handle, token []byte) error {
-	if copy(handle, token); len(token) != len(handle) {
+	copy(handle, token)
+	if len(token) != len(handle) {
 		return driver.Errorf(driver.ErrInvalidIPCHandle, "%s's handles have %d bytes, not %d", l.vendor.Platform, len(handle), len(token))
 	}
 	return nil

@@ -70,7 +70,8 @@ func (l *Library) readVersion(handle ffi.Library, symbols []Symbol) error {
 	if !status.OK() {
 		return l.failAs(driver.ErrUninitialized, status)
 	}
-	if l.Release = l.vendor.Decode(int(number)); l.Release < l.vendor.Oldest {
+	l.Release = l.vendor.Decode(int(number))
+	if l.Release < l.vendor.Oldest {
 		return driver.Errorf(driver.ErrUnsupportedVersion, "%s %v is older than %v", l.vendor.Platform, l.Release, l.vendor.Oldest)
 	}
 	return nil

@@ -15,7 +15,8 @@ var (
 
 func (s *survey) rdma() (info driver.RDMAInfo) {
 	l := s.lib
-	if info.Supported = s.affirms(l.AttrRDMA); !info.Supported {
+	info.Supported = s.affirms(l.AttrRDMA)
+	if !info.Supported {
 		return info
 	}
 	options, _ := s.answer(l.AttrRDMAFlushOptions)

@@ -31,7 +31,8 @@ func (q *queue) byMapping(dst, src uintptr, size int, submit func(offset uintptr
 		if part >= size {
 			return status
 		}
-		if status = submit(offset, part); !status.OK() {
+		status = submit(offset, part)
+		if !status.OK() {
 			return status
 		}
 		offset, size = offset+uintptr(part), size-part
@@ -58,7 +59,8 @@ func (q *queue) copyRows(dst, src uintptr, rect driver.Rect) (status ffi.Status)
 	l := q.lib
 	if rect.Height > 1 && max(rect.DstPitch, rect.SrcPitch) <= q.device.maxPitch {
 		// CUDA may also refuse a pitch that it did not choose itself.
-		if status = l.backend.Copy2D(q.entered, dst, src, rect, q.stream); status.Code != l.InvalidValue {
+		status = l.backend.Copy2D(q.entered, dst, src, rect, q.stream)
+		if status.Code != l.InvalidValue {
 			return status
 		}
 	}

@@ -86,7 +86,8 @@ func (p *poller) spin(ctx context.Context, on askers, ready func(ffi.Caller) (bo
 	if company > maxAskers && ctx.Err() == nil {
 		return false, nil
 	}
-	if ask(on.once); over || company > maxSpinners || p.sleepers.Load() > crowd {
+	ask(on.once)
+	if over || company > maxSpinners || p.sleepers.Load() > crowd {
 		return over, err
 	}
 	for start := time.Now(); !over; ask(on.inBurst) {
@@ -152,7 +153,8 @@ func (p *poller) run() {
 			return
 		}
 		start := time.Now()
-		if watches = slices.DeleteFunc(watches, (*watch).poll); len(watches) > 0 {
+		watches = slices.DeleteFunc(watches, (*watch).poll)
+		if len(watches) > 0 {
 			p.pause(time.Since(watches[len(watches)-1].since), time.Since(start))
 		}
 	}
@@ -225,7 +227,8 @@ func (w *watch) sleep(ctx context.Context) error {
 	if w.ended {
 		return w.err
 	}
-	if w.sleepers--; w.sleepers == 0 {
+	w.sleepers--
+	if w.sleepers == 0 {
 		w.endLocked(nil)
 	}
 	return ctx.Err()

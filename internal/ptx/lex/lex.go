@@ -140,7 +140,8 @@ func (l *Lexer) SkipBlock() {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				l.end = i + 1
 				l.Advance()
 				return
@@ -233,7 +234,8 @@ func (l *Lexer) Advance() {
 			if past := l.aside(start); text[start] == '"' && l.err == nil {
 				end = past
 			} else if past > start {
-				if l.tokens++; l.tokens > l.limit {
+				l.tokens++
+				if l.tokens > l.limit {
 					l.refuse()
 					return
 				}
@@ -243,7 +245,8 @@ func (l *Lexer) Advance() {
 		default:
 		}
 		l.start, l.end = start, end
-		if l.tokens++; l.tokens > l.limit || end-start > MaxTokenSize {
+		l.tokens++
+		if l.tokens > l.limit || end-start > MaxTokenSize {
 			l.refuse()
 		}
 		return

@@ -36,7 +36,8 @@ func (l *List[T]) Remove(i int) {
 	}
 	var zero T
 	l.items[l.head] = zero
-	if l.head++; l.head == len(l.items) {
+	l.head++
+	if l.head == len(l.items) {
 		l.items, l.head = l.items[:0], 0
 	}
 }

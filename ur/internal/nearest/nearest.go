@@ -111,7 +111,8 @@ func identifiers(symbol string) iter.Seq2[string, bool] {
 			word := rest[digits : digits+length]
 			rest = rest[digits+length:]
 			isOwn := !named && (!nested || !startsWithDigit(strings.TrimPrefix(rest, "L")))
-			if named = named || isOwn; !yield(word, isOwn) {
+			named = named || isOwn
+			if !yield(word, isOwn) {
 				return
 			}
 		}

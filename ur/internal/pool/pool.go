@@ -96,7 +96,8 @@ func (p *Pool) Take(size int, fit Fit) *Block {
 	if b == nil {
 		return nil
 	}
-	if b.segment.taken++; b.segment.taken == 1 {
+	b.segment.taken++
+	if b.segment.taken == 1 {
 		p.idle.remove(b.segment)
 	}
 	p.stats.Hits++
@@ -168,7 +169,8 @@ func (p *Pool) Put(b *Block) []*Segment {
 		return []*Segment{s}
 	}
 	p.heap.put(b)
-	if s.taken--; s.taken > 0 {
+	s.taken--
+	if s.taken > 0 {
 		return nil
 	}
 	if s.Size > p.limit {
@@ -230,7 +232,8 @@ func (p *Pool) ShrinkIdle(s *Segment) []*Segment {
 func (p *Pool) Book(s *Segment) {
 	// The allocation counts from now, although others may be freed before the driver answers.
 	// One that goes ahead without room does so because of the other booked ones, so they count too.
-	if s.peak = p.stats.Allocated + s.wanted; p.Excess(s) > 0 {
+	s.peak = p.stats.Allocated + s.wanted
+	if p.Excess(s) > 0 {
 		s.peak += p.bookedBlocks
 	}
 	p.booked, p.bookedBlocks = p.booked+s.Size, p.bookedBlocks+s.wanted
@@ -326,7 +329,8 @@ func (p *Pool) Evicted() int { return p.evicted }
 // Find reports whether an address is in a segment, and returns the allocated block there, if any.
 func (p *Pool) Find(addr uintptr) (found *Block, inside bool) {
 	p.segments.DescendLessOrEqual(extent{base: addr}, func(e extent) bool {
-		if inside = addr-e.base < uintptr(e.segment.Size); inside {
+		inside = addr-e.base < uintptr(e.segment.Size)
+		if inside {
 			if b := e.segment.find(addr); b.state == allocated {
 				found = b
 			}

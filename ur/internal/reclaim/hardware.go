@@ -88,7 +88,8 @@ func (h *Hardware) Leave() {
 	}
 	process.mu.Lock()
 	defer process.mu.Unlock()
-	if h.runtimes--; h.runtimes == 0 {
+	h.runtimes--
+	if h.runtimes == 0 {
 		delete(process.hardware, h.key)
 	}
 }
@@ -130,7 +131,8 @@ func (h *Hardware) ChargeShared(size int, oversubscribe bool) error {
 
 // RefundShared undoes ChargeShared.
 func (h *Hardware) RefundShared(size int) {
-	if h.sharedBytes.Add(-int64(size)); h.whole != h {
+	h.sharedBytes.Add(-int64(size))
+	if h.whole != h {
 		h.whole.RefundShared(size)
 	}
 }

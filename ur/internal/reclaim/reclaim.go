@@ -162,7 +162,8 @@ func (r *Reclaimer) advanceAll(heads []stream.Fence) []stream.Fence {
 	kept := r.lines[:0]
 	for _, l := range r.lines {
 		r.advance(l)
-		if l.listed = l.entries.Len() > 0; l.listed {
+		l.listed = l.entries.Len() > 0
+		if l.listed {
 			kept, heads = append(kept, l), append(heads, l.entries.Oldest().fence)
 		}
 	}
@@ -194,7 +195,8 @@ func (r *Reclaimer) collect(mayBlock bool) {
 func (r *Reclaimer) Oldest(l *Line) (fence stream.Fence, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.advance(l); l.entries.Len() == 0 {
+	r.advance(l)
+	if l.entries.Len() == 0 {
 		return fence, false
 	}
 	return l.entries.Oldest().fence, true

@@ -130,7 +130,8 @@ func (r *Reclaimer) runIdle(releases []*Release, idle func(*Release) bool) (ran 
 		}
 		claimed := false
 		if !idle(release) || !release.Place.whileIdle(func() {
-			if claimed = r.claim(release); claimed {
+			claimed = r.claim(release)
+			if claimed {
 				err = cmp.Or(err, release.Run())
 			}
 		}) {

@@ -25,7 +25,8 @@ func (p *Pool) obtain(ctx context.Context, request Request) (*pool.Block, error)
 	}
 	need := need{place: p.place, host: p.host, size: s.Size, available: func() (int, bool) { return p.source.Available(request) }}
 	err = p.r.retry(ctx, need, err, func() (err error) {
-		if b = p.take(&request, pool.Any, fullSearch); b == nil {
+		b = p.take(&request, pool.Any, fullSearch)
+		if b == nil {
 			b, err = p.grow(request, p.book(&request, true))
 		}
 		return err
@@ -65,7 +66,8 @@ func (p *Pool) admit(ctx context.Context, request *Request) (*pool.Block, *pool.
 		if !wait {
 			return nil, p.book(request, true), nil
 		}
-		if w.pause(p.place, drain); drain && r.releaseDue() {
+		w.pause(p.place, drain)
+		if drain && r.releaseDue() {
 			continue
 		}
 		if err := w.nap(); err != nil {
@@ -339,7 +341,8 @@ func (r *Reclaimer) Await(ctx context.Context, release Release) (ran bool, err e
 		result <- run()
 		return nil
 	}
-	if _ = r.release(nil, stream.Fence{}, &release); len(result) == 0 {
+	_ = r.release(nil, stream.Fence{}, &release)
+	if len(result) == 0 {
 		err = r.detached(ctx, func() error { return r.drain(ctx, []*Release{&release}) })
 	}
 	if err != nil && r.claim(&release) {

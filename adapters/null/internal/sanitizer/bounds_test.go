@@ -114,7 +114,8 @@ func TestAFlagThatEveryBlockReleasesStaysSmall(t *testing.T) {
 		launch(b.NewQueue(0, "queue"), blocks, func(t *Threads, block int) {
 			own := Access{Site: benchSite, Kind: Write, Lanes: 1, Size: 4, First: modelBase + pageSize + 4*uint64(block), Values: make([]byte, 4)}
 			ticket := Access{Site: benchSite, Kind: Update, Scope: DeviceScope, Ordering: Acquire, Lanes: 1, Size: 4, First: modelBase}
-			if t.Global(&own); fenced || block != 3 {
+			t.Global(&own)
+			if fenced || block != 3 {
 				ticket.Ordering |= Release
 			}
 			t.Global(&ticket)

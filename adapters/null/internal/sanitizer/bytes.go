@@ -59,7 +59,8 @@ func (s byteSet) runs() iter.Seq2[uint, uint] {
 		for !s.empty() {
 			start := s.first()
 			end := wholeLine.minus(s.or(bytesBelow(start))).first()
-			if s = s.minus(bytesBelow(end)); !yield(start, end-start) {
+			s = s.minus(bytesBelow(end))
+			if !yield(start, end-start) {
 				return
 			}
 		}

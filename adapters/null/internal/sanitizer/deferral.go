@@ -64,7 +64,8 @@ func (t *Threads) PutOffGlobal(a *Access) bool {
 	}
 	d := w.deferral
 	if d == nil || d.revoked.Load() || w.log.full() {
-		if d = t.prepareLog(w, low); d == nil {
+		d = t.prepareLog(w, low)
+		if d == nil {
 			return false
 		}
 	}
@@ -152,7 +153,8 @@ func (t *Threads) endDeferral(w *window) {
 	w.deferral, w.log = nil, nil
 	t.sanitizer.mu.Lock()
 	revoked := d.revoked.Load()
-	if d.ended = true; revoked {
+	d.ended = true
+	if revoked {
 		r.takeDeferrals(func(other *deferral) bool { return other == d })
 	}
 	t.sanitizer.mu.Unlock()
@@ -175,7 +177,8 @@ func (t *Threads) stopDeferring() {
 // beginWriting comes before a goroutine's first write through a window.
 func (t *Threads) beginWriting(w *window) {
 	r := w.Region
-	if w.writes = true; r.IsExempt() {
+	w.writes = true
+	if r.IsExempt() {
 		return
 	}
 	for _, own := range t.windows {

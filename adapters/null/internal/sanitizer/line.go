@@ -142,7 +142,8 @@ func (t *Threads) visit(l *line) {
 		needless = t.compare(l, true)
 	}
 	if n.agreed {
-		if l.agreed = true; len(l.accesses) >= maxAgreed {
+		l.agreed = true
+		if len(l.accesses) >= maxAgreed {
 			l.unlisted = true
 			return
 		}
@@ -165,7 +166,8 @@ func (t *Threads) compare(l *line, replace bool) (needless byteSet) {
 		if !o.bytes.meets(touched) {
 			continue
 		}
-		if t.meet(o, excused, &others, replace); o.bytes.empty() {
+		t.meet(o, excused, &others, replace)
+		if o.bytes.empty() {
 			last := len(list) - 1
 			*o, list[last].block = list[last], nil
 			list, i = list[:last], i-1
@@ -174,7 +176,8 @@ func (t *Threads) compare(l *line, replace bool) (needless byteSet) {
 	if !replace {
 		return byteSet{}
 	}
-	if l.accesses = list; len(list) == 0 {
+	l.accesses = list
+	if len(list) == 0 {
 		l.agreed, l.unlisted = false, false
 	}
 	if l.crowdedBy != n.block.command || l.crowdedManner != n.manner {
@@ -211,7 +214,8 @@ func (t *Threads) meet(o *access, excused byteSet, others *rivals, replace bool)
 	overlap := o.bytes.and(n.bytes)
 	open := t.unordered(o, overlap)
 	if conflict && !open.empty() && !t.agrees(o, open, excused) && !t.hasObserved(o, open) {
-		if t.reportRace(o, open); n.manner == plainWrite {
+		t.reportRace(o, open)
+		if n.manner == plainWrite {
 			open = byteSet{} // it has had its report
 		}
 	}

@@ -217,7 +217,8 @@ func (o *order) setHost(host *past) {
 		}
 		return q.retiredBy(host.epoch)
 	})
-	if o.host = host.seal(); o.unfinished == 0 {
+	o.host = host.seal()
+	if o.unfinished == 0 {
 		o.settled, o.suspects = host, nil
 	}
 	asCommand := &Command{queue: &o.hostQueue, serial: host.epoch, before: &past{clock: host.clock, epoch: host.epoch}}

@@ -124,7 +124,8 @@ func (t *Threads) Shared(a *Access) {
 			l.unset, l.computed = l.unset.minus(v.bytes).or(unset), l.computed.minus(v.bytes).or(computed)
 			m.sumUp(index)
 		} else if l.unset.meets(v.bytes) {
-			if a.findUnset(v.active, l.unset, l.computed); a.Kind >= Update {
+			a.findUnset(v.active, l.unset, l.computed)
+			if a.Kind >= Update {
 				l.unset = l.unset.minus(v.bytes)
 				m.sumUp(index)
 			}
@@ -157,7 +158,8 @@ func (t *Threads) PutOffShared(a *Access) bool {
 	}
 	all := logged
 	for _, state := range m.states[first : last+1] {
-		if all &= state; state&(written|partlyUnset|awaitsCopy) != 0 {
+		all &= state
+		if state&(written|partlyUnset|awaitsCopy) != 0 {
 			return false
 		}
 	}

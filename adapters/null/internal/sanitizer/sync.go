@@ -49,7 +49,8 @@ func (t *Threads) change(index int, lanes uint32, edit func(*knowledge)) {
 	t.eachKnowledge(index, lanes, func(old *knowledge, same uint32) {
 		k := &t.edited
 		*k = *old
-		if edit(k); *k == *old {
+		edit(k)
+		if *k == *old {
 			return
 		}
 		if k.known != old.known {
@@ -236,7 +237,8 @@ func (t *Threads) Observe(a *Access, global bool) {
 	var page *page // the last one, with no channels
 	eachWord(a, a.Lanes, func(addr uint64, same uint32) {
 		if last := len(t.observed) - 1; last < 0 || t.observed[last] != addr {
-			if t.observed = append(t.observed, addr); last+1 == 2*maxObserved {
+			t.observed = append(t.observed, addr)
+			if last+1 == 2*maxObserved {
 				t.observed = slices.Delete(t.observed, 0, maxObserved)
 			}
 		}
@@ -332,7 +334,8 @@ func (t *Threads) SyncLanes(index int, lanes uint32, whole bool) {
 		return
 	}
 	t.now++
-	if w.synced = t.now; w.diverse {
+	w.synced = t.now
+	if w.diverse {
 		t.pool(&m, index, allLanes)
 		for lane := range w.lanes {
 			w.lanes[lane] = &m.pooled

@@ -330,7 +330,8 @@ func (a *Access) findUnset(lanes uint32, unset, computed byteSet) {
 func (a *Access) storedUnset(lanes uint32) (unset, computed byteSet) {
 	for lane := range eachLane(lanes & a.Unset.Lanes) {
 		some := bytesAt(uint(a.Addr(lane)%lineSize), a.Unset.Bytes[lane])
-		if unset = unset.or(some); a.Unset.Computed>>lane&1 != 0 {
+		unset = unset.or(some)
+		if a.Unset.Computed>>lane&1 != 0 {
 			computed = computed.or(some)
 		}
 	}

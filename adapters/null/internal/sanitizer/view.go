@@ -140,7 +140,8 @@ func mergeFacts(merged, a, b []fact, floor uint64) []fact {
 		if f.time <= floor || whole.implies(f) || len(merged) > 0 && merged[len(merged)-1].implies(f) {
 			continue
 		}
-		if merged = append(merged, f); f.warp == everyWarp {
+		merged = append(merged, f)
+		if f.warp == everyWarp {
 			whole = f
 		}
 	}

@@ -88,7 +88,8 @@ func (a *arena) discard(addr, size uintptr) {
 
 // give undoes one take.
 func (a *arena) give() {
-	if a.live--; a.live == 0 && a != a.set.current {
+	a.live--
+	if a.live == 0 && a != a.set.current {
 		a.set.retire(a)
 	}
 }

@@ -123,7 +123,8 @@ func (s *Space) linger(a *Allocation) bool {
 func (s *Space) sweep() {
 	for range min(len(s.lingering), 2) {
 		a := s.lingering[0]
-		if s.lingering = s.lingering[1:]; !s.linger(a) {
+		s.lingering = s.lingering[1:]
+		if !s.linger(a) {
 			s.vacate(a)
 		}
 	}

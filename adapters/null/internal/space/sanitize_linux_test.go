@@ -115,7 +115,8 @@ func TestForbidCoversWholePagesAndTheAllocationsEnd(t *testing.T) {
 	a := fresh(t, s, driver.MemoryHost, 3*int(pageSize)+10)
 	caught := func(access func(uintptr)) (pages []uintptr) {
 		for page := range uintptr(4) {
-			if access(a.Base + page*pageSize); len(s.Touches()) > 0 {
+			access(a.Base + page*pageSize)
+			if len(s.Touches()) > 0 {
 				pages = append(pages, page)
 			}
 		}

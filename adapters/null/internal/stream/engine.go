@@ -67,7 +67,8 @@ func (e *Engine) run(ctx context.Context, work Work) {
 func (e *Engine) count(change int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.running += change; e.running == 0 && e.ctx.Err() != nil {
+	e.running += change
+	if e.running == 0 && e.ctx.Err() != nil {
 		e.settle()
 	}
 }

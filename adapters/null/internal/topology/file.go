@@ -184,7 +184,8 @@ func (t *Topology) twin(device int) int {
 
 // describe takes the values that are not zero.
 func (d *Device) describe(name string, id uuid, memory int) error {
-	if name = strings.TrimSpace(name); strings.ContainsFunc(name, unicode.IsControl) {
+	name = strings.TrimSpace(name)
+	if strings.ContainsFunc(name, unicode.IsControl) {
 		return fmt.Errorf("%q holds a control character", name)
 	}
 	if len(name) > 255 {

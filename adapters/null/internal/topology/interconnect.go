@@ -33,7 +33,8 @@ type Interconnect string
 // UnmarshalText reads a known kind in any letter case.
 func (i *Interconnect) UnmarshalText(text []byte) error {
 	kind, rating, rated := strings.Cut(strings.TrimSpace(string(text)), " ")
-	if kind = strings.ToUpper(kind); kind == "SOC" { // its name in old drivers
+	kind = strings.ToUpper(kind)
+	if kind == "SOC" { // its name in old drivers
 		kind = "SYS"
 	}
 	if kindSpeed(kind) == 0 {
@@ -52,7 +53,8 @@ func (i *Interconnect) UnmarshalText(text []byte) error {
 
 // reportedInterconnect also keeps a label that only a later version knows, if it is fit to print.
 func reportedInterconnect(label string) (i Interconnect) {
-	if label = strings.TrimSpace(label); i.UnmarshalText([]byte(label)) != nil && printableLabel.MatchString(label) {
+	label = strings.TrimSpace(label)
+	if i.UnmarshalText([]byte(label)) != nil && printableLabel.MatchString(label) {
 		return Interconnect(label)
 	}
 	return i

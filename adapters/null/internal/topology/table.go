@@ -133,7 +133,8 @@ func findTables(lines []line, problems *yamlfile.Problems) (tables []*table) {
 	for i, l := range lines {
 		switch {
 		case open.takes(l):
-			if open.rows = append(open.rows, l); len(open.rows) == 1 {
+			open.rows = append(open.rows, l)
+			if len(open.rows) == 1 {
 				tables = append(tables, open)
 			}
 			start = i + 1

@@ -108,7 +108,8 @@ func (t *Topology) Edit(p Pair, edit func(*Link)) error {
 }
 
 func (t *Topology) set(p Pair, link Link) {
-	if t.Links[p] = link; link == (Link{}) {
+	t.Links[p] = link
+	if link == (Link{}) {
 		delete(t.Links, p)
 	}
 }

@@ -23,7 +23,8 @@ func machine(devices int, edit func(*report.Link)) *report.P2P {
 	}
 	for _, p := range r.Paths() {
 		l := report.Link{Path: p, Access: true, Route: driver.RouteDirect, Finding: report.Finding{Verdict: report.OK}}
-		if setSpeed(&l, 50); !p.IsHostLink() {
+		setSpeed(&l, 50)
+		if !p.IsHostLink() {
 			setSpeed(&l, 100)
 			l.Atomics, l.Staged = true, stat(25)
 		}
@@ -61,7 +62,8 @@ func stage(l *report.Link) {
 
 func offFabric(d report.Endpoint) func(*report.Link) {
 	return func(l *report.Link) {
-		if l.Interconnect = "NV18"; l.Joins(d) {
+		l.Interconnect = "NV18"
+		if l.Joins(d) {
 			l.Interconnect = "SYS"
 			setSpeed(l, 22)
 		}
@@ -99,13 +101,15 @@ func TestWhatIsAConcern(t *testing.T) {
 		})), "slow 1>0"},
 		"PCIe beside NVLink, unlabelled": {machine(3, on(func(l *report.Link) { l.Atomics = false; setSpeed(l, 24) }, "0 -> 1")), ""},
 		"two widths by design": {machine(4, peers(func(l *report.Link) {
-			if l.Interconnect = "NV2"; l.From < l.To {
+			l.Interconnect = "NV2"
+			if l.From < l.To {
 				l.Interconnect = "NV1"
 				setSpeed(l, 50)
 			}
 		})), ""},
 		"a pair that lost NVLinks": {machine(3, peers(func(l *report.Link) {
-			if l.Interconnect = "NV18"; l.Name() == "0 -> 1" {
+			l.Interconnect = "NV18"
+			if l.Name() == "0 -> 1" {
 				l.Interconnect = "NV6"
 				setSpeed(l, 33)
 			}
@@ -118,7 +122,8 @@ func TestWhatIsAConcern(t *testing.T) {
 		"a bridged pair and a third":                      {machine(3, peers(offFabric(2))), ""},
 		"a switch port shared by all of a device's links": {machine(5, peers(func(l *report.Link) { l.AtOnce = stat(25) })), ""},
 		"a fast link beside slow ones": {machine(4, peers(func(l *report.Link) {
-			if l.AtOnce = stat(100); l.From/2 != l.To/2 {
+			l.AtOnce = stat(100)
+			if l.From/2 != l.To/2 {
 				l.Atomics, l.Staged, l.AtOnce = false, nil, stat(5)
 				setSpeed(l, 10)
 			}

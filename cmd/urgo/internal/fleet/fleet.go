@@ -30,7 +30,8 @@ func Compare(nodes []Node, tolerance float64) (*report.Fleet, error) {
 		errs    []error
 	)
 	for _, n := range nodes {
-		if errs = append(errs, n.Err); n.Err == nil {
+		errs = append(errs, n.Err)
+		if n.Err == nil {
 			reports = append(reports, n.Report)
 		}
 	}

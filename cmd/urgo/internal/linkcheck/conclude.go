@@ -40,7 +40,8 @@ func (t *trial) conclude(interrupted bool) (known bool) {
 		worst = within(outcome{Finding: report.Finding{Verdict: report.Timeout, Detail: late}, Symptom: tooSlow}, t.r.Timeout)
 	}
 	t.r.bystanders[l.Path] = worst.Symptom.isNoFaultOfTheLink()
-	if l.Finding = worst.Finding; l.Verdict == report.OK {
+	l.Finding = worst.Finding
+	if l.Verdict == report.OK {
 		l.Speeds, l.GBPerS = t.speeds, t.speeds.Bandwidth.Median
 	} else {
 		l.Directions, l.LikelyCauses = directions, likelyCauses(t.r.report.Machine, l, worst.Symptom)

@@ -64,7 +64,8 @@ func (c *connection) open(rt *ur.Runtime) (err error) {
 	if err := c.openContext(rt, &c.from, to); err != nil {
 		return err
 	}
-	if c.to.context = c.from.context; c.noKernels == nil {
+	c.to.context = c.from.context
+	if c.noKernels == nil {
 		c.loadKernels()
 	}
 	return nil

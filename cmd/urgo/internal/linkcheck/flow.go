@@ -41,7 +41,8 @@ func (w *worker) allAtOnce(req request) (each []reply, err error) {
 	each, flows := make([]reply, len(req.Paths)), make([]*flow, len(req.Paths))
 	for i, path := range req.Paths {
 		flows[i], err = c.newFlow(path)
-		if each[i].outcome = judge(err); each[i].Verdict.Failed() {
+		each[i].outcome = judge(err)
+		if each[i].Verdict.Failed() {
 			return nil, err
 		}
 	}
@@ -53,7 +54,8 @@ func (w *worker) allAtOnce(req request) (each []reply, err error) {
 			continue
 		}
 		err := f.arrived()
-		if each[i].outcome = judge(err); each[i].Verdict == report.Error {
+		each[i].outcome = judge(err)
+		if each[i].Verdict == report.Error {
 			return nil, err
 		}
 		each[i].Speeds.Bandwidth = sumUp(f.times, func(ns float64) float64 { return float64(burst*c.size) / ns })
@@ -96,7 +98,8 @@ func (c *crowd) newFlow(path report.Path) (*flow, error) {
 // hostFlow has a context of its own, which puts its pinned memory on the device's NUMA node.
 func (c *crowd) hostFlow(path report.Path) (*flow, error) {
 	p, err := c.alone(path.Devices()[0])
-	if c.made.add(p.made.run); err != nil {
+	c.made.add(p.made.run)
+	if err != nil {
 		return nil, err
 	}
 	b, err := p.newBuffer(p.from, report.Plain, c.size)

@@ -104,7 +104,8 @@ func (w *worker) borrow(path report.Path, handle ur.IPCHandle) (err error) {
 	}
 	// A kernel is sure to cross the link from this side, where a driver may route a copy as it likes.
 	across := p.copyByKernel
-	if p.loadKernels(); p.noKernels != nil {
+	p.loadKernels()
+	if p.noKernels != nil {
 		across = func(dst, src buffer) transfer {
 			return transfer{queue: p.local.queue, enqueue: func() error { return p.local.queue.Copy(dst.memory, src.memory) }}
 		}

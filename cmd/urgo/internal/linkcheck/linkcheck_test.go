@@ -274,7 +274,8 @@ func TestAnInterruptionIsNoVerdict(t *testing.T) {
 
 func TestOnlyALinkThatStaysSlowIsBlamed(t *testing.T) {
 	compare := func(r *report.P2P) {
-		if r.Baseline = (&report.Comparison{}); r.ByPath()[forward].GBPerS < 10 {
+		r.Baseline = (&report.Comparison{})
+		if r.ByPath()[forward].GBPerS < 10 {
 			r.Baseline.Changes = []report.Change{{Path: forward, Kind: report.Slower}}
 		}
 	}

@@ -122,7 +122,8 @@ func machine(name string) driver.Adapter {
 		}))
 	case "driver prints":
 		return pair(null.Kernel("count", func(w *null.Item, counter null.Ptr[uint32]) {
-			if null.AtomicAdd(counter, 1); w.GlobalID(0) == 0 {
+			null.AtomicAdd(counter, 1)
+			if w.GlobalID(0) == 0 {
 				fmt.Println("hello from the driver")
 			}
 		}))

@@ -37,7 +37,8 @@ type task struct {
 var tasks = func() (all []task) {
 	for _, mechanism := range report.Mechanisms() {
 		for _, memory := range report.Memories() {
-			if all = append(all, task{mechanism, memory, mechanism == report.Load}); mechanism == report.Copy {
+			all = append(all, task{mechanism, memory, mechanism == report.Load})
+			if mechanism == report.Copy {
 				all = append(all, task{mechanism, memory, true})
 			}
 		}

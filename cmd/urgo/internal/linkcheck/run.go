@@ -103,7 +103,8 @@ func (r *run) askClaims(ctx context.Context) {
 // unjudged returns what is known of a link before it is tried.
 func (r *run) unjudged(path report.Path) report.Link {
 	l := report.Link{Path: path, Route: ur.RouteStaged, Logical: r.report.WithinGPU(path), Interconnect: r.report.Interconnect(path)}
-	if l.Access, l.Atomics = path.IsHostLink() || r.claims[path].Access, r.claims[path].Atomics; l.Access {
+	l.Access, l.Atomics = path.IsHostLink() || r.claims[path].Access, r.claims[path].Atomics
+	if l.Access {
 		l.Route = ur.RouteDirect
 	}
 	return l

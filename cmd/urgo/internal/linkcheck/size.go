@@ -51,7 +51,8 @@ func (r *run) chooseSizes(ctx context.Context) error {
 	// Most of the free memory is left to other programs.
 	r.Size = cmp.Or(r.Size, min(size, powerOfTwo(max(least/4, report.MinCopySize))))
 	r.report.Size, r.checkSize = r.Size, min(checkSize, r.Size)/wordSize*wordSize
-	if r.kernelSize = r.Size / wordSize * wordSize; r.report.Simulated {
+	r.kernelSize = r.Size / wordSize * wordSize
+	if r.report.Simulated {
 		r.kernelSize = r.checkSize
 	}
 	// With all links at once, a device holds one buffer to send and one for each peer.

@@ -34,7 +34,8 @@ func (r *run) check(ctx context.Context, path report.Path) (link report.Link, kn
 		return link, true
 	}
 	began := time.Now()
-	if link, known = r.tryUntilSure(ctx, path); link.Verdict == report.Timeout {
+	link, known = r.tryUntilSure(ctx, path)
+	if link.Verdict == report.Timeout {
 		r.hangTime += time.Since(began)
 	}
 	return link, known

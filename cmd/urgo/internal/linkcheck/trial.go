@@ -57,7 +57,8 @@ func (t *trial) run(ctx context.Context) {
 	case err != nil:
 		t.own = judge(err)
 	case t.withinProcess(ctx) && t.r.IPC && t.link.Route == ur.RouteDirect && !t.link.IsHostLink():
-		if t.ipc = t.r.throughIPC(ctx, t.link.Path); t.ipc.Verdict == "" {
+		t.ipc = t.r.throughIPC(ctx, t.link.Path)
+		if t.ipc.Verdict == "" {
 			t.speeds = report.Speeds{} // it was interrupted, so the link is not known to be sound
 		}
 	}
@@ -99,7 +100,8 @@ func (t *trial) connectAndVerify(ctx context.Context) bool {
 			}
 			return false
 		}
-		if t.link.Route = answer.Route; t.runTasks(ctx) {
+		t.link.Route = answer.Route
+		if t.runTasks(ctx) {
 			return true
 		}
 		// An error can leave a device unable to work, so the other tasks get a new worker.
@@ -117,7 +119,8 @@ func (t *trial) taskFailed() bool {
 // step makes one request, and reports whether it succeeded.
 func (t *trial) step(ctx context.Context, req request) (reply, bool) {
 	answer := t.r.worker.call(ctx, req)
-	if t.own = answer.outcome; t.own.Verdict != report.OK {
+	t.own = answer.outcome
+	if t.own.Verdict != report.OK {
 		t.r.retire(0)
 	}
 	return answer, t.own.Verdict == report.OK
@@ -193,7 +196,8 @@ func (t *trial) runTasks(ctx context.Context) (sound bool) {
 				return false
 			}
 			t.answers[running[answer.ID]] = answer.outcome
-			if delete(running, answer.ID); answer.ID == worker.lastID {
+			delete(running, answer.ID)
+			if answer.ID == worker.lastID {
 				turn = nil
 			}
 		case <-ctx.Done():

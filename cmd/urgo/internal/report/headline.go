@@ -77,7 +77,8 @@ func (h *headline) culprits(failures []*Link) {
 	var devices []Endpoint
 	for _, l := range failures {
 		if l.Culprit != nil && !slices.Contains(devices, *l.Culprit) {
-			if devices = append(devices, *l.Culprit); len(devices) == 1 {
+			devices = append(devices, *l.Culprit)
+			if len(devices) == 1 {
 				h.say("The fault is in %v. %s", h.Device(*l.Culprit).Identity(), l.failure())
 			}
 		}

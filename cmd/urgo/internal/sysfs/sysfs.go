@@ -101,7 +101,8 @@ func Read(sys fs.FS, address string) *Facts {
 			f.Root = part
 		}
 	}
-	if route = append(route, address); hasOwnSwitch(sys, route) {
+	route = append(route, address)
+	if hasOwnSwitch(sys, route) {
 		route = route[:len(route)-2]
 		f.Bridges[len(route)-1].InGPU, f.Bridges[len(route)].InGPU = true, true
 	}

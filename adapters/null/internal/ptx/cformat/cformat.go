@@ -138,7 +138,8 @@ func (c conversion) integer(args Args) string {
 	case 'o':
 		base = 8
 	case 'x', 'X':
-		if base = 16; c.has("#") && value != 0 {
+		base = 16
+		if c.has("#") && value != 0 {
 			prefix = "0x"
 		}
 	}
@@ -155,7 +156,8 @@ func (c conversion) integer(args Args) string {
 
 func (c conversion) float(x float64) string {
 	sign, verb, precision := c.sign(math.Signbit(x)), c.verb|0x20, c.precision
-	switch x = math.Abs(x); {
+	x = math.Abs(x)
+	switch {
 	case math.IsNaN(x):
 		return c.pad(sign, "nan", false)
 	case math.IsInf(x, 0):
@@ -179,7 +181,8 @@ func (c conversion) float(x float64) string {
 	if trims && precision > 0 {
 		digits = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
 	}
-	if digits = c.point(digits); scientific {
+	digits = c.point(digits)
+	if scientific {
 		digits += "e" + exponent
 	}
 	return c.pad(sign, digits, true)

@@ -68,7 +68,8 @@ func (f Format) Div(a, b uint64, r Rounding) uint64 {
 // Sqrt returns the square root of a.
 func (f Format) Sqrt(a uint64, r Rounding) uint64 {
 	root := f.Round(math.Sqrt(f.Value(a)), Nearest)
-	if r = r.mode(); r == Nearest || !f.finite(root) {
+	r = r.mode()
+	if r == Nearest || !f.finite(root) {
 		return root
 	}
 	// Rounding outwards keeps the sign of root*root-a, however small it is.
@@ -106,7 +107,8 @@ func sum(a, b term, r Rounding) number {
 	case a.digits == b.digits:
 		return number{negative: r.mode() == Down}
 	default:
-		if a.digits = a.digits.plus(b.digits.negated()); int64(a.digits.high) < 0 {
+		a.digits = a.digits.plus(b.digits.negated())
+		if int64(a.digits.high) < 0 {
 			a.negative, a.digits = b.negative, a.digits.negated()
 		}
 	}

@@ -163,7 +163,8 @@ func (p *probe) compare(input, got, want []byte) error {
 		if x == y || p.bound != nil && p.bound.allows(p.result, operands[0], x, y) {
 			continue
 		}
-		if wrong++; wrong <= mostListed {
+		wrong++
+		if wrong <= mostListed {
 			fmt.Fprintf(&list, "\n\t%#x: got %#x, want %#x", operands, x, y)
 		}
 	}

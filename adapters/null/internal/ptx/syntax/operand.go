@@ -26,7 +26,8 @@ func (p *parser) operandsUntil(closing string) []Operand {
 
 // push adds an operand to the list that is being read.
 func (p *parser) push(t term, elements []Operand) {
-	if p.size.Operands++; p.building {
+	p.size.Operands++
+	if p.building {
 		p.operands = append(p.operands, t.operand())
 		p.operands[len(p.operands)-1].Elements = elements
 	}
@@ -47,7 +48,8 @@ func (p *parser) operand() (t term) {
 	default:
 		t = p.expression(0)
 	}
-	if p.push(t, elements); t.kind != Address && p.Accept("|") { // a predicate may follow a destination
+	p.push(t, elements)
+	if t.kind != Address && p.Accept("|") { // a predicate may follow a destination
 		p.push(term{name: p.Name("a predicate")}, nil)
 		t = term{kind: Pair}
 		p.push(t, popped(&p.operands, from))
@@ -141,7 +143,8 @@ func (p *parser) apply(operator string, a, b uint64) uint64 {
 func (p *parser) unary() (t term) {
 	switch {
 	case p.AtName():
-		if t.name = p.Take(); p.AtDirective() {
+		t.name = p.Take()
+		if p.AtDirective() {
 			t.name = p.join(t.name, p.Take())
 		}
 	case p.AtNumber():

@@ -28,7 +28,8 @@ type parser struct {
 
 // nest counts one level of nesting, until unnest.
 func (p *parser) nest() {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		p.Fail("the nesting is deeper than the limit of %d", MaxNesting)
 	}
 }
@@ -37,7 +38,8 @@ func (p *parser) unnest() { p.depth-- }
 
 // declare counts something that the module keeps.
 func (p *parser) declare() {
-	if p.declarations++; p.declarations > MaxDeclarations {
+	p.declarations++
+	if p.declarations > MaxDeclarations {
 		p.Fail("there are more functions, parameters and variables than the limit of %d", MaxDeclarations)
 	}
 }
@@ -149,7 +151,8 @@ func (p *parser) function() *Function {
 			p.pragma()
 			continue
 		}
-		if f.Directives = append(f.Directives, p.Take()); len(f.Directives) > maxDirectives {
+		f.Directives = append(f.Directives, p.Take())
+		if len(f.Directives) > maxDirectives {
 			p.Fail("%s has more directives than the limit of %d", f.Name, maxDirectives)
 		}
 		if p.AtNumber() {
@@ -190,7 +193,8 @@ func (p *parser) block() (b *Block) {
 		b = &Block{}
 	}
 	add := func(s Statement) {
-		if p.size.Statements++; p.building {
+		p.size.Statements++
+		if p.building {
 			b.Statements = append(b.Statements, s)
 		}
 	}
@@ -269,7 +273,8 @@ func (p *parser) statement() Statement {
 		return built(p, &l)
 	}
 	for ; p.AtDirective(); p.Advance() {
-		if p.size.Operands++; p.building {
+		p.size.Operands++
+		if p.building {
 			p.modifiers = append(p.modifiers, p.Token())
 		}
 	}
@@ -285,7 +290,8 @@ func (p *parser) labelled(l *Label) {
 		l.Directive = p.Take()
 		p.until(";", func() {
 			target := p.Name("a target")
-			if p.size.Operands++; p.building {
+			p.size.Operands++
+			if p.building {
 				l.Targets = append(l.Targets, target)
 			}
 		})

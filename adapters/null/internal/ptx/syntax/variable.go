@@ -113,7 +113,8 @@ func (p *parser) declarator(v *Variable, keepValues bool) {
 		sizes[i] = sizes[i+1] * lengths[i]
 	}
 	v.Size = sizes[0]
-	if v.Initialized = p.Accept("="); !v.Initialized {
+	v.Initialized = p.Accept("=")
+	if !v.Initialized {
 		return
 	}
 	if keepValues {
@@ -133,7 +134,8 @@ func (p *parser) initializer(name string, offset int, sizes []int, yield func(In
 	if len(sizes) == 1 {
 		p.Charge(valueCharge)
 		init := Initializer{Offset: offset}
-		if p.initialValue(&init); yield != nil && !yield(init) {
+		p.initialValue(&init)
+		if yield != nil && !yield(init) {
 			p.Fail("the caller has read enough")
 		}
 		return offset + sizes[0]

@@ -220,7 +220,8 @@ func (w *warp) landDue() {
 			case committing:
 			}
 		}
-		if f.lanes, f.due = f.lanes&^f.due, 0; f.lanes == 0 {
+		f.lanes, f.due = f.lanes&^f.due, 0
+		if f.lanes == 0 {
 			q.spare = append(q.spare, f)
 		}
 		return f.lanes == 0

@@ -46,7 +46,8 @@ func (d *decoder) atomicOperation() (operation string, t typ) {
 	if d.opcode == "atom" {
 		operations += " .cas .exch"
 	}
-	switch operation = d.need(operations); operation {
+	operation = d.need(operations)
+	switch operation {
 	case ".add":
 		if d.flag(".noftz") {
 			return operation, d.typ(halfTypes)
@@ -176,7 +177,8 @@ func (u *update) applyByLane(w *warp, active mask) {
 		own := w.own(u.reference, lane, addr)
 		for i, second := range u.seconds {
 			old, err := &w.at(u.olds[i])[lane], error(nil)
-			if b, c = w.at(second)[lane], w.at(u.third)[lane]; own == nil {
+			b, c = w.at(second)[lane], w.at(u.third)[lane]
+			if own == nil {
 				*old, err = w.block.memory.Update(addr+uint64(i*u.element), u.element, change)
 				must(lane, err)
 				continue

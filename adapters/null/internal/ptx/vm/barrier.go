@@ -40,7 +40,8 @@ func (d *decoder) barrier() {
 	use := &barrierUse{count: d.constant(0)}
 	mode, trailing := d.need(".sync .arrive .red"), 0
 	d.flag(".aligned") // a promise that the executor has no need of
-	if use.arrive = mode == ".arrive"; mode == ".red" {
+	use.arrive = mode == ".arrive"
+	if mode == ".red" {
 		trailing = 1
 		switch d.need(".popc .and .or") {
 		case ".popc":
@@ -62,7 +63,8 @@ func (d *decoder) barrier() {
 	d.emit(func(w *warp, active mask) {
 		ids, counts, checked := w.register(use.id), w.register(use.count), active
 		if id, count := uint32(ids.first), uint32(counts.first); ids.form&counts.form&uniform != 0 && id < barrierCount && count%warpSize == 0 {
-			if checked = 0; active == w.live && len(w.paths) == 1 && use.tally == nil {
+			checked = 0
+			if active == w.live && len(w.paths) == 1 && use.tally == nil {
 				w.arrival = barrierArrival{id: int(id), expected: int(count), goesOn: use.arrive}
 				w.path.wait, w.parked, w.switching = at, true, true
 				return
@@ -100,7 +102,8 @@ func (b *block) arrive(w *warp) {
 	a := barrierArrival{goesOn: true}
 	for i := range w.paths {
 		p := &w.paths[i]
-		if w.path = p; p.wait.barrier == nil {
+		w.path = p
+		if p.wait.barrier == nil {
 			return
 		}
 		if i == 0 {
@@ -211,7 +214,8 @@ func (b *block) reportDeadlock() {
 			if threads[what] == 0 && len(waits) < mostListed {
 				waits = append(waits, what)
 			}
-			if threads[what] += p.lanes.count(); blamed == nil {
+			threads[what] += p.lanes.count()
+			if blamed == nil {
 				blamed, w.path = w, p
 			}
 		}

@@ -148,7 +148,8 @@ func findNthBit(word, base, offset uint64) uint64 {
 		n, direction = -n, ^uint32(0)
 	}
 	for at := uint32(base); at < 32; at += direction {
-		if n -= int64(word >> at & 1); word>>at&1 == 1 && n <= 0 {
+		n -= int64(word >> at & 1)
+		if word>>at&1 == 1 && n <= 0 {
 			return uint64(at)
 		}
 		if uint32(offset) == 0 {

@@ -61,7 +61,8 @@ func newBlock(r *run, s share) *block {
 			w.thread[axis].lanes[i%warpSize] = at
 		}
 		for axis := range thread {
-			if thread[axis]++; thread[axis] < uint64(r.Block[axis]) {
+			thread[axis]++
+			if thread[axis] < uint64(r.Block[axis]) {
 				break
 			}
 			thread[axis] = 0
@@ -111,13 +112,15 @@ func (b *block) work() (err error) {
 	}
 	for b.ctx.Err() == nil {
 		if b.share.next == b.share.end {
-			if b.share = b.take(); b.share.next >= b.share.end {
+			b.share = b.take()
+			if b.share.next >= b.share.end {
 				break
 			}
 		}
 		b.begin(point(int(b.share.next), b.Grid))
 		b.share.next++
-		if b.finish(); b.check != nil {
+		b.finish()
+		if b.check != nil {
 			b.check.End()
 		}
 	}
@@ -158,7 +161,8 @@ func (b *block) finish() {
 		case b.progress:
 			spins = 0
 		case spinning:
-			if spins++; spins >= roundsToHire && !hired {
+			spins++
+			if spins >= roundsToHire && !hired {
 				hired = true
 				b.hire(&b.share)
 				b.hire(&b.share)
@@ -170,7 +174,8 @@ func (b *block) finish() {
 
 // round gives a turn to each warp that can take one, and reports whether any spun.
 func (b *block) round() (spinning bool) {
-	if b.rounds++; b.rounds%roundsToForget == 0 {
+	b.rounds++
+	if b.rounds%roundsToForget == 0 {
 		b.forget()
 	}
 	stuck := true
@@ -192,7 +197,8 @@ func (b *block) round() (spinning bool) {
 			spinning = true
 		case preempted:
 			b.progress = true
-			if b.forget(); b.ctx.Err() != nil {
+			b.forget()
+			if b.ctx.Err() != nil {
 				return false
 			}
 		}

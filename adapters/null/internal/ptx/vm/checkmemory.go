@@ -20,14 +20,16 @@ func (c *checker) describe(w *warp, t *traits, r *reference, v *view, active mas
 	s := &w.sites[r.site]
 	a, shift := &c.global, uint64(0)
 	if s.segment != nil {
-		if a, shift = c.placeOf(spaceOf(s.base), s.segment); a == nil {
+		a, shift = c.placeOf(spaceOf(s.base), s.segment)
+		if a == nil {
 			c.local = active
 			return
 		}
 		shift -= s.base
 	}
 	c.start(a, w, t, r, active)
-	if a.Addrs, a.First = v.addrs, shift; v.addrs == nil {
+	a.Addrs, a.First = v.addrs, shift
+	if v.addrs == nil {
 		l, _ := w.addressLine(r)
 		a.First, a.Step, a.Rise = l.first+shift, l.step, l.rise
 	}
@@ -64,7 +66,8 @@ func (c *checker) describeEach(w *warp, t *traits, r *reference, active mask) {
 			continue
 		}
 		a, base := c.placeOf(p.space, p.segment)
-		switch c.offsets[lane] = base + p.at - p.addr; a {
+		c.offsets[lane] = base + p.at - p.addr
+		switch a {
 		case &c.global:
 			global |= 1 << lane
 		case &c.shared:
@@ -202,7 +205,8 @@ func (c *checker) store(w *warp, r *reference, v *view, active mask, write func(
 // beforeAtomic comes once the block's addrs hold an atomic's addresses.
 func (c *checker) beforeAtomic(w *warp, r *reference, active mask) {
 	t := w.traits()
-	if c.describe(w, t, r, nil, active); t.swaps {
+	c.describe(w, t, r, nil, active)
+	if t.swaps {
 		c.global.Kind, c.shared.Kind = sanitizer.Swap, sanitizer.Swap
 	}
 	c.access()

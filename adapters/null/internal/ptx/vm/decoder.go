@@ -96,7 +96,8 @@ func listed(word, list string) bool {
 			break
 		}
 		at += from
-		if from = at + len(word); (at == 0 || list[at-1] == ' ') && (from == len(list) || list[from] == ' ') {
+		from = at + len(word)
+		if (at == 0 || list[at-1] == ' ') && (from == len(list) || list[from] == ' ') {
 			return true
 		}
 	}

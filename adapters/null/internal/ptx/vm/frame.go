@@ -80,7 +80,8 @@ func (b *block) charge(lane, size int) {
 
 // leave takes lanes out of a frame, and keeps it for reuse once it is empty.
 func (b *block) leave(fr *frame, users mask) {
-	if fr.users &^= users; fr.users == 0 {
+	fr.users &^= users
+	if fr.users == 0 {
 		p := b.pools[fr.function.index]
 		p.spare = append(p.spare, fr)
 	}

@@ -274,7 +274,8 @@ func (c *compiler) register(s *symbol, number int) int32 {
 }
 
 func (c *compiler) newRegister(line int) int32 {
-	if c.counted++; c.counted > MaxRegisters {
+	c.counted++
+	if c.counted > MaxRegisters {
 		refuse(ErrLimit, atLine(line), "%s uses more than %d registers", c.source.Name, MaxRegisters)
 	}
 	return c.newVirtual(virtual{})

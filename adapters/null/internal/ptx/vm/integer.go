@@ -40,7 +40,8 @@ func remainder(t typ) operation {
 }
 
 func (e extension) quotient(a, b uint64) uint64 {
-	switch a, b = e.of(a), e.of(b); {
+	a, b = e.of(a), e.of(b)
+	switch {
 	case b == 0:
 		return ^uint64(0)
 	case e.sign != 0:

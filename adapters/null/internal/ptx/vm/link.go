@@ -118,7 +118,8 @@ func (p *Program) reach(entry *function) ([]*function, error) {
 		if err := size.spend(f); err != nil {
 			return nil, err
 		}
-		if p.decode(f); f.broken != nil {
+		p.decode(f)
+		if f.broken != nil {
 			return nil, f.broken
 		}
 		for _, callee := range f.callees {
@@ -162,7 +163,8 @@ func (p *Program) decode(f *function) {
 	if f.code != nil || f.broken != nil {
 		return
 	}
-	if f.broken = catching(func() { compile(p, f) }); f.broken != nil {
+	f.broken = catching(func() { compile(p, f) })
+	if f.broken != nil {
 		f.code, f.lasting, f.fresh, f.shared = nil, nil, nil, nil
 	}
 }

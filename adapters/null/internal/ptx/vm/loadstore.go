@@ -43,7 +43,8 @@ func (d *decoder) reference(address syntax.Operand, in space, access Access, siz
 			width = b32
 		}
 		var of space
-		if r.base, of = d.named(address.Name, width); in == generic && of > global {
+		r.base, of = d.named(address.Name, width)
+		if in == generic && of > global {
 			r.offset += window
 		}
 	}
@@ -196,7 +197,8 @@ func (d *decoder) store() {
 	if s := d.fixed(address, in, n*t.size()); s != nil && s.kernelArg == 0 {
 		d.emitStraight(func(w *warp, active mask) {
 			v := w.inFrame(s, address.Bits)
-			if write(w, v, active); w.unset != nil {
+			write(w, v, active)
+			if w.unset != nil {
 				w.unset.storeToFrame(values, t.size(), v, active)
 			}
 		})

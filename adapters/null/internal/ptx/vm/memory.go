@@ -141,13 +141,15 @@ func (w *warp) knows(s *site, addr uint64) bool {
 }
 
 func (w *warp) findSite(s *site, r *reference, addr uint64) {
-	if *s = (site{stamp: w.block.epoch}); r.isGlobal(addr) {
+	*s = (site{stamp: w.block.epoch})
+	if r.isGlobal(addr) {
 		base, data := w.block.memory.Window(r.access, addr)
 		s.base, s.data, s.size = base, unsafe.Pointer(unsafe.SliceData(data)), uint64(len(data))
 		return
 	}
 	p := w.locate(addr, anyLane)
-	if s.segment = p.segment; p.segment == nil || r.forbids(p.space) != "" {
+	s.segment = p.segment
+	if p.segment == nil || r.forbids(p.space) != "" {
 		return
 	}
 	s.base, s.data, s.size, s.stride = addr-p.at+p.addr, unsafe.Pointer(unsafe.SliceData(p.data)), uint64(p.size), p.stride
@@ -217,7 +219,8 @@ func (w *warp) locate(addr uint64, lane int) location {
 	if i < 0 {
 		return p
 	}
-	switch p.segment = &l.segments[i]; in {
+	p.segment = &l.segments[i]
+	switch in {
 	case shared:
 		p.data = b.shared[p.offset:]
 	case param:

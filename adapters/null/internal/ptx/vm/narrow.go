@@ -104,7 +104,8 @@ func (d *decoder) convertToTF32() {
 		case nearest:
 			a += unit/2 - 1 + a/unit%2
 		}
-		if a &^= unused; finite && f.Abs(a) >= f.Inf() {
+		a &^= unused
+		if finite && f.Abs(a) >= f.Inf() {
 			a -= unit
 		}
 		return rules.finish(a)

@@ -76,7 +76,8 @@ func (o *optimizer) forwardPresets() {
 	}
 	for _, in := range o.code {
 		for i, m := range in.copied() {
-			if forward(in.reads[i]); o.of(in.reads[i]).preset && o.of(m).writes == 1 && !o.of(m).pinned {
+			forward(in.reads[i])
+			if o.of(in.reads[i]).preset && o.of(m).writes == 1 && !o.of(m).pinned {
 				presetOf[m.register] = in.reads[i].register
 			}
 		}
@@ -154,7 +155,8 @@ func (o *optimizer) findTemporaries() {
 func (o *optimizer) placeRegisters() {
 	for i := range o.virtuals {
 		v := &o.virtuals[i]
-		if v.place = -1; v.preset || v.pinned || v.stretch != 0 && !v.temporary {
+		v.place = -1
+		if v.preset || v.pinned || v.stretch != 0 && !v.temporary {
 			v.place = o.newPlace()
 		}
 	}

@@ -37,7 +37,8 @@ func (r *register) spread() *lanes {
 var falseLanes, trueLanes = lanes{}, lanes(slices.Repeat([]uint64{1}, warpSize))
 
 func (r *register) refresh() {
-	if r.form &^= stale; r.form&asLine != 0 {
+	r.form &^= stale
+	if r.form&asLine != 0 {
 		simd.Ramp(&r.lanes, r.first, r.step, r.rise)
 	} else {
 		simd.Choose(&r.lanes, &trueLanes, &falseLanes, uint32(r.set))
@@ -87,7 +88,8 @@ func (r *register) setUniform(value uint64) {
 }
 
 func (r *register) copyFrom(from *register) {
-	if r.line, r.set, r.form = from.line, from.set, from.form; r.form&(asLine|stale) == 0 {
+	r.line, r.set, r.form = from.line, from.set, from.form
+	if r.form&(asLine|stale) == 0 {
 		r.lanes = from.lanes
 	} else {
 		r.form |= stale

@@ -107,7 +107,8 @@ func (a *author) instruction() {
 			return a.lasting(kind)
 		}
 	})
-	if a.lines = append(a.lines, guard+strings.NewReplacer("<", "{", ">", "}").Replace(text)+";"); fresh != "" {
+	a.lines = append(a.lines, guard+strings.NewReplacer("<", "{", ">", "}").Replace(text)+";")
+	if fresh != "" {
 		a.local[fresh[1]] = append(a.local[fresh[1]], fresh)
 	}
 }
@@ -203,7 +204,8 @@ func checkShortCuts(t *testing.T, seed uint64) {
 		}
 		memory.data = append(table(), make([]byte, volume(shape)*resultSize)...)
 		launch := memory.launch(1, 1)
-		if launch.Grid = shape; whole {
+		launch.Grid = shape
+		if whole {
 			launch.Grid, launch.Block, launch.Memory = launch.Block, shape, func(context.Context) Memory { return windowed{memory} }
 		}
 		if err := k.Run(t.Context(), launch); err != nil {

@@ -92,7 +92,8 @@ func (w *warp) pop(lane int, saved uint64) {
 
 // keep drops all but the first n pieces. bottom is where the frame's other variables end.
 func (s *stack) keep(n int, bottom uint64) {
-	if s.segments, s.end, s.size = s.segments[:n], bottom, 0; n > 0 {
+	s.segments, s.end, s.size = s.segments[:n], bottom, 0
+	if n > 0 {
 		top := s.segments[n-1]
 		s.end, s.size = top.addr+uint64(top.size), top.offset+top.size
 	}

@@ -96,7 +96,8 @@ func (r *reader) String(addr uint64, most int) string {
 		if c == 0 {
 			break
 		}
-		if text = append(text, c); len(text) == maxString {
+		text = append(text, c)
+		if len(text) == maxString {
 			r.fail(r.lane, "the string at %#x is longer than the limit of %d bytes", addr, maxString)
 		}
 	}

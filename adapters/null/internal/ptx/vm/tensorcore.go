@@ -44,7 +44,8 @@ func splitterOf(f float.Format) splitter {
 func (s splitter) split(x uint64) (value float64, exponent int32) {
 	field, digits := int32(x>>(s.fraction&63))&s.top, x&(1<<(s.fraction&63)-1)
 	sign := x >> (s.sign & 63) << 63
-	switch exponent = field - s.top>>1; {
+	exponent = field - s.top>>1
+	switch {
 	case field == s.top:
 		return math.Float64frombits(sign | 0x7ff<<52 | digits), nonFiniteExponent
 	case field != 0:

@@ -108,7 +108,8 @@ func (t *taint) set(lane int, bits uint64, computed bool, load *sanitizer.Load) 
 // setTaint gives the active lanes of an operand those of from, which may be nil.
 func (fr *frame) setTaint(o operand, from *taint, active mask) {
 	if t := fr.taintOf(o); t != nil && t != from {
-		if t.lanes &^= active; o.whole {
+		t.lanes &^= active
+		if o.whole {
 			t.lanes = 0
 		}
 	}
@@ -140,7 +141,8 @@ func (f *follower) run(in *instruction, active mask) {
 	var undecided mask
 	if in.guard != nil {
 		guard := fr.taintOf(in.guard)
-		if undecided = guard.among(all, 1); t.flow >= moves {
+		undecided = guard.among(all, 1)
+		if t.flow >= moves {
 			f.use(t, guard, undecided, "as a condition")
 			undecided = 0
 		}

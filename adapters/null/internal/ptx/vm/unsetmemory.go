@@ -209,7 +209,8 @@ func (c *checker) permute(w *warp, e *effects, move step) {
 		p.run(w, move)
 		restore()
 	}
-	if move(w, allLanes); stores {
+	move(w, allLanes)
+	if stores {
 		return
 	}
 	if p.cause.lanes == 0 {

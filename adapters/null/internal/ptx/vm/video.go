@@ -62,7 +62,8 @@ func (d *decoder) selected(selector string, bits, among uint64) (indices []uint6
 		d.invalid("the selector .%s does not suit it", selector)
 	}
 	for i := len(selector) - 1; i > 0; i-- {
-		if indices = append(indices, uint64(selector[i]-'0')); indices[len(indices)-1] >= among {
+		indices = append(indices, uint64(selector[i]-'0'))
+		if indices[len(indices)-1] >= among {
 			d.invalid("the selector .%s does not suit it", selector)
 		}
 	}

@@ -103,11 +103,13 @@ func (w *warp) takeTurn() outcome {
 	for w.turn = turnLength; w.turn > 0; w.turn-- {
 		p := &w.paths[0]
 		if len(w.paths) > 1 || p.wait != nil || p.resting {
-			if p = w.pick(); p == nil {
+			p = w.pick()
+			if p == nil {
 				return w.pause()
 			}
 		}
-		switch w.follow(p); {
+		w.follow(p)
+		switch {
 		case w.live == 0:
 			return ended
 		case w.parked:
@@ -156,7 +158,8 @@ func (w *warp) pick() (best *path) {
 
 // follow runs a path until it jumps, waits, or comes to where another may join it.
 func (w *warp) follow(p *path) {
-	if w.path, w.switching = p, false; w.frame != p.frame {
+	w.path, w.switching = p, false
+	if w.frame != p.frame {
 		w.frame, w.registers, w.sites = p.frame, unsafe.Pointer(unsafe.SliceData(p.frame.registers)), p.frame.sites
 	}
 	w.users = p.frame.users

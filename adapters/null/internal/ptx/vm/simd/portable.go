@@ -28,7 +28,8 @@ var portable = routines{
 	confine: func(d, a *Lanes, offset, width, shift, low, span, misaligned uint64) (outside uint32) {
 		for i := range d {
 			addr := (a[i]+offset)&width + shift
-			if d[i] = addr; addr-low > span || addr&misaligned != 0 {
+			d[i] = addr
+			if addr-low > span || addr&misaligned != 0 {
 				outside |= 1 << i
 			}
 		}
