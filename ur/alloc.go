@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur/driver"
 	"github.com/urgo-project/urgo/ur/internal/pool"
 	"github.com/urgo-project/urgo/ur/internal/reclaim"
@@ -123,7 +124,7 @@ func (a *arena) serve(request reclaim.Request, flags AllocFlags) (Memory, error)
 	case d != nil && request.Size > d.info.MemorySize && (request.Kind == MemoryDevice || request.Size > pool.MaxSize):
 		return Memory{}, d.blame(failf(ErrOutOfDeviceMemory, "%d bytes exceed the device's %d", request.Size, d.info.MemorySize))
 	case private && request.Kind == MemoryDevice && !d.info.ChecksAccess:
-		request.Extent = roundUp(request.Size, exportUnit)
+		request.Extent = round.Up(request.Size, exportUnit)
 	}
 	b, err := a.pool.Alloc(context.Background(), request)
 	if err != nil {
@@ -207,5 +208,3 @@ func (c *Context) setPoolLimit(size int) error {
 }
 
 func (c *Context) trimPools(ctx context.Context) error { return c.reclaimer.Trim(ctx) }
-
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }

@@ -3,6 +3,7 @@ package ur
 import (
 	"os"
 
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur/driver"
 	"github.com/urgo-project/urgo/ur/internal/staging"
 )
@@ -51,7 +52,7 @@ func (m Memory) exportDMABuf(flags ExportFlags) (*os.File, int, error) {
 	}
 	page := os.Getpagesize()
 	offset := int(m.Addr() % uintptr(page))
-	file, err := impl.ExportDMABuf(staging.Part(m.driver(), -offset, roundUp(offset+m.size, page)))
+	file, err := impl.ExportDMABuf(staging.Part(m.driver(), -offset, round.Up(offset+m.size, page)))
 	if err != nil {
 		return nil, 0, err
 	}

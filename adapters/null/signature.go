@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/urgo-project/urgo/internal/raw"
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -43,7 +44,7 @@ func newGoKernel(function any) (*goKernel, error) {
 		if err != nil {
 			return nil, fmt.Errorf("parameter %d: %w", i, err)
 		}
-		param.Offset = (end + align - 1) / align * align
+		param.Offset = round.Up(end, align)
 		end = param.Offset + param.Size
 		k.params = append(k.params, param)
 	}

@@ -34,5 +34,3 @@ func checkLimit(what string, n, limit uint64) error {
 	}
 	return nil
 }
-
-func alignUp[T int | uint64](n, alignment T) T { return (n + alignment - 1) / alignment * alignment }

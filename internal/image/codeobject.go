@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/urgo-project/urgo/internal/round"
 )
 
 const (
@@ -131,12 +133,12 @@ func (m *metadata) readNotes(data []byte) error {
 		if err != nil {
 			return err
 		}
-		offset = alignUp(offset+headerSize+uint64(header.NameSize), alignment)
+		offset = round.Up(offset+headerSize+uint64(header.NameSize), alignment)
 		content, err := span(data, offset, uint64(header.Size), "a note")
 		if err != nil {
 			return err
 		}
-		offset = alignUp(offset+uint64(header.Size), alignment)
+		offset = round.Up(offset+uint64(header.Size), alignment)
 		if header.Type == metadataNoteType && string(name) == metadataNoteName {
 			if err := m.read(content); err != nil {
 				return fmt.Errorf("metadata: %w", err)

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/urgo-project/urgo/internal/ptx/lex"
+	"github.com/urgo-project/urgo/internal/round"
 )
 
 const byteOrderMark = "\xef\xbb\xbf"
@@ -110,7 +111,7 @@ func (p *ptxScanner) scanParams() []Param {
 	end := 0
 	for more := true; more; more = p.Accept(",") {
 		size, alignment := p.scanParam()
-		offset := alignUp(p.paramBase+end, alignment) - p.paramBase
+		offset := round.Up(p.paramBase+end, alignment) - p.paramBase
 		end = offset + size
 		p.Check(checkLimit("size of the parameters", uint64(end), MaxParamBytes))
 		p.Check(checkLimit("number of parameters", uint64(len(params))+1, MaxParams))

@@ -1,6 +1,10 @@
 package pool
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/urgo-project/urgo/internal/round"
+)
 
 const (
 	classBits = 4 // 16 size classes to each doubling, so that one is at most 6.25 % wide
@@ -22,7 +26,7 @@ func classOf(span int) int {
 // requests can reuse it, but by less than a page, so that one which nearly fills the device still fits.
 func spanFor(size int) int {
 	step := min(1<<classShift(size), segmentSize)
-	return (max(size, 1) + step - 1) &^ (step - 1)
+	return round.Up(max(size, 1), step)
 }
 
 // bins holds free blocks by size class, and finds one that fits in constant time.

@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur/internal/pool"
 )
 
@@ -51,7 +52,7 @@ func (r *rig) get(size int) *pool.Block {
 func (r *rig) grow(s *pool.Segment) *pool.Block {
 	r.Book(s)
 	s.Base = r.next
-	r.next += uintptr(s.Size+255) &^ 255
+	r.next += uintptr(round.Up(s.Size, 256))
 	r.segments[s.Base] = s.Size
 	r.held, r.calls = r.held+s.Size, r.calls+1
 	return r.Add(s)

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/urgo-project/urgo/internal/raw"
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -115,7 +116,7 @@ func (st *Stager) submitList(impl driver.BlockCopyQueue, dst End, src driver.Spa
 // RelayBlocks is Relay for a scattered copy. The source's stream gathers as many blocks as fit
 // into a buffer, and the destination's scatters them from there.
 func (st *Stager) RelayBlocks(dst, src End, blocks []driver.Block) error {
-	padded := func(size int) int { return (size + pieceAlignment - 1) &^ (pieceAlignment - 1) }
+	padded := func(size int) int { return round.Up(size, pieceAlignment) }
 	total := 0
 	for _, b := range blocks {
 		total += padded(b.Size)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urgo-project/urgo/adapters/null/internal/shm"
 	"github.com/urgo-project/urgo/adapters/null/internal/space/watch"
+	"github.com/urgo-project/urgo/internal/round"
 )
 
 const (
@@ -17,9 +18,6 @@ const (
 )
 
 var pageSize = uintptr(os.Getpagesize())
-
-func roundDown(n, unit uintptr) uintptr { return n &^ (unit - 1) }
-func roundUp(n, unit uintptr) uintptr   { return roundDown(n+unit-1, unit) }
 
 // An arena is one mapping. It hands out each of its addresses once, in order, unless a
 // reservation asks for one.
@@ -103,13 +101,13 @@ type arenas struct {
 }
 
 func (as *arenas) take(size, alignment uintptr) (*arena, uintptr, error) {
-	if a := as.current; a == nil || roundUp(a.next, alignment)+size > a.end {
-		if err := as.grow(max(roundUp(size+alignment, pageSize), arenaSize)); err != nil {
+	if a := as.current; a == nil || round.Up(a.next, alignment)+size > a.end {
+		if err := as.grow(max(round.Up(size+alignment, pageSize), arenaSize)); err != nil {
 			return nil, 0, err
 		}
 	}
 	a := as.current
-	base := roundUp(a.next, alignment)
+	base := round.Up(a.next, alignment)
 	if err := commit(base, size); err != nil {
 		return nil, 0, err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/shm"
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -99,8 +100,8 @@ func (s *Space) Import(encoded []byte, owner int) (*Allocation, error) {
 }
 
 func (a *Allocation) pages() (addr, size uintptr) {
-	addr = roundDown(a.Base, pageSize)
-	return addr, roundUp(a.End(), pageSize) - addr
+	addr = round.Down(a.Base, pageSize)
+	return addr, round.Up(a.End(), pageSize) - addr
 }
 
 // unmapPages lets go of the files behind an import or a reservation. A failure only costs memory.

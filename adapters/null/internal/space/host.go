@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/space/watch"
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -58,9 +59,9 @@ func (s *Space) Forbid(addr uintptr, size int, access watch.Access) (lift func()
 	}
 	end := addr + uintptr(size)
 	if end == a.End() {
-		end = roundUp(end, pageSize)
+		end = round.Up(end, pageSize)
 	}
-	open := a.arena.region.Forbid(roundUp(addr, pageSize), roundDown(end, pageSize), access)
+	open := a.arena.region.Forbid(round.Up(addr, pageSize), round.Down(end, pageSize), access)
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -76,7 +77,7 @@ func (s *Space) closeFreed(a *Allocation) {
 	}
 	from, to := a.arena.base, a.arena.next
 	if before := s.below(a.Base); before != nil {
-		from = max(from, roundUp(before.limit(), pageSize))
+		from = max(from, round.Up(before.limit(), pageSize))
 	}
 	s.taken.AscendGreaterOrEqual(entry{base: a.Base}, func(after entry) bool {
 		to = min(to, after.base)

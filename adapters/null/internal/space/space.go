@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/btree"
 
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -72,7 +73,7 @@ func (a *Allocation) limit() uintptr {
 
 func footprint(size int) uintptr {
 	gap := min(max(size, Alignment), maxGap)
-	return roundUp(uintptr(size+gap), Alignment)
+	return round.Up(uintptr(size+gap), Alignment)
 }
 
 // Space is a set of allocations. Its methods are safe for concurrent use.
@@ -152,7 +153,7 @@ func (as *arenas) place(a *Allocation, alignment, skip uintptr) (err error) {
 	if a.Size < 1 || a.Size > maxSize || alignment > maxSize {
 		return fmt.Errorf("no host can map %d bytes", a.Size)
 	}
-	if a.arena, a.Base, err = as.take(roundUp(skip+footprint(a.Size), min(alignment, pageSize)), alignment); err != nil {
+	if a.arena, a.Base, err = as.take(round.Up(skip+footprint(a.Size), min(alignment, pageSize)), alignment); err != nil {
 		return fmt.Errorf("the host cannot map %d bytes: %w", a.Size, err)
 	}
 	a.Base += skip
@@ -222,7 +223,7 @@ func (s *Space) vacate(a *Allocation) {
 		return
 	}
 	s.closeFreed(a)
-	from, to := roundDown(a.Base, pageSize), roundUp(a.limit(), pageSize)
+	from, to := round.Down(a.Base, pageSize), round.Up(a.limit(), pageSize)
 	if before := s.below(a.Base); before != nil && before.End() > from {
 		from += pageSize
 	}

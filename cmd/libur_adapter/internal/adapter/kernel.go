@@ -10,6 +10,7 @@ import (
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/internal/raw"
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -152,7 +153,7 @@ func kernelGetSubGroupInfo(k *kernel, d *device, property abi.KernelSubGroupInfo
 	size := d.info.SubGroupSize
 	return choose(property, map[abi.KernelSubGroupInfo]any{
 		abi.KernelSubGroupInfoMaxSubGroupSize:     size,
-		abi.KernelSubGroupInfoMaxNumSubGroups:     roundUp(k.groupLimit(e), size) / size,
+		abi.KernelSubGroupInfoMaxNumSubGroups:     round.Up(k.groupLimit(e), size) / size,
 		abi.KernelSubGroupInfoCompileNumSubGroups: 0,
 		abi.KernelSubGroupInfoSubGroupSizeIntel:   k.subGroupSize,
 	})

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -86,7 +87,7 @@ func (l *launch) addNumbers(width int, numbers ...int) {
 func (l *launch) addLocal(a *abi.Argument) {
 	const widest = 128
 	size := a.LocalSize.Int()
-	offset := roundUp(l.localMemory, min(widest, 1<<bits.Len(uint(size-1))))
+	offset := round.Up(l.localMemory, min(widest, 1<<bits.Len(uint(size-1))))
 	l.addNumbers(a.Size, offset)
 	l.locals, l.localMemory = append(l.locals, local{size, offset}), min(offset+size, abi.MaxSize)
 }

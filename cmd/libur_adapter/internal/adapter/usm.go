@@ -6,6 +6,7 @@ import (
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
 	"github.com/urgo-project/urgo/internal/raw"
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -40,11 +41,9 @@ func usmSharedAlloc(c *context, d *device, desc *abi.USMDesc, p *pool, size int,
 }
 
 func usmPitchedAllocExp(c *context, d *device, desc *abi.USMDesc, p *pool, width, height, _ int, out *uintptr, pitch *abi.Size) error {
-	padded := roundUp(width, alignment)
+	padded := round.Up(width, alignment)
 	return deliver(pitch)(abi.Size(padded), usmDeviceAlloc(c, d, desc, p, times(padded, height), out))
 }
-
-func roundUp[T int | uintptr](n, unit T) T { return (n + unit - 1) / unit * unit }
 
 func (c *context) admit(r *request) error {
 	devices := c.devices
@@ -85,7 +84,7 @@ func (c *context) allocate(r request, out *uintptr) error {
 		r.pool.refund(r.size)
 		return err
 	}
-	a := &allocation{whole, roundUp(whole.Addr(), uintptr(align)), r.size, r.pool}
+	a := &allocation{whole, round.Up(whole.Addr(), uintptr(align)), r.size, r.pool}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// The program frees by one address, and ur describes by the other.

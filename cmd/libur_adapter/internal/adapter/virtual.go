@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -70,7 +71,7 @@ func (c *context) reservedSize(size int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return roundUp(size, unit), nil
+	return round.Up(size, unit), nil
 }
 
 func virtualMemReserve(c *context, hint uintptr, size int, out *uintptr) error {

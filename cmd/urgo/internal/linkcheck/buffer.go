@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
+	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -97,7 +98,7 @@ func (p *probe) mapVirtual(s side, size int) (none ur.Memory, err error) {
 	if err != nil {
 		return none, err
 	}
-	whole := (size + unit.Minimum - 1) / unit.Minimum * unit.Minimum
+	whole := round.Up(size, unit.Minimum)
 	physical, err := s.context.NewPhysicalMemory(s.device, whole)
 	if err != nil {
 		return none, err

@@ -1,5 +1,7 @@
 package abi
 
+import "github.com/urgo-project/urgo/internal/round"
+
 // wordSize is that of a pointer on every platform that the library is built for.
 const wordSize = 8
 
@@ -22,13 +24,11 @@ type place struct {
 	Offset, Size, GoSize int
 }
 
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
-
 // Size includes the padding at the end.
-func (l *layout) Size() int { return roundUp(l.end, l.align) }
+func (l *layout) Size() int { return round.Up(l.end, l.align) }
 
 func (l *layout) add(cName, goName string, size, align int) {
-	offset := roundUp(l.end, align)
+	offset := round.Up(l.end, align)
 	l.end, l.align = offset+size, max(l.align, align)
 	l.Fields = append(l.Fields, &place{C: cName, Go: goName, Offset: offset, Size: size})
 	for i := len(l.Fields) - 1; i >= 0; i-- {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/sanitizer"
+	"github.com/urgo-project/urgo/internal/round"
 )
 
 // A launch that has a sanitizer runs the same decoded code as any other. The instructions that
@@ -71,7 +72,7 @@ func (l shadowLayout) place() {
 	end := 0
 	for i := range l.segments {
 		s := &l.segments[i]
-		s.shadow = uint64(alignUp(end, shadowLine)) + s.addr%shadowLine
+		s.shadow = uint64(round.Up(end, shadowLine)) + s.addr%shadowLine
 		end = int(s.shadow) + s.size
 	}
 }

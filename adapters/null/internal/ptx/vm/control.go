@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/ptx/syntax"
+	"github.com/urgo-project/urgo/internal/round"
 )
 
 func (d *decoder) control() {
@@ -167,7 +168,7 @@ func (s *callSite) check(f *syntax.Function) error {
 
 func (w *warp) call(callee *function, site *callSite, some mask) {
 	caller := w.path.frame
-	base := caller.base + uint64(alignUp(int(caller.end(some)), gap))
+	base := caller.base + uint64(round.Up(int(caller.end(some)), gap))
 	must(some.first(), callee.broken)
 	switch {
 	case caller.depth == MaxCallDepth:

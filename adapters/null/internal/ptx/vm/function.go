@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/ptx/syntax"
+	"github.com/urgo-project/urgo/internal/round"
 )
 
 // A function is decoded code, and the shape of its frames.
@@ -151,7 +152,7 @@ func passingSize(statements []syntax.Statement) int {
 		switch s := s.(type) {
 		case *syntax.Variable:
 			if s.Space == ".param" {
-				own += alignUp(s.Size, 16)
+				own += round.Up(s.Size, 16)
 			}
 		case *syntax.Block:
 			inner = max(inner, passingSize(s.Statements))
@@ -222,7 +223,7 @@ func (c *compiler) declare(v *syntax.Variable, isParam bool) *symbol {
 	case v.Space == ".shared": // placed when it is used
 	case v.Space == ".param" && !isParam:
 		s.segment, s.passing = segment{offset: c.passing, size: v.Size}, true
-		c.passing += alignUp(v.Size, 16)
+		c.passing += round.Up(v.Size, 16)
 	case v.Space == ".param" && c.source.Entry:
 		s.segment = c.arguments.add(v.Name, v.Size, v.Align)
 		s.kernelArg = len(c.arguments.segments)

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/ptx/syntax"
+	"github.com/urgo-project/urgo/internal/round"
 )
 
 // header takes one line, so the first line after it is line 2.
@@ -36,7 +37,7 @@ const (
 var errFull = errors.New("the memory is full")
 
 func (m *flat) allocate(size int, _ bool) (uint64, []byte, error) {
-	at := alignUp(len(m.data), AllocatorAlignment)
+	at := round.Up(len(m.data), AllocatorAlignment)
 	if size > cap(m.data)-at {
 		return 0, nil, errFull
 	}

@@ -3,6 +3,8 @@ package vm
 import (
 	"fmt"
 	"sort"
+
+	"github.com/urgo-project/urgo/internal/round"
 )
 
 // A space is a kind of memory. All but global memory lie in one range of 32-bit
@@ -77,7 +79,7 @@ type layout struct {
 
 func (l *layout) add(name string, size, alignment int) segment {
 	// Programs count on more alignment than they ask for, which a GPU often gives by chance.
-	s := segment{name: name, addr: uint64(alignUp(int(l.end)+gap, max(alignment, 16))), offset: alignUp(l.size, min(alignment, 8)), size: size}
+	s := segment{name: name, addr: uint64(round.Up(int(l.end)+gap, max(alignment, 16))), offset: round.Up(l.size, min(alignment, 8)), size: size}
 	l.segments = append(l.segments, s)
 	l.end, l.size = s.addr+uint64(size), s.offset+size
 	return s

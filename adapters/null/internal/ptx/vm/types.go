@@ -139,5 +139,3 @@ func (t typ) elementwise(f formula) formula {
 	}
 	return func(a, b, c uint64) uint64 { return f(a, b, c)&0xffff | f(a>>16, b>>16, c>>16)<<16 }
 }
-
-func alignUp(n, alignment int) int { return (n + alignment - 1) / alignment * alignment }
