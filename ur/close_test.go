@@ -2,7 +2,9 @@ package ur_test
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -91,4 +93,31 @@ func TestAQueueFullOfCanceledWritesTakesNewOnes(t *testing.T) {
 	clear(data)
 	NewWithT(t).Expect(r.q.Write(x, data)).To(Succeed())
 	wantBytes(t, r.q, x, data)
+}
+
+// A failingDevice takes a while over the first free of any device, and then fails it.
+type failingDevice struct {
+	wrap.Device
+	begun *atomic.Bool
+}
+
+func (d failingDevice) Free(memory driver.Span) error {
+	if d.begun.Swap(true) {
+		return d.Device.Free(memory)
+	}
+	time.Sleep(50 * time.Millisecond)
+	Check(d.Device.Free(memory))
+	return driver.Errorf(driver.ErrUnknown, "the free failed")
+}
+
+func TestCloseGivesTheErrorOfAReleaseThatIsUnderWay(t *testing.T) {
+	var begun atomic.Bool
+	layer := &wrap.Layer{Device: func(d wrap.Device) driver.Device { return failingDevice{d, &begun} }}
+	r := newRig(t, ur.Config{}, layer.WrapAdapter(testbed.SimulatePooled().Adapter))
+	gate, x := r.gate(t), Must(r.c.AllocDevice(r.d, 64, ur.AllocUnpooled))
+	gate.hold(r.q)
+	Check(x.Free())
+	gate.open()
+	Await(t, "the reclaimer's goroutine has begun the free", begun.Load)
+	NewWithT(t).Expect(r.rt.Close()).To(FailWith(ur.ErrUnknown, "the free failed"))
 }

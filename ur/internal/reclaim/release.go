@@ -84,22 +84,37 @@ func (r *Reclaimer) allDue() []*Release {
 	return slices.Clone(r.due)
 }
 
-// releaseNow runs those of some due releases that will not block, and leaves the rest to the goroutine.
-func (r *Reclaimer) releaseNow(releases []*Release) error {
-	_, err := r.runIdle(releases, func(release *Release) bool { return release.Place.Idle() })
-	// The goroutine may have been quicker. A caller that closes expects the work to be done all the same.
-	running := func(release *Release) bool { return release.claimed && !release.done }
-	for start := time.Now(); ; runtime.Gosched() {
-		r.mu.Lock()
-		if r.urgent.Load() > 0 {
-			r.attend()
-		}
-		done := !slices.ContainsFunc(releases, running)
-		r.mu.Unlock()
-		if done || time.Since(start) > grace {
-			return err
+// releaseNow is releaseIdle for a caller that wants the first error.
+func (r *Reclaimer) releaseNow(releases []*Release) (first error) {
+	r.releaseIdle(releases, func(err error) { first = cmp.Or(first, err) })
+	return first
+}
+
+// releaseIdle runs those of some due releases whose devices are idle, so that they will not block,
+// and leaves the rest to the reclaimer's goroutine.
+func (r *Reclaimer) releaseIdle(releases []*Release, report func(error)) {
+	r.runIdle(releases, func(release *Release) bool { return release.Place.Idle() }, report)
+	r.mu.Lock()
+	if r.urgent.Load() > 0 {
+		r.attend()
+	}
+	r.mu.Unlock()
+	// Another goroutine may have been quicker. The caller expects the work to be done all the same.
+	for start := time.Now(); len(r.running(releases)) > 0 && time.Since(start) < grace; {
+		runtime.Gosched()
+	}
+}
+
+// running returns those of the releases that some goroutine has begun and not finished.
+func (r *Reclaimer) running(releases []*Release) (begun []*Release) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, release := range releases {
+		if release.claimed && !release.done {
+			begun = append(begun, release)
 		}
 	}
+	return begun
 }
 
 // releaseDue runs every due release that it can, for a caller that may block. It reports whether
@@ -116,13 +131,13 @@ func (r *Reclaimer) releaseDue() bool {
 			ran = true
 		}
 	}
-	ranIdle, err := r.runIdle(slow, func(release *Release) bool { return release.Place.seemsIdle(slow[len(slow)-1].since) })
-	r.owner.Report(err)
-	return ran || ranIdle
+	seemsIdle := func(release *Release) bool { return release.Place.seemsIdle(slow[len(slow)-1].since) }
+	return r.runIdle(slow, seemsIdle, r.owner.Report) || ran
 }
 
-// runIdle runs the releases whose devices are idle, and returns the first error.
-func (r *Reclaimer) runIdle(releases []*Release, idle func(*Release) bool) (ran bool, err error) {
+// runIdle runs the releases whose devices are idle. It reports the outcome of each before that counts
+// as done, so that a Close which has waited for the release finds its error.
+func (r *Reclaimer) runIdle(releases []*Release, idle func(*Release) bool, report func(error)) (ran bool) {
 	var busy []Place // so that a long list costs one look at each device
 	for _, release := range releases {
 		if slices.ContainsFunc(busy, func(p Place) bool { return slices.Equal(p, release.Place) }) {
@@ -132,7 +147,7 @@ func (r *Reclaimer) runIdle(releases []*Release, idle func(*Release) bool) (ran 
 		if !idle(release) || !release.Place.whileIdle(func() {
 			claimed = r.claim(release)
 			if claimed {
-				err = cmp.Or(err, release.Run())
+				report(release.Run())
 			}
 		}) {
 			busy = append(busy, release.Place)
@@ -142,7 +157,7 @@ func (r *Reclaimer) runIdle(releases []*Release, idle func(*Release) bool) (ran 
 			ran = true
 		}
 	}
-	return ran, err
+	return ran
 }
 
 // claim makes the caller the one to run a due release, unless another is.
@@ -188,7 +203,7 @@ func (r *Reclaimer) Tidy() {
 	if first == nil || !first.Place.Idle() {
 		return
 	}
-	release := func() { r.owner.Report(r.releaseNow(r.allDue())) }
+	release := func() { r.releaseIdle(r.allDue(), r.owner.Report) }
 	if r.place.instant() {
 		release()
 		return
@@ -201,10 +216,19 @@ func (r *Reclaimer) Tidy() {
 	<-ctx.Done()
 }
 
-// Flush releases all that it can without blocking, for a caller that is closing the context.
+// Flush releases all that it can without waiting for work, for a caller that is closing the context.
+//
+// It also waits for a release that another goroutine has begun on an idle device, since it would
+// otherwise have run that itself. One that takes longer than maxHold is behind other code's kernel.
 func (r *Reclaimer) Flush() error {
 	r.collect(false)
-	return r.releaseNow(r.allDue())
+	due := r.allDue()
+	err := r.releaseNow(due)
+	onIdleDevice := func(release *Release) bool { return release.Place.Idle() }
+	for start := time.Now(); slices.ContainsFunc(r.running(due), onIdleDevice) && time.Since(start) < maxHold; {
+		time.Sleep(napAfter(time.Since(start)))
+	}
+	return err
 }
 
 // attend starts the goroutine unless it is running. The caller holds mu.

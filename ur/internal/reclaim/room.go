@@ -114,7 +114,7 @@ func (p *Pool) shrinkIdle(request *Request) {
 	p.r.mu.Lock()
 	p.evicted(p.books().ShrinkIdle(p.plan(request)))
 	p.r.mu.Unlock()
-	p.r.owner.Report(p.r.releaseNow(p.r.allDue()))
+	p.r.releaseIdle(p.r.allDue(), p.r.owner.Report)
 }
 
 // book books the segment for a request, or returns nil if the pool has no room and force is not set.
