@@ -19,6 +19,10 @@ type gatedCall struct {
 	run        func(*samples) error
 }
 
+// lastOfFirstRelease is the last capability that every adapter can know of. An adapter may be older
+// than a later one, and then lacks it without saying why.
+const lastOfFirstRelease = ur.CapabilityGraphs
+
 func capabilitySpecs(t *topic) {
 	t.it("are each declared, or missing for a stated reason", func(r *rig) {
 		for _, d := range r.rt.Devices() {
@@ -28,7 +32,9 @@ func capabilitySpecs(t *topic) {
 				declared := slices.Contains(info.Capabilities, capability)
 				Expect(d.Supports(capability)).To(Equal(declared), "%v on %v", capability, d)
 				explained := info.Unsupported[capability] != ""
-				Expect(explained).NotTo(Equal(declared), "whether %v gives a reason to lack %v", d, capability)
+				if declared || capability <= lastOfFirstRelease {
+					Expect(explained).NotTo(Equal(declared), "whether %v gives a reason to lack %v", d, capability)
+				}
 			}
 		}
 	})
