@@ -1,6 +1,6 @@
 //go:build !linux
 
-package linkcheck
+package child
 
 import (
 	"os"
@@ -11,5 +11,3 @@ func detach(*exec.Cmd) {}
 
 // takeStdout has nothing to guard against, as no driver runs here.
 func takeStdout() (*os.File, error) { return os.Stdout, nil }
-
-func hasAddressLimit() bool { return false }

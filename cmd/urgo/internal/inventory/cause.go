@@ -9,6 +9,12 @@ import (
 	"github.com/urgo-project/urgo/ur"
 )
 
+// The causes of the CUDA errors that can end a link check as well as the driver's start.
+const (
+	BadMemoryCause = "a GPU has an uncorrectable ECC error; reset it, and replace it if that recurs"
+	NoFabricCause  = "the NVSwitch fabric is not ready; start nvidia-fabricmanager, of the same version as the driver"
+)
+
 // startCauses says what is usually behind a driver's failure to start, by the adapter and the
 // vendor's code. An operator reads it as the reason for draining a node.
 var startCauses = map[string]map[int]string{
@@ -20,9 +26,9 @@ var startCauses = map[string]map[int]string{
 		100: "the kernel driver is not loaded, /dev/nvidia* is out of reach, or the GPUs have fallen off the bus",
 		101: "a GPU is listed twice in CUDA_VISIBLE_DEVICES, or one has failed; look for Xid messages in the kernel log",
 		102: "the virtual GPU has no licence",
-		214: "a GPU has an uncorrectable ECC error and needs a reset",
+		214: BadMemoryCause,
 		304: "a system call failed; look at the permissions of /dev/nvidia*, the sandbox and the ulimits",
-		802: "the NVSwitch fabric is not ready; start nvidia-fabricmanager, of the same version as the driver",
+		802: NoFabricCause,
 		803: "libcuda and the kernel driver are of different versions; reboot after an upgrade, or remove a stale cuda-compat package",
 		804: "a cuda-compat library is in use on a GPU that does not support it; remove it, or upgrade the kernel driver",
 		805: "the MPS daemon cannot be reached; start it, or clear CUDA_MPS_PIPE_DIRECTORY",

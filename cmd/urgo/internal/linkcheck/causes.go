@@ -1,6 +1,9 @@
 package linkcheck
 
 import (
+	"strings"
+
+	"github.com/urgo-project/urgo/cmd/urgo/internal/inventory"
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 	"github.com/urgo-project/urgo/cmd/urgo/internal/sysfs"
 	"github.com/urgo-project/urgo/ur"
@@ -30,12 +33,14 @@ var (
 			"Raise the limit, or try a smaller --size.",
 		unmapped: "The driver could not map the memory for another device, usually because a BAR is too small. " +
 			"Enable Resizable BAR and Above 4G Decoding in the firmware.",
-		badMemory: "The device's memory has an uncorrectable ECC error. Reset the device, and replace it if that recurs.",
+		badMemory: sentence(inventory.BadMemoryCause),
 		badNVLink: "An NVLink has an uncorrectable error. Look at 'nvidia-smi nvlink -e', and for Xid 74 in the kernel log.",
-		noFabric:  "The NVSwitch fabric is not up. Start nvidia-fabricmanager, in the same version as the driver.",
+		noFabric:  sentence(inventory.NoFabricCause),
 		failed:    "The driver refused a call. Run 'urgo doctor', and look for Xid and amdgpu messages in the kernel log.",
 	}
 )
+
+func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
 
 // likelyCauses gives what the symptom suggests, and then the facts of this machine that fit it.
 func likelyCauses(m report.Machine, l *report.Link, s symptom) []string {

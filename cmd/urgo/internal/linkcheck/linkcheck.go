@@ -24,6 +24,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/urgo-project/urgo/cmd/urgo/internal/child"
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 )
 
@@ -61,12 +62,12 @@ func Open(ctx context.Context, command func() *exec.Cmd, startTime time.Duration
 }
 
 // Close ends the worker.
-func (c *Checker) Close() { c.retire(exitTime) }
+func (c *Checker) Close() { c.retire(child.ExitTime) }
 
 // retire ends the worker, by force if it has not exited after the grace period.
 func (c *Checker) retire(grace time.Duration) {
 	if c.worker != nil {
-		c.worker.stop(grace)
+		c.worker.Stop(grace)
 		c.worker = nil
 	}
 }

@@ -187,7 +187,7 @@ func (t *trial) runTasks(ctx context.Context) (sound bool) {
 		select {
 		case <-turn:
 			t.stalled, turn = append(t.stalled, running[worker.lastID]), nil
-		case answer, alive := <-worker.replies:
+		case answer, alive := <-worker.Messages():
 			if !alive {
 				answer = worker.obituary()
 			}

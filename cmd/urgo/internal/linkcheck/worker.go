@@ -8,10 +8,10 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"sync"
 	"sync/atomic"
 	"syscall"
 
+	"github.com/urgo-project/urgo/cmd/urgo/internal/child"
 	"github.com/urgo-project/urgo/cmd/urgo/internal/inventory"
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
 	"github.com/urgo-project/urgo/internal/kernels"
@@ -26,15 +26,11 @@ func Serve(config ur.Config, adapters ...driver.Adapter) error {
 	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A crash inside a driver is a verdict, and Go's stacks would bury it.
 	debug.SetTraceback("none")
-	stdout, err := takeStdout()
+	send, err := child.Sender[reply]()
 	if err != nil {
 		return err
 	}
-	var (
-		w        = &worker{config: config, adapters: adapters}
-		in, out  = json.NewDecoder(os.Stdin), json.NewEncoder(stdout)
-		replying sync.Mutex
-	)
+	w, in := &worker{config: config, adapters: adapters}, json.NewDecoder(os.Stdin)
 	for {
 		var req request
 		if err := in.Decode(&req); errors.Is(err, io.EOF) {
@@ -42,12 +38,7 @@ func Serve(config ur.Config, adapters ...driver.Adapter) error {
 		} else if err != nil {
 			return err
 		}
-		go func() {
-			answer := w.answer(req)
-			replying.Lock()
-			defer replying.Unlock()
-			_ = out.Encode(answer) // if the checker has gone, the input ends too
-		}()
+		go func() { send(w.answer(req)) }()
 	}
 }
 

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package linkcheck
+
+func hasAddressLimit() bool { return false }
