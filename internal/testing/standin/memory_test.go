@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/urgo-project/urgo/internal/testing/standin"
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 func (d driver) managed(size int) uintptr {
@@ -108,7 +109,7 @@ func TestDMABuf(t *testing.T) {
 		file := os.NewFile(uintptr(get[int32](d, export, x+uintptr(page), page, 1, 0)), "dma-buf")
 		defer file.Close()
 		info, err := file.Stat()
-		equal(t, "error", err, nil)
+		Check(err)
 		equal(t, "size", info.Size(), int64(page))
 		d.want(invalidValue, export, new(int32), x+1, page, 1, 0)
 		d.want(invalidValue, export, new(int32), x, 3*page, 1, 0)

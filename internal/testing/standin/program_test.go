@@ -11,12 +11,13 @@ import (
 	"github.com/urgo-project/urgo/internal/image"
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/testing/standin"
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 func TestEveryKernelHasATwinWithItsParameters(t *testing.T) {
 	d := start(t, standin.Config{Version: standin.CUDA130})
 	module, err := image.Select(kernels.PTX(), "sm_80")
-	equal(t, "error", err, nil)
+	Check(err)
 	for _, k := range module.Kernels {
 		f := d.kernel(k.Name)
 		var got [2]int
@@ -73,7 +74,7 @@ func TestGlobalsInPTX(t *testing.T) {
 
 func TestOnlyTheTestKernelsRun(t *testing.T) {
 	cubin, err := os.ReadFile("../../image/testdata/cuda13-sm_90.cubin")
-	equal(t, "error", err, nil)
+	Check(err)
 	d := start(t, standin.Config{Version: standin.CUDA130, Archs: []string{"sm_90"}})
 	f := get[uintptr](d, "ModuleGetFunction", d.module(cubin), "empty")
 	d.want(notSupported, launchKernel, f, 1, 1, 1, 1, 1, 1, 0, nil, nil, nil)

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/testing/standin"
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 const (
@@ -47,7 +48,7 @@ func TestErrand(t *testing.T) {
 		t.Skip("only runs as another test's child")
 	}
 	var e errand
-	equal(t, "error", json.Unmarshal([]byte(text), &e), nil)
+	Check(json.Unmarshal([]byte(text), &e))
 	runtime.LockOSThread()
 	d := driver{standin.Open(e.Path), t, e.Version, e.Version.Vendor == standin.HIP}
 	d.ok("Init", 0)
