@@ -169,7 +169,7 @@ func TestEveryCallCanFailAndLeaksNothing(t *testing.T) {
 	healthy.run(r, null.New(), foreign)
 	r.ok(healthy.err)
 	for _, op := range driver.OpValues() {
-		if op == driver.OpDivisibleDeviceDivide {
+		if op == driver.OpDivisibleDeviceDivide || op == driver.OpNativeCallQueueNativeCalls {
 			continue // a simulated device has no such call
 		}
 		var w workload
