@@ -34,7 +34,7 @@ type errand struct {
 func (d driver) send(handle *ipcHandle, files ...*os.File) {
 	d.t.Helper()
 	text, err := json.Marshal(errand{d.Path, d.version, handle})
-	equal(d.t, "error", err, nil)
+	Check(err)
 	child := exec.Command(os.Args[0], "-test.run=^TestErrand$")
 	child.Env = append(os.Environ(), errandVariable+"="+string(text), "CUDA_VISIBLE_DEVICES=1")
 	child.ExtraFiles = files

@@ -4,8 +4,6 @@ import (
 	"math"
 	"testing"
 
-	. "github.com/onsi/gomega"
-
 	"github.com/urgo-project/urgo/internal/round"
 	"github.com/urgo-project/urgo/ur/internal/pool"
 )
@@ -29,13 +27,12 @@ type rig struct {
 
 // newRig returns a pool that must be empty, after a trim, when the test ends.
 func newRig(tb testing.TB) *rig {
-	g := NewWithT(tb)
 	r := &rig{Pool: pool.New(), tb: tb, next: 256, segments: map[uintptr]int{}}
 	tb.Cleanup(func() {
 		r.trim()
-		stats := r.Stats()
-		g.Expect(stats.Live | stats.Held | stats.Allocated | stats.Pending | stats.Total).To(BeZero())
-		g.Expect(r.segments).To(BeEmpty())
+		if stats := r.Stats(); stats.Live|stats.Held|stats.Allocated|stats.Pending|stats.Total != 0 || len(r.segments) != 0 {
+			tb.Errorf("at the end the driver lacks %d segments, and the pool has %+v", len(r.segments), stats)
+		}
 	})
 	return r
 }
@@ -68,9 +65,9 @@ func (r *rig) trim() { r.free(r.Evict(math.MaxInt)) }
 
 func (r *rig) free(evicted []*pool.Segment) {
 	for _, s := range evicted {
-		got, ok := r.segments[s.Base]
-		NewWithT(r.tb).Expect(ok).To(BeTrue())
-		NewWithT(r.tb).Expect(got).To(Equal(s.Size))
+		if got, ok := r.segments[s.Base]; !ok || got != s.Size {
+			r.tb.Errorf("%d bytes at %#x are evicted, but the segment there has %d", s.Size, s.Base, got)
+		}
 		delete(r.segments, s.Base)
 		r.held -= s.Size
 		r.Returned(s)
@@ -80,7 +77,7 @@ func (r *rig) free(evicted []*pool.Segment) {
 // checkHolds fails the test unless b lies in memory that the driver has handed out.
 func (r *rig) checkHolds(b *pool.Block) {
 	s := b.Segment()
-	NewWithT(r.tb).Expect(r.segments[s.Base]).To(Equal(s.Size))
-	NewWithT(r.tb).Expect(b.Addr()).To(BeNumerically(">=", s.Base))
-	NewWithT(r.tb).Expect(b.Addr() + uintptr(b.Size())).To(BeNumerically("<=", s.Base+uintptr(s.Size)))
+	if r.segments[s.Base] != s.Size || b.Addr() < s.Base || b.Addr()+uintptr(b.Size()) > s.Base+uintptr(s.Size) {
+		r.tb.Errorf("block %#x+%d claims segment %#x+%d, of which the driver knows %d bytes", b.Addr(), b.Size(), s.Base, s.Size, r.segments[s.Base])
+	}
 }

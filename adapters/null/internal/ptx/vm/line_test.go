@@ -3,12 +3,9 @@ package vm
 import (
 	"math/rand/v2"
 	"testing"
-
-	. "github.com/onsi/gomega"
 )
 
 func TestEachRuleForLinesAgreesWithItsFormula(t *testing.T) {
-	g := NewWithT(t)
 	random := rand.New(rand.NewPCG(3, 4))
 	number := func() uint64 { // mostly near a power of two, or its negation
 		n := uint64(1)<<random.IntN(65) + uint64(random.IntN(3))*uint64(random.IntN(64)-32)
@@ -38,14 +35,15 @@ func TestEachRuleForLinesAgreesWithItsFormula(t *testing.T) {
 				}
 				result, ok := op.lines(a, b, c)
 				for _, lane := range []int{0, 1, 2, 9, 15, 16, 17, 24, 31} {
-					want := op.each(a.at(lane), b.at(lane), c.at(lane))
-					if ok {
-						g.Expect((result.at(lane)^want)&width).To(BeZero(), "%v, %v, %+v, %+v, %+v, want %v, lane %v", opcode, name, a, b, c, want, lane)
+					if want := op.each(a.at(lane), b.at(lane), c.at(lane)); ok && (result.at(lane)^want)&width != 0 {
+						t.Fatalf("%s%s of %#x, %#x and %#x is %#x in lane %d, not %#x", opcode, name, a, b, c, want, lane, result.at(lane))
 					}
 				}
 				kept += int(truth(ok && !a.flat()))
 			}
-			g.Expect(kept).To(BeNumerically(">=", 100), "%s%s kept only %d lines", opcode, name, kept)
+			if kept < 100 {
+				t.Errorf("%s%s kept only %d lines", opcode, name, kept)
+			}
 		}
 	}
 }
