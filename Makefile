@@ -13,7 +13,7 @@ SYCL_LDFLAGS := -s -w -extldflags=-Wl,-soname,libur_adapter_urgo.so.0 -X runtime
 ENTRIES := cmd/libur_adapter/shim/entries_gen.c
 FITTED := $(if $(filter command line,$(origin DPCPP)),$(DPCPP))
 SYCL_ENTRIES = $(if $(FITTED),$(SYCL_DIR)/entries_fitted.c,$(ENTRIES))
-SHIM = $(CC) -std=gnu11 -O2 -Wall $(CFLAGS) -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete -Icmd/libur_adapter/shim \
+SHIM = $(CC) -std=gnu11 -O2 -Wall $(CFLAGS) -shared -fPIC -fvisibility=hidden -Wl,-z,nodelete,-z,defs -Icmd/libur_adapter/shim \
 	$(filter-out $(ENTRIES),$(wildcard cmd/libur_adapter/shim/*.c))
 
 # go_half FOLDER builds the Go library that every shim loads from its own folder.

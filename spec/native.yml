@@ -14,7 +14,7 @@ structs:
     fields:
       - {name: Stream, type: native, doc: is what Queue.Native returns}
       - {name: Launch, type: native, doc: 'takes the parameters of cuLaunchKernel, with a kernel from Kernel.Native'}
-      - {name: Copy, type: native, doc: 'takes the destination, the source, the number of bytes and the stream, for memory of the host or of the queue''s device'}
+      - {name: Copy, type: native, doc: 'takes the destination, the source, the number of bytes and the stream, for memory of the host or of the queue''s device. Within the host it blocks until the copy has ended'}
       - {name: Record, type: native, doc: 'takes an event from Event.Native and the stream, and moves the event to the stream''s end'}
 
 calls:

@@ -787,7 +787,8 @@ type DeviceInfo = driver.DeviceInfo
 //   - Launch (uintptr) takes the parameters of cuLaunchKernel, with a kernel from
 //     Kernel.Native.
 //   - Copy (uintptr) takes the destination, the source, the number of bytes and the
-//     stream, for memory of the host or of the queue's device.
+//     stream, for memory of the host or of the queue's device. Within the host it
+//     blocks until the copy has ended.
 //   - Record (uintptr) takes an event from Event.Native and the stream, and moves the
 //     event to the stream's end.
 type NativeCalls = driver.NativeCalls

@@ -48,9 +48,17 @@ func TestInteropSimulatedDevicesAnswerWhatAGPUDoes(t *testing.T) {
 	NewWithT(t).Expect(strings.Fields(simulator)).To(ContainElements(strings.Fields(gpu)))
 }
 
+// standinKernels is the setting that testdata/standin.h reads.
+var standinKernels = "KERNELS=" + string(kernels.PTX())
+
+func TestInteropThreadsThatMixEveryKindOfCommand(t *testing.T) {
+	t.Parallel()
+	cProgram(t, "stress").with(standinKernels, driver(t, standin.CUDA130, 4)).passesEach(t)
+}
+
 func TestInteropLaunches(t *testing.T) {
 	t.Parallel()
-	p := cProgram(t, "launches").with("KERNELS=" + string(kernels.PTX()))
+	p := cProgram(t, "launches").with(standinKernels)
 	for _, version := range standin.Versions(standin.CUDA) {
 		t.Run(version.Name, func(t *testing.T) {
 			// Before CUDA 12 a command needs a current context, and so each one goes through Go.

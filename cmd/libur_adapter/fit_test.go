@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/internal/testing/standin"
 )
 
 var buildFitter = sync.OnceValues(func() ([]byte, error) {
@@ -105,7 +107,8 @@ func TestInteropALaterRelease(t *testing.T) {
 	fitted := "UR_ADAPTERS_FORCE_LOAD=" + filepath.Join(dir, cudaLibrary)
 	path := cc(t, "-I"+filepath.Join(prefix, "include"), "testdata/later.c", filepath.Join(prefix, "lib/libur_loader.so.0"))
 	p := program{path: path}.with(simulated, under(prefix), fitted)
-	p.passesEach(t, "importer_of_memory", "importer_of_physical_memory")
+	p.passesEach(t, "importer_of_memory", "importer_of_physical_memory", "shortcut")
+	program{path: path}.with(driver(t, standin.CUDA130, 4), standinKernels, under(prefix), fitted).passes(t, "shortcut")
 
 	t.Run("the direction of a prefetch", func(t *testing.T) {
 		_, trace := p.with("URGO_TRACE=1").run(t, "prefetch_to_the_host")

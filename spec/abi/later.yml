@@ -94,6 +94,7 @@ functions:
   # Launch properties were a list, and became a chain.
   - name: urEnqueueKernelLaunch
     variant: Chained
+    by: both
     params:
       - ur_queue_handle_t hQueue
       - ur_kernel_handle_t hKernel
@@ -102,6 +103,7 @@ functions:
       - {group: wait_list}
       - {group: event}
   - name: urEnqueueKernelLaunchWithArgsExp
+    by: both
     params:
       - ur_queue_handle_t hQueue
       - ur_kernel_handle_t hKernel
@@ -115,6 +117,7 @@ functions:
       - {result: INVALID_NULL_POINTER, when: launchPropList == NULL && numPropsInLaunchPropList > 0}
   - name: urEnqueueKernelLaunchWithArgsExp
     variant: Chained
+    by: both
     params:
       - ur_queue_handle_t hQueue
       - ur_kernel_handle_t hKernel

@@ -56,6 +56,13 @@ shared_structs:
       - {c: _Atomic ur_event_handle_t unmarked, go: Unmarked atomic.Uintptr, doc: "the last event, while it has no mark"}
       - {c: _Atomic uint32_t touched, go: Touched atomic.Bool, doc: the shim has submitted since Go last looked}
       - {c: "_Atomic ur_event_handle_t spares[8]", go: "Spares [8]atomic.Uintptr"}
+  - name: urgo_extent
+    go: Extent
+    doc: is some memory that the shortcut may copy
+    fields:
+      - {c: uintptr_t start, go: Start uintptr}
+      - {c: size_t size, go: Size int}
+      - {c: uint32_t kind, go: Kind ExtentKind}
   - name: urgo_queue
     go: Queue
     doc: is what the shortcut needs of a queue
@@ -63,13 +70,11 @@ shared_structs:
       - {c: ur_context_handle_t context, go: Context Handle}
       - {c: ur_device_handle_t device, go: Device Handle}
       - {c: _Atomic uint32_t single, go: Single atomic.Bool, doc: only the first lane is in use}
-      - {c: _Atomic uint32_t turn, go: Turn atomic.Uint32}
+      - {c: _Atomic uint32_t turn, go: Turn atomic.Uint32, doc: "modulo the number of lanes, that of the next command which continues no chain"}
       - {c: "struct urgo_lane *lanes[4]", go: "Lanes [4]*Lane"}
       - {c: _Atomic uint32_t locked, go: Locked atomic.Bool, doc: somebody is using the rest}
       - {c: uintptr_t frees, go: Frees uintptr, doc: the context's count when the extents were offered}
-      - {c: "uintptr_t extent_starts[8]", go: "ExtentStarts [8]uintptr"}
-      - {c: "size_t extent_sizes[8]", go: "ExtentSizes [8]int"}
-      - {c: "uint32_t extent_kinds[8]", go: "ExtentKinds [8]ExtentKind"}
+      - {c: "struct urgo_extent extents[8]", go: "Extents [8]Extent", doc: the latest first}
   - name: urgo_plan
     go: Plan
     doc: is a launch that Go has checked, and that the shortcut may repeat

@@ -118,7 +118,8 @@ type NativeCalls struct {
 	// Launch takes the parameters of cuLaunchKernel, with a kernel from Kernel.Native.
 	Launch uintptr `json:"launch"`
 	// Copy takes the destination, the source, the number of bytes and the stream, for
-	// memory of the host or of the queue's device.
+	// memory of the host or of the queue's device. Within the host it blocks until the copy
+	// has ended.
 	Copy uintptr `json:"copy"`
 	// Record takes an event from Event.Native and the stream, and moves the event to the
 	// stream's end.

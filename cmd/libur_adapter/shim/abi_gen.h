@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define URGO_STAMP 0xdf317dc4u
+#define URGO_STAMP 0xab7ee504u
 
 enum urgo_kind {
 	URGO_NO_KIND,
@@ -1210,18 +1210,23 @@ struct urgo_lane {
 	_Atomic ur_event_handle_t spares[8];
 };
 
+// urgo_extent is some memory that the shortcut may copy.
+struct urgo_extent {
+	uintptr_t start;
+	size_t size;
+	uint32_t kind;
+};
+
 // urgo_queue is what the shortcut needs of a queue.
 struct urgo_queue {
 	ur_context_handle_t context;
 	ur_device_handle_t device;
 	_Atomic uint32_t single; // only the first lane is in use
-	_Atomic uint32_t turn;
+	_Atomic uint32_t turn; // modulo the number of lanes, that of the next command which continues no chain
 	struct urgo_lane *lanes[4];
 	_Atomic uint32_t locked; // somebody is using the rest
 	uintptr_t frees; // the context's count when the extents were offered
-	uintptr_t extent_starts[8];
-	size_t extent_sizes[8];
-	uint32_t extent_kinds[8];
+	struct urgo_extent extents[8]; // the latest first
 };
 
 // urgo_plan is a launch that Go has checked, and that the shortcut may repeat.
@@ -1511,7 +1516,11 @@ URGO_FIELD(struct urgo_lane, tip, 32, 8);
 URGO_FIELD(struct urgo_lane, unmarked, 40, 8);
 URGO_FIELD(struct urgo_lane, touched, 48, 4);
 URGO_FIELD(struct urgo_lane, spares, 56, 64);
-URGO_SIZE(struct urgo_queue, 232);
+URGO_SIZE(struct urgo_extent, 24);
+URGO_FIELD(struct urgo_extent, start, 0, 8);
+URGO_FIELD(struct urgo_extent, size, 8, 8);
+URGO_FIELD(struct urgo_extent, kind, 16, 4);
+URGO_SIZE(struct urgo_queue, 264);
 URGO_FIELD(struct urgo_queue, context, 0, 8);
 URGO_FIELD(struct urgo_queue, device, 8, 8);
 URGO_FIELD(struct urgo_queue, single, 16, 4);
@@ -1519,9 +1528,7 @@ URGO_FIELD(struct urgo_queue, turn, 20, 4);
 URGO_FIELD(struct urgo_queue, lanes, 24, 32);
 URGO_FIELD(struct urgo_queue, locked, 56, 4);
 URGO_FIELD(struct urgo_queue, frees, 64, 8);
-URGO_FIELD(struct urgo_queue, extent_starts, 72, 64);
-URGO_FIELD(struct urgo_queue, extent_sizes, 136, 64);
-URGO_FIELD(struct urgo_queue, extent_kinds, 200, 32);
+URGO_FIELD(struct urgo_queue, extents, 72, 192);
 URGO_SIZE(struct urgo_plan, 240);
 URGO_FIELD(struct urgo_plan, context, 0, 8);
 URGO_FIELD(struct urgo_plan, device, 8, 8);
@@ -1579,3 +1586,6 @@ bool shim_urEnqueueKernelLaunch(ur_queue_handle_t hQueue, ur_kernel_handle_t hKe
 bool shim_urEnqueueUSMMemcpy(ur_queue_handle_t hQueue, bool blocking, void *pDst, const void *pSrc, size_t size, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent);
 ur_result_t shim_urDeviceRetain(ur_device_handle_t hDevice);
 ur_result_t shim_urDeviceRelease(ur_device_handle_t hDevice);
+bool shim_urEnqueueKernelLaunch_Chained(ur_queue_handle_t hQueue, ur_kernel_handle_t hKernel, uint32_t workDim, const size_t *pGlobalWorkOffset, const size_t *pGlobalWorkSize, const size_t *pLocalWorkSize, const ur_kernel_launch_ext_properties_t *launchPropList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent);
+bool shim_urEnqueueKernelLaunchWithArgsExp(ur_queue_handle_t hQueue, ur_kernel_handle_t hKernel, uint32_t workDim, const size_t *pGlobalWorkOffset, const size_t *pGlobalWorkSize, const size_t *pLocalWorkSize, uint32_t numArgs, const ur_exp_kernel_arg_properties_t *pArgs, uint32_t numPropsInLaunchPropList, const ur_kernel_launch_property_t *launchPropList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent);
+bool shim_urEnqueueKernelLaunchWithArgsExp_Chained(ur_queue_handle_t hQueue, ur_kernel_handle_t hKernel, uint32_t workDim, const size_t *pGlobalWorkOffset, const size_t *pGlobalWorkSize, const size_t *pLocalWorkSize, uint32_t numArgs, const ur_exp_kernel_arg_properties_t *pArgs, const ur_kernel_launch_ext_properties_t *launchPropList, uint32_t numEventsInWaitList, const ur_event_handle_t *phEventWaitList, ur_event_handle_t *phEvent);

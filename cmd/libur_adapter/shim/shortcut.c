@@ -37,7 +37,7 @@ static struct urgo_lane *pick_lane(struct urgo_queue *queue, const ur_event_hand
 	if (urgo_forked || lane->stream == 0)
 		return NULL;
 	if (!queue->single && count == 0)
-		lane = queue->lanes[queue->turn++ % LENGTH(queue->lanes)];
+		lane = queue->lanes[queue->turn % LENGTH(queue->lanes)];
 	else if (!queue->single) // a chain goes on where it has ended, and Go spreads its branches
 		for (size_t i = 1; lane != NULL && lane->tip != after[0]; i++)
 			lane = i < LENGTH(queue->lanes) ? queue->lanes[i] : NULL;
@@ -47,13 +47,33 @@ static struct urgo_lane *pick_lane(struct urgo_queue *queue, const ur_event_hand
 	return lane == NULL || lane->stream == 0 || urgo_alive(lane->unmarked, URGO_EVENT) ? NULL : lane;
 }
 
-// conclude follows the driver's call for a command, and reports whether that has succeeded.
-static bool conclude(int failure, struct urgo_lane *lane, ur_command_t command, ur_event_handle_t event, ur_event_handle_t *event_out) {
+// A submission is one command on its way to the driver.
+struct submission {
+	struct urgo_queue *queue;
+	struct urgo_lane *lane; // NULL if the command must go through Go
+	bool takes_turn;
+	ur_event_handle_t event, *event_out;
+};
+
+static struct submission begin(ur_queue_handle_t handle, uint32_t wait_count, const ur_event_handle_t *wait_list, ur_event_handle_t *event_out) {
+	struct urgo_queue *queue = handle->queue;
+	return (struct submission){queue, pick_lane(queue, wait_list, wait_count), wait_count == 0 && !queue->single, NULL, event_out};
+}
+
+// take_event comes just before the driver's call, and reports whether the command has the event that it needs.
+static bool take_event(struct submission *s) { return s->event_out == NULL || (s->event = take_spare(s->lane)) != NULL; }
+
+// conclude follows the driver's call, and reports whether that has succeeded.
+static bool conclude(struct submission *s, ur_command_t command, int failure) {
+	struct urgo_lane *lane = s->lane;
+	ur_event_handle_t event = s->event;
 	if (failure != 0) {
 		if (event != NULL)
 			urgo_bury(event);
 		return false;
 	}
+	if (s->takes_turn) // only now, since Go takes the same turn for a command that is left to it
+		atomic_store_explicit(&s->queue->turn, s->queue->turn + 1, memory_order_relaxed);
 	atomic_store_explicit(&lane->tip, event, memory_order_release);
 	atomic_store_explicit(&lane->touched, true, memory_order_release);
 	if (event != NULL) {
@@ -61,7 +81,7 @@ static bool conclude(int failure, struct urgo_lane *lane, ur_command_t command, 
 		atomic_store_explicit(&event->references, 1, memory_order_relaxed);
 		if (((record_function *)lane->record)(event->native, lane->stream) != 0)
 			urgo_call(URGO_MARK_ANEW, "recording an event", (uintptr_t[]){(uintptr_t)event});
-		*event_out = event;
+		*s->event_out = event;
 	}
 	return true;
 }
@@ -76,10 +96,10 @@ static bool has_range(const struct urgo_plan *plan, const struct urgo_queue *que
 }
 
 // point lists the addresses of the arguments' values, if the arguments are of the sort that the plan was made for.
-static bool point(void **values, const struct urgo_signature *signature, struct urgo_plan *plan) {
+static bool point(void **values, const struct urgo_argument *arguments, size_t count, struct urgo_plan *plan) {
 	size_t locals = 0;
-	for (size_t i = 0; i < signature->count; i++) {
-		const struct urgo_argument *a = &signature->arguments[i];
+	for (size_t i = 0; i < count; i++) {
+		const struct urgo_argument *a = &arguments[i];
 		if (a->kind == URGO_VALUE)
 			values[i] = a->value;
 		else if (a->kind == URGO_LOCAL && locals < plan->locals && a->local_size == plan->local_sizes[locals])
@@ -92,38 +112,92 @@ static bool point(void **values, const struct urgo_signature *signature, struct 
 	return locals == plan->locals;
 }
 
-static bool launch(const struct urgo_plan *p, void **values, struct urgo_lane *lane, ur_event_handle_t *event_out) {
-	ur_event_handle_t event = NULL;
-	if (event_out != NULL && (event = take_spare(lane)) == NULL)
+// launch takes one argument for each of the kernel's parameters.
+static inline bool launch(struct submission *s, struct urgo_signature *signature, const struct urgo_argument *arguments, uint32_t axes,
+                          const size_t *offset, const size_t *global, const size_t *group) {
+	static const size_t origin[3];
+	if (s->lane == NULL || axes > LENGTH(origin) || (offset != NULL && memcmp(offset, origin, axes * sizeof *offset) != 0) ||
+	    !try_lock(&signature->locked))
 		return false;
-	int failure = ((launch_function *)lane->launch)(p->kernel, p->groups[0], p->groups[1], p->groups[2], p->group[0], p->group[1], p->group[2],
-	                                                p->local_memory, lane->stream, values, NULL);
-	return conclude(failure, lane, UR_COMMAND_KERNEL_LAUNCH, event, event_out);
+	void *values[signature->count + 1];
+	struct urgo_plan *p = signature->plans, *end = p + signature->plan_count;
+	while (p != end && !(has_range(p, s->queue, axes, global, group) && point(values, arguments, signature->count, p)))
+		p++;
+	bool launched = p != end && take_event(s) &&
+	                conclude(s, UR_COMMAND_KERNEL_LAUNCH,
+	                         ((launch_function *)s->lane->launch)(p->kernel, p->groups[0], p->groups[1], p->groups[2], p->group[0], p->group[1],
+	                                                              p->group[2], p->local_memory, s->lane->stream, values, NULL));
+	unlock(&signature->locked);
+	return launched;
 }
 
 bool shim_urEnqueueKernelLaunch(ur_queue_handle_t queue, ur_kernel_handle_t kernel, uint32_t axes, const size_t *offset, const size_t *global,
                                 const size_t *group, uint32_t property_count, const ur_kernel_launch_property_t *properties,
                                 uint32_t wait_count, const ur_event_handle_t *wait_list, ur_event_handle_t *event_out) {
-	static const size_t origin[3];
-	if (property_count > 0 || axes > LENGTH(origin) || (offset != NULL && memcmp(offset, origin, axes * sizeof *offset) != 0))
-		return false;
-	struct urgo_lane *lane = pick_lane(queue->queue, wait_list, wait_count);
-	struct urgo_signature *signature = kernel->signature;
-	if (lane == NULL || !try_lock(&signature->locked))
-		return false;
-	void *values[signature->count + 1];
-	struct urgo_plan *plan = signature->plans, *end = plan + signature->plan_count;
-	while (plan != end && !(has_range(plan, queue->queue, axes, global, group) && point(values, signature, plan)))
-		plan++;
-	bool launched = plan != end && launch(plan, values, lane, event_out);
-	unlock(&signature->locked);
-	return launched;
+	struct submission s = begin(queue, wait_count, wait_list, event_out);
+	return property_count == 0 && launch(&s, kernel->signature, kernel->signature->arguments, axes, offset, global, group);
 }
 
-static uint32_t extent_kind(const struct urgo_queue *queue, uintptr_t addr, size_t size) {
-	for (size_t i = 0; i < LENGTH(queue->extent_starts); i++)
-		if (size <= queue->extent_sizes[i] && addr - queue->extent_starts[i] <= queue->extent_sizes[i] - size)
-			return queue->extent_kinds[i];
+// lay_over puts an entry of a launch's own array in the place of the kernel's argument, if it fits
+// exactly. It is the usual cases of gather in later.go.
+static bool lay_over(struct urgo_argument *a, const ur_exp_kernel_arg_properties_t *given) {
+	const uint64_t *word = given->value.words;
+	switch (given->type) {
+	case UR_EXP_KERNEL_ARG_TYPE_VALUE:
+		a->kind = URGO_VALUE, a->value = (uint8_t *)*word;
+		return a->value != NULL && given->size == a->size;
+	case UR_EXP_KERNEL_ARG_TYPE_POINTER:
+		a->kind = URGO_VALUE, a->value = (uint8_t *)word;
+		return a->size == sizeof *word;
+	case UR_EXP_KERNEL_ARG_TYPE_MEM_OBJ:
+		a->kind = URGO_BUFFER, a->buffer = (ur_mem_handle_t)*word;
+		return a->size == sizeof *word;
+	case UR_EXP_KERNEL_ARG_TYPE_LOCAL:
+		a->kind = URGO_LOCAL, a->local_size = given->size;
+		return a->size <= sizeof *word;
+	}
+	return false;
+}
+
+bool shim_urEnqueueKernelLaunchWithArgsExp(ur_queue_handle_t queue, ur_kernel_handle_t kernel, uint32_t axes, const size_t *offset,
+                                           const size_t *global, const size_t *group, uint32_t given_count,
+                                           const ur_exp_kernel_arg_properties_t *given, uint32_t property_count,
+                                           const ur_kernel_launch_property_t *properties, uint32_t wait_count,
+                                           const ur_event_handle_t *wait_list, ur_event_handle_t *event_out) {
+	struct urgo_signature *signature = kernel->signature;
+	struct urgo_argument arguments[64]; // more could overrun a small stack
+	struct submission s = begin(queue, wait_count, wait_list, event_out);
+	if (s.lane == NULL || property_count > 0 || signature->count > LENGTH(arguments))
+		return false;
+	for (size_t i = 0; i < signature->count; i++)
+		arguments[i] = signature->arguments[i];
+	for (uint32_t i = 0; i < given_count; i++)
+		if (given[i].index >= signature->count || !lay_over(&arguments[given[i].index], &given[i]))
+			return false;
+	return launch(&s, signature, arguments, axes, offset, global, group);
+}
+
+static bool asks_nothing(const ur_kernel_launch_ext_properties_t *chain) { return chain == NULL || (chain->flags == 0 && chain->pNext == NULL); }
+
+bool shim_urEnqueueKernelLaunch_Chained(ur_queue_handle_t queue, ur_kernel_handle_t kernel, uint32_t axes, const size_t *offset,
+                                        const size_t *global, const size_t *group, const ur_kernel_launch_ext_properties_t *chain,
+                                        uint32_t wait_count, const ur_event_handle_t *wait_list, ur_event_handle_t *event_out) {
+	return asks_nothing(chain) && shim_urEnqueueKernelLaunch(queue, kernel, axes, offset, global, group, 0, NULL, wait_count, wait_list, event_out);
+}
+
+bool shim_urEnqueueKernelLaunchWithArgsExp_Chained(ur_queue_handle_t queue, ur_kernel_handle_t kernel, uint32_t axes, const size_t *offset,
+                                                   const size_t *global, const size_t *group, uint32_t given_count,
+                                                   const ur_exp_kernel_arg_properties_t *given, const ur_kernel_launch_ext_properties_t *chain,
+                                                   uint32_t wait_count, const ur_event_handle_t *wait_list, ur_event_handle_t *event_out) {
+	return asks_nothing(chain) && shim_urEnqueueKernelLaunchWithArgsExp(queue, kernel, axes, offset, global, group, given_count, given, 0, NULL,
+	                                                                    wait_count, wait_list, event_out);
+}
+
+// extent_kind is that of the queue's extent which holds some bytes.
+static enum urgo_extent_kind extent_kind(const struct urgo_queue *queue, uintptr_t addr, size_t size) {
+	for (const struct urgo_extent *e = queue->extents; e < queue->extents + LENGTH(queue->extents); e++)
+		if (size <= e->size && addr - e->start <= e->size - size)
+			return e->kind;
 	return URGO_NO_EXTENT;
 }
 
@@ -131,7 +205,7 @@ static bool may_copy(struct urgo_queue *queue, uintptr_t dst, uintptr_t src, siz
 	if (dst - src < size || src - dst < size || !try_lock(&queue->locked))
 		return false;
 	bool current = queue->frees == queue->context->native;
-	uint32_t to = extent_kind(queue, dst, size), from = extent_kind(queue, src, size);
+	enum urgo_extent_kind to = extent_kind(queue, dst, size), from = extent_kind(queue, src, size);
 	unlock(&queue->locked);
 	// The driver would make the caller wait for a copy within the host, or to pageable memory.
 	return current && (to == URGO_ON_DEVICE ? from != URGO_NO_EXTENT : to == URGO_PINNED && from == URGO_ON_DEVICE);
@@ -141,9 +215,6 @@ bool shim_urEnqueueUSMMemcpy(ur_queue_handle_t queue, bool blocking, void *dst, 
                              const ur_event_handle_t *wait_list, ur_event_handle_t *event_out) {
 	if (blocking || !may_copy(queue->queue, (uintptr_t)dst, (uintptr_t)src, size))
 		return false;
-	struct urgo_lane *lane = pick_lane(queue->queue, wait_list, wait_count);
-	ur_event_handle_t event = NULL;
-	if (lane == NULL || (event_out != NULL && (event = take_spare(lane)) == NULL))
-		return false;
-	return conclude(((copy_function *)lane->copy)(dst, src, size, lane->stream), lane, UR_COMMAND_USM_MEMCPY, event, event_out);
+	struct submission s = begin(queue, wait_count, wait_list, event_out);
+	return s.lane != NULL && take_event(&s) && conclude(&s, UR_COMMAND_USM_MEMCPY, ((copy_function *)s.lane->copy)(dst, src, size, s.lane->stream));
 }

@@ -1,7 +1,7 @@
 // Calls what later releases add, through the made-up one in later/. A case whose name begins with
 // "importer" is the second process of another.
 
-#include "fixture.h"
+#include "standin.h"
 
 #include <spawn.h>
 #include <sys/wait.h>
@@ -81,6 +81,51 @@ WITH_FIXTURE(launch_properties) {
 	FAILS(UNSUPPORTED_FEATURE, run(kernel, 0, NULL, &first));
 	FAILS(UNSUPPORTED_FEATURE, run(kernel, 0, NULL, &(ur_kernel_launch_ext_properties_t){.flags = UR_KERNEL_LAUNCH_FLAG_BACKWARDS}));
 	FAILS(INVALID_ENUMERATION, run(kernel, 0, NULL, &(ur_kernel_launch_ext_properties_t){.flags = 8}));
+}
+
+// Only this case needs the stand-in.
+WITH_FIXTURE(shortcut) {
+	ur_context_handle_t own; // a buffer settles only where it cannot migrate
+	ur_queue_handle_t q;
+	ur_mem_handle_t buffer;
+	ur_native_handle_t address;
+	OK(urContextCreate(1, &device, NULL, &own));
+	OK(urQueueCreate(own, device, NULL, &q));
+	OK(urMemBufferCreate(own, UR_MEM_FLAG_READ_WRITE, BYTES, NULL, &buffer));
+	OK(urMemGetNativeHandle(buffer, device, &address));
+	ur_kernel_handle_t nop = kernel_in(own, "nop");
+	OK(urKernelSetArgValue(nop, 1, sizeof(int), NULL, &(int){-1}));
+	ur_kernel_launch_ext_properties_t none = {0};
+	for (int i = 0; i < 24; i++) {
+		// The first argument is a pointer or a buffer, the third a number or local memory, and the second may be left out.
+		argument given[] = {POINTER(0, shared + i), NUMBER(2, 100 + i), NUMBER(1, i)};
+		if (i & 1)
+			given[0] = (argument){.type = UR_EXP_KERNEL_ARG_TYPE_MEM_OBJ, .value.memObjTuple = {buffer, UR_MEM_FLAG_READ_WRITE}};
+		if (i & 2)
+			given[1] = (argument){.type = UR_EXP_KERNEL_ARG_TYPE_LOCAL, .index = 2, .size = 40};
+		ur_event_handle_t done;
+		OK(urEnqueueKernelLaunchWithArgsExp(q, nop, 1, NULL, items, NULL, i & 4 ? 2 : 3, given, i & 8 ? &none : NULL, 0, NULL, &done));
+		CHECK(by_shortcut(done) == (i >= 3));
+		struct seen_launch seen = last_launch();
+		CHECK(seen.got.first == (i & 1 ? address : (uintptr_t)(shared + i)) && seen.got.second == (i & 4 ? -1 : i));
+		CHECK(seen.got.third == (i & 2 ? 0 : 100 + i) && seen.shape.local == (i & 2 ? 40 : 0));
+	}
+
+	// What the plans do not cover is checked again.
+#define LAUNCH(properties, ...) urEnqueueKernelLaunchWithArgsExp(q, nop, 1, NULL, items, NULL, LIST(__VA_ARGS__), properties, NOW)
+	FAILS(INVALID_KERNEL_ARGS, LAUNCH(NULL, POINTER(0, shared)));
+	FAILS(INVALID_KERNEL_ARGUMENT_INDEX, LAUNCH(NULL, POINTER(0, shared), NUMBER(2, 1), NUMBER(3, 1)));
+	FAILS(INVALID_KERNEL_ARGUMENT_SIZE, LAUNCH(NULL, NUMBER(0, 1), NUMBER(2, 1)));
+	FAILS(INVALID_KERNEL_ARGUMENT_SIZE, LAUNCH(NULL, POINTER(0, shared), POINTER(2, shared)));
+	FAILS(INVALID_NULL_POINTER, LAUNCH(NULL, POINTER(0, shared), {.index = 2, .size = sizeof(int)}));
+	FAILS(UNSUPPORTED_FEATURE, LAUNCH(NULL, POINTER(0, shared), NUMBER(2, 1), {.type = UR_EXP_KERNEL_ARG_TYPE_SAMPLER}));
+	ur_kernel_launch_workgroup_property_t scratch = {UR_STRUCTURE_TYPE_KERNEL_LAUNCH_WORKGROUP_PROPERTY, NULL, 256};
+	OK(LAUNCH(&(ur_kernel_launch_ext_properties_t){.pNext = &scratch}, POINTER(0, shared), NUMBER(2, 1)));
+	CHECK(last_launch().shape.local == 256);
+	OK(urKernelRelease(nop));
+	OK(urMemRelease(buffer));
+	OK(urQueueRelease(q));
+	OK(urContextRelease(own));
 }
 
 WITH_FIXTURE(graphs) {

@@ -1,19 +1,13 @@
-// Launches and their events, on the stand-in for CUDA. KERNELS holds the PTX of
-// the kernels that the stand-in can run.
+// Launches and their events, on the stand-in for CUDA.
 
-#include "fixture.h"
+#include "standin.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static ur_kernel_handle_t new_kernel(const char *name, void *pointer) {
-	ur_program_handle_t p = new_program(getenv("KERNELS"), NULL);
-	ur_kernel_handle_t k;
-	OK(urProgramBuild(context, p, NULL));
-	OK(urKernelCreate(p, name, &k));
-	OK(urProgramRelease(p));
+	ur_kernel_handle_t k = kernel_in(context, name);
 	OK(urKernelSetArgPointer(k, 0, NULL, pointer));
 	return k;
 }
@@ -22,33 +16,11 @@ static void run(ur_queue_handle_t q, ur_kernel_handle_t k, size_t size, ur_event
 	OK(urEnqueueKernelLaunch(q, k, 1, NULL, &size, NULL, 0, NULL, 0, NULL, done));
 }
 
-#define SYMBOL(type, name) ((type(*)())dlsym(dlopen(getenv("URGO_CUDA_LIBRARY"), RTLD_NOW), #name))
-#define DRIVER(name, ...) CHECK(SYMBOL(int, name)(__VA_ARGS__) == 0)
-
-// Go would never hand a released handle out again so soon, so that tells who has submitted a command.
-static bool by_shortcut(ur_event_handle_t done) {
-	static ur_event_handle_t released[128];
-	static int count;
-	bool same = false;
-	for (int i = 0; i < count; i++)
-		same |= released[i] == done;
-	OK(urEventWait(1, &done));
-	OK(urEventRelease(released[count++] = done));
-	FAILS(INVALID_EVENT, urEventRetain(done));
-	return same;
-}
-
 WITH_FIXTURE(shortcut_for_launches) {
 	ur_context_handle_t both = context;
 	OK(urContextCreate(1, &device, NULL, &context)); // a buffer settles only where it cannot migrate
 	ur_queue_handle_t q = new_queue(device, 0);
-	const uint8_t *text = (const uint8_t *)getenv("KERNELS");
-	ur_program_handle_t p;
-	ur_kernel_handle_t nop;
-	OK(urProgramCreateWithBinary(context, 1, &device, (size_t[]){strlen((const char *)text)}, &text, NULL, &p));
-	OK(urProgramBuild(context, p, NULL));
-	OK(urKernelCreate(p, "nop", &nop));
-	OK(urProgramRelease(p));
+	ur_kernel_handle_t nop = kernel_in(context, "nop");
 	ur_mem_handle_t buffer, part;
 	ur_native_handle_t address;
 	OK(urMemBufferCreate(context, UR_MEM_FLAG_READ_WRITE, 4096, NULL, &buffer));
@@ -69,13 +41,10 @@ WITH_FIXTURE(shortcut_for_launches) {
 		bool shortcut = by_shortcut(done);
 		CHECK(i >= 8 || !shortcut);
 
-		char name[4096];
-		struct { unsigned groups[3], group[3], local; } shape;
-		struct { uint64_t first; int second, third; } got;
-		SYMBOL(size_t, standin_last_launch)(name, &shape, &got);
+		struct seen_launch seen = last_launch();
 		int offset = i & 4 ? 0 : i & 2 ? 64 : 128;
-		CHECK(shape.groups[0] == global / 16 && shape.group[0] == 16 && shape.groups[1] == 1 && shape.local == offset + local);
-		CHECK(got.first == (i & 4 ? address + (i & 8 ? 1024 : 0) : 0) && got.second == i && got.third == offset);
+		CHECK(seen.shape.groups[0] == global / 16 && seen.shape.group[0] == 16 && seen.shape.groups[1] == 1 && seen.shape.local == offset + local);
+		CHECK(seen.got.first == (i & 4 ? address + (i & 8 ? 1024 : 0) : 0) && seen.got.second == i && seen.got.third == offset);
 		CHECK(i < 16 || shortcut);
 	}
 
@@ -151,6 +120,62 @@ WITH_FIXTURE(shortcut_for_copies) {
 	CHECK(urEnqueueUSMMemcpy(q, false, memory, host, 4, NOW) != UR_RESULT_SUCCESS);
 	CHECK(SYMBOL(int64_t, standin_calls)("cuMemcpyAsync") == copies);
 	OK(urUSMFree(context, host));
+	OK(urQueueRelease(q));
+}
+
+// Go and the shortcut must not give one lane to two of them.
+WITH_FIXTURE(four_independent_commands_run_at_once) {
+	ur_queue_handle_t q = new_queue(device, UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+	_Atomic int(*flags)[3];
+	OK(urUSMHostAlloc(context, NULL, NULL, 4 * sizeof *flags, (void **)&flags));
+	ur_kernel_handle_t spin = new_kernel("spin", flags);
+	OK(urKernelSetArgValue(spin, 1, 8, NULL, &(uint64_t){10e9}));
+	for (int mix = 0; mix < 16; mix++) {
+		memset(flags, 0, 4 * sizeof *flags);
+		for (int i = 0; i < 4; i++) {
+			// Even a property without an effect sends a launch through Go.
+			ur_kernel_launch_property_t ignored = {UR_KERNEL_LAUNCH_PROPERTY_ID_IGNORE};
+			OK(urKernelSetArgPointer(spin, 0, NULL, flags[i]));
+			OK(urEnqueueKernelLaunch(q, spin, 1, NULL, &(size_t){1}, NULL, mix >> i & 1, &ignored, NOW));
+		}
+		for (int i = 0; i < 4; i++)
+			while (flags[i][1] == 0)
+				usleep(100);
+		for (int i = 0; i < 4; i++) {
+			CHECK(flags[i][2] == 0);
+			flags[i][0] = 1;
+		}
+		OK(urQueueFinish(q));
+	}
+	OK(urKernelRelease(spin));
+	OK(urQueueRelease(q));
+}
+
+static void note_call(ur_event_handle_t e, ur_execution_info_t status, void *called) { *(_Atomic int *)called = 1; }
+
+// Before its first run such an event is complete, and a native handle gives it a mark that ends.
+WITH_FIXTURE(the_event_of_a_recorded_command_is_never_complete_for_good) {
+	ur_queue_handle_t q = new_queue(device, 0);
+	_Atomic int *flags, called = 0;
+	OK(urUSMHostAlloc(context, NULL, NULL, 3 * sizeof(int), (void **)&flags));
+	flags[0] = 0;
+	ur_kernel_handle_t spin = new_kernel("spin", flags);
+	OK(urKernelSetArgValue(spin, 1, 8, NULL, &(uint64_t){60e9}));
+	ur_exp_command_buffer_handle_t graph = new_command_buffer(false);
+	ur_event_handle_t done;
+	OK(urCommandBufferAppendKernelLaunchExp(graph, spin, 1, origin, &items[1], NULL, 0, NULL, 0, NULL, 0, NULL, NULL, &done, NULL));
+	OK(urCommandBufferFinalizeExp(graph));
+	OK(urEventGetNativeHandle(done, &(ur_native_handle_t){0}));
+	OK(urEventWait(1, &done));
+	OK(urEnqueueCommandBufferExp(q, graph, NOW));
+	OK(urEventSetCallback(done, UR_EXECUTION_INFO_COMPLETE, note_call, &called));
+	CHECK(!called);
+	flags[0] = 1;
+	while (!called)
+		usleep(100);
+	OK(urEventRelease(done));
+	OK(urCommandBufferReleaseExp(graph));
+	OK(urKernelRelease(spin));
 	OK(urQueueRelease(q));
 }
 

@@ -307,3 +307,15 @@ WITH_FIXTURE(native_handles) {
 	OK(urProgramGetFunctionPointer(device, program, "add", out));
 	CHECK(native != 0 && (void *)native == twin);
 }
+
+// A handle is used again only once its event has been destroyed.
+WITH_FIXTURE(events_end_without_any_command) {
+	ur_event_handle_t first, next = NULL;
+	OK(urEventCreateWithNativeHandle(0, context, NULL, &first));
+	OK(urEventRelease(first));
+	for (int i = 0; i < 4096 && next != first; i++) {
+		OK(urEventCreateWithNativeHandle(0, context, NULL, &next));
+		OK(urEventRelease(next));
+	}
+	CHECK(next == first);
+}

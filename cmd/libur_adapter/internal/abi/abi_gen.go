@@ -8,7 +8,7 @@ import (
 )
 
 // Stamp is the shim's URGO_STAMP.
-const Stamp = 0xdf317dc4
+const Stamp = 0xab7ee504
 
 // The kinds of object.
 const (
@@ -2127,18 +2127,23 @@ type Lane struct {
 	Spares   [8]atomic.Uintptr
 }
 
+// Extent is some memory that the shortcut may copy.
+type Extent struct {
+	Start uintptr
+	Size  int
+	Kind  ExtentKind
+}
+
 // Queue is what the shortcut needs of a queue.
 type Queue struct {
-	Context      Handle
-	Device       Handle
-	Single       atomic.Bool // only the first lane is in use
-	Turn         atomic.Uint32
-	Lanes        [4]*Lane
-	Locked       atomic.Bool // somebody is using the rest
-	Frees        uintptr     // the context's count when the extents were offered
-	ExtentStarts [8]uintptr
-	ExtentSizes  [8]int
-	ExtentKinds  [8]ExtentKind
+	Context Handle
+	Device  Handle
+	Single  atomic.Bool   // only the first lane is in use
+	Turn    atomic.Uint32 // modulo the number of lanes, that of the next command which continues no chain
+	Lanes   [4]*Lane
+	Locked  atomic.Bool // somebody is using the rest
+	Frees   uintptr     // the context's count when the extents were offered
+	Extents [8]Extent   // the latest first
 }
 
 // Plan is a launch that Go has checked, and that the shortcut may repeat.
@@ -2424,7 +2429,11 @@ func _() {
 	_ = same[(unsafe.Offsetof(Lane{}.Unmarked)^40)|(unsafe.Sizeof(Lane{}.Unmarked)^8)]
 	_ = same[(unsafe.Offsetof(Lane{}.Touched)^48)|(unsafe.Sizeof(Lane{}.Touched)^4)]
 	_ = same[(unsafe.Offsetof(Lane{}.Spares)^56)|(unsafe.Sizeof(Lane{}.Spares)^64)]
-	_ = same[unsafe.Sizeof(Queue{})^232]
+	_ = same[unsafe.Sizeof(Extent{})^24]
+	_ = same[(unsafe.Offsetof(Extent{}.Start)^0)|(unsafe.Sizeof(Extent{}.Start)^8)]
+	_ = same[(unsafe.Offsetof(Extent{}.Size)^8)|(unsafe.Sizeof(Extent{}.Size)^8)]
+	_ = same[(unsafe.Offsetof(Extent{}.Kind)^16)|(unsafe.Sizeof(Extent{}.Kind)^4)]
+	_ = same[unsafe.Sizeof(Queue{})^264]
 	_ = same[(unsafe.Offsetof(Queue{}.Context)^0)|(unsafe.Sizeof(Queue{}.Context)^8)]
 	_ = same[(unsafe.Offsetof(Queue{}.Device)^8)|(unsafe.Sizeof(Queue{}.Device)^8)]
 	_ = same[(unsafe.Offsetof(Queue{}.Single)^16)|(unsafe.Sizeof(Queue{}.Single)^4)]
@@ -2432,9 +2441,7 @@ func _() {
 	_ = same[(unsafe.Offsetof(Queue{}.Lanes)^24)|(unsafe.Sizeof(Queue{}.Lanes)^32)]
 	_ = same[(unsafe.Offsetof(Queue{}.Locked)^56)|(unsafe.Sizeof(Queue{}.Locked)^4)]
 	_ = same[(unsafe.Offsetof(Queue{}.Frees)^64)|(unsafe.Sizeof(Queue{}.Frees)^8)]
-	_ = same[(unsafe.Offsetof(Queue{}.ExtentStarts)^72)|(unsafe.Sizeof(Queue{}.ExtentStarts)^64)]
-	_ = same[(unsafe.Offsetof(Queue{}.ExtentSizes)^136)|(unsafe.Sizeof(Queue{}.ExtentSizes)^64)]
-	_ = same[(unsafe.Offsetof(Queue{}.ExtentKinds)^200)|(unsafe.Sizeof(Queue{}.ExtentKinds)^32)]
+	_ = same[(unsafe.Offsetof(Queue{}.Extents)^72)|(unsafe.Sizeof(Queue{}.Extents)^192)]
 	_ = same[unsafe.Sizeof(Plan{})^240]
 	_ = same[(unsafe.Offsetof(Plan{}.Context)^0)|(unsafe.Sizeof(Plan{}.Context)^8)]
 	_ = same[(unsafe.Offsetof(Plan{}.Device)^8)|(unsafe.Sizeof(Plan{}.Device)^8)]

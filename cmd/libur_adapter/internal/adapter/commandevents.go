@@ -20,7 +20,7 @@ func (c *command) raiseSignal(l *lane) error { return c.signal.raise(l) }
 
 // giveSignal gives the command a new signal, with a reference for the program too.
 func (c *command) giveSignal(out *abi.Handle) {
-	c.signal = c.of.newSignal(abi.CommandEnqueueCommandBufferExp)
+	c.signal = c.of.newLoneEvent(signal, abi.CommandEnqueueCommandBufferExp, nil)
 	c.signal.retain()
 	*out = c.signal.handle()
 }

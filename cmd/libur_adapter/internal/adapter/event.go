@@ -9,30 +9,52 @@ import (
 	"github.com/urgo-project/urgo/ur"
 )
 
-// An event keeps neither its queue nor its context alive. Its release reaches Go only
-// with a later call, and theirs must not wait for that.
+// An event stands for the end of a command. Its mark is the event of ur's that can be waited for.
+//
+// The shim counts its references. When the last one goes, the shim keeps it as a spare, or else puts
+// it on a list that collectEvents empties in a later call. So an event keeps neither its queue nor its
+// context alive, whose release must not wait for that. Closing a lane waits for its commands, and the
+// lane's events are complete from then on.
 type event struct {
 	object
 	context *context
 	lane    *lane
 	mark    *ur.Event // nil until it is needed: see lane
 	timing  *timing
+	run     *event // of a signal, guarded by its lane's mu
 
-	isSignal bool
-	run      *event // of a signal, guarded by its lane's mu
-
-	reusable, interprocess bool // see reusable.go
-
-	placed   atomic.Bool // it has its mark, or is dead
-	complete atomic.Bool // and the program has seen that
-	again    atomic.Bool // the shortcut or another process can record its mark again, so it is never complete for good
-	failed   atomic.Bool // and the program has been told why
+	kind     atomic.Int32 // an eventKind
+	placed   atomic.Bool  // it has its mark, needs none, or is dead
+	complete atomic.Bool  // the program has seen its command end
+	failed   atomic.Bool  // its command has met a fault, and the program has been told why
 }
+
+// An eventKind says who can make an event unfinished again after its end.
+type eventKind = int32
+
+const (
+	singleUse    eventKind = iota // nobody
+	recyclable                    // the shortcut, once it is a spare: see shortcut.go
+	signal                        // whoever raises it: see signal.go
+	interprocess                  // any process that has opened it: see reusable.go
+)
+
+func (e *event) is(kind eventKind) bool { return e.kind.Load() == kind }
 
 func (c *context) newEvent(l *lane, command abi.Command) *event {
 	e := &event{context: c, lane: l}
 	c.adapter.publish(e, abi.KindEvent)
 	e.slot.Home, e.slot.Command = uintptr(unsafe.Pointer(&l.shared)), command
+	return e
+}
+
+// newLoneEvent makes an event that belongs to no queue, and so has a lane to itself. The mark may be nil.
+func (s site) newLoneEvent(kind eventKind, command abi.Command, mark *ur.Event) *event {
+	s.context.adapter.collectEvents() // since a program may make any number of these between two commands
+	e := s.context.newEvent(&lane{device: s.device}, command)
+	e.mark = mark
+	e.kind.Store(kind)
+	e.placed.Store(true)
 	return e
 }
 
@@ -49,6 +71,9 @@ func (a *adapter) collectEvents() {
 	}
 }
 
+// drop is release for an event, which always ends well.
+func (e *event) drop() { _ = release(e) }
+
 func (e *event) end() error {
 	e.discard()
 	return nil
@@ -56,10 +81,8 @@ func (e *event) end() error {
 
 // discard ignores errors, since the marks are gone already if the context is.
 func (e *event) discard() {
-	if e.reusable {
+	if e.is(signal) || e.is(interprocess) {
 		reusables.Delete(e.handle())
-	}
-	if e.isSignal {
 		e.replaceRun(nil)
 	}
 	e.lane.mu.Lock()
@@ -74,7 +97,7 @@ func (e *event) discard() {
 }
 
 // known reports whether the event is complete without asking a driver.
-func (e *event) known() bool { return e.complete.Load() && !e.again.Load() }
+func (e *event) known() bool { return e.complete.Load() && e.is(singleUse) }
 
 // place gives the event its mark if it still needs one. The event may be nil.
 func (e *event) place() error {
@@ -231,18 +254,14 @@ func eventCreateWithNativeHandle(native uintptr, c *context, properties *abi.Eve
 	if properties != nil && properties.IsNativeHandleOwned {
 		return errOwnership("event")
 	}
-	if native == 0 { // which is how a frontend asks for an event that stands for nothing
-		*out = site{c, c.devices[0]}.newSignal(abi.CommandEventsWait).handle()
-		return nil
+	var mark *ur.Event
+	if native != 0 { // with 0 a frontend asks for an event that stands for nothing
+		var err error
+		if mark, err = c.impl.AdoptEvent(c.devices[0].impl, native); err != nil {
+			return err
+		}
 	}
-	mark, err := c.impl.AdoptEvent(c.devices[0].impl, native)
-	if err != nil {
-		return err
-	}
-	// Its lane has no queue, and this one command.
-	e := c.newEvent(&lane{device: c.devices[0]}, abi.CommandEventsWait)
-	e.mark, *out = mark, e.handle()
-	e.placed.Store(true)
+	*out = site{c, c.devices[0]}.newLoneEvent(singleUse, abi.CommandEventsWait, mark).handle()
 	return nil
 }
 

@@ -17,7 +17,7 @@ import (
 // and so it covers the commands of all that were the last before it.
 type lane struct {
 	*ur.Queue
-	queue  *queue // nil for the lane of a native event
+	queue  *queue // nil for the lane of a lone event
 	device *device
 	// adopted is set for a stream of the program's, which may destroy it at any time after its last
 	// call. There each command gets its mark at once, and nothing else touches the stream.
@@ -143,7 +143,8 @@ func (l *lane) close() error {
 	if !l.adopted {
 		fault = l.finish()
 	} else if l.latest != nil {
-		fault = cmp.Or(l.latest.wait(), release(l.latest))
+		defer l.latest.drop() // last, since follow uses it until the lane is closed
+		fault = l.latest.wait()
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -115,24 +115,20 @@ func enqueueKernelLaunch(q *queue, k *kernel, axes int, offset, global, group *a
 	if err := s.readProperties(properties); err != nil {
 		return err
 	}
-	return q.launch(k, nil, &s, after, out)
+	return q.launch(k, k.signature.Arguments, &s, after, out)
 }
 
-// launch keeps nothing of its arguments. Nil stands for those that the kernel has been given one by
-// one, with which the shim can repeat the launch.
+// launch keeps nothing of its arguments.
 func (q *queue) launch(k *kernel, arguments []abi.Argument, s *shape, after []*event, out *abi.Handle) error {
-	l, own := launches.Get().(*launch), arguments == nil
+	l := launches.Get().(*launch)
 	defer launches.Put(l)
-	if own {
-		arguments = k.signature.Arguments
-	}
 	if err := l.prepare(q.site, k, arguments, s); err != nil {
 		return k.explain(err, q.device, s)
 	}
 	err := q.submit(order{abi.CommandKernelLaunch, after, out, false}, func(on *lane) error {
 		return on.using(l.uses, func() error { return on.Launch(l.kernel, l.size, l.args...) })
 	})
-	if err == nil && own {
+	if err == nil {
 		q.offerLaunch(k, s, l, out)
 	}
 	return k.explain(err, q.device, s)

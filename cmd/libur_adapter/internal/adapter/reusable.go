@@ -16,8 +16,8 @@ import (
 // of these or anything at all, which must not be read as a handle.
 var reusables sync.Map
 
-func (e *event) makeReusable() abi.Handle {
-	e.reusable = true
+func (s site) newReusable(kind eventKind, mark *ur.Event) abi.Handle {
+	e := s.newLoneEvent(kind, abi.CommandEventsWaitWithBarrier, mark)
 	reusables.Store(e.handle(), e)
 	return e.handle()
 }
@@ -32,26 +32,18 @@ func reusableAt(out *abi.Handle) *event {
 	return nil
 }
 
-func (s site) newIPCEvent(mark *ur.Event) abi.Handle {
-	e := s.context.newEvent(&lane{device: s.device}, abi.CommandEventsWaitWithBarrier)
-	e.mark, e.interprocess = mark, true
-	e.again.Store(true)
-	e.placed.Store(true)
-	return e.makeReusable()
-}
-
 func eventCreateExp(c *context, d *device, desc *abi.ExpEventDesc, out *abi.Handle) error {
 	if err := c.has(d); err != nil {
 		return err
 	}
 	switch desc.Flags {
 	case 0:
-		*out = site{c, d}.newSignal(abi.CommandEventsWaitWithBarrier).makeReusable()
+		*out = site{c, d}.newReusable(signal, nil)
 		return nil
 	case abi.ExpEventFlagIPCExp:
 		mark, err := c.impl.NewIPCEvent(d.impl)
 		if err == nil {
-			*out = site{c, d}.newIPCEvent(mark)
+			*out = site{c, d}.newReusable(interprocess, mark)
 		}
 		return err
 	case abi.ExpEventFlagEnableProfiling:
@@ -80,7 +72,7 @@ func enqueueEventsWaitWithBarrierExt(q *queue, _ *abi.ExpEnqueueExtProperties, a
 		if err := q.barrier(l, after); err != nil {
 			return err
 		}
-		if e.interprocess {
+		if e.is(interprocess) {
 			return l.RecordIPCEvent(e.mark)
 		}
 		return e.raise(l)
@@ -88,7 +80,7 @@ func enqueueEventsWaitWithBarrierExt(q *queue, _ *abi.ExpEnqueueExtProperties, a
 }
 
 func ipcGetEventHandleExp(e *event, out *uintptr, size *abi.Size) error {
-	if !e.interprocess {
+	if !e.is(interprocess) {
 		return fail(abi.ErrInvalidEvent, "the event was made without the flag for IPC")
 	}
 	handle, err := e.mark.ExportIPC()
@@ -110,7 +102,7 @@ func ipcOpenEventHandleExp(c *context, data uintptr, size int, out *abi.Handle) 
 		d := c.devices[max(0, slices.IndexFunc(c.devices, func(d *device) bool { return d.info.UUID == contents.Owner }))]
 		mark, err := c.impl.OpenIPCEvent(d.impl, handle)
 		if err == nil {
-			*out = site{c, d}.newIPCEvent(mark)
+			*out = site{c, d}.newReusable(interprocess, mark)
 		}
 		return err
 	})

@@ -110,13 +110,6 @@ func (b *buffer) offer(at site) {
 	}
 }
 
-// An extent is some memory that the shortcut may copy.
-type extent struct {
-	start uintptr
-	size  int
-	kind  abi.ExtentKind
-}
-
 // mostPageable is the most pageable bytes that the shortcut hands to the driver. CUDA puts so few into the
 // command itself. More would soon make the caller wait behind a kernel, and are staged as fast by ur.
 const mostPageable = 16 << 10
@@ -131,8 +124,8 @@ func (q *queue) offerCopy(to, from *place, out *abi.Handle) {
 	}
 	c := q.context
 	frees := c.slot.Native.Load()
-	ends := [...]extent{c.extentOf(to), c.extentOf(from)}
-	if ends[0].kind == abi.ExtentNone || ends[1].kind == abi.ExtentNone {
+	ends := [...]abi.Extent{c.extentOf(to), c.extentOf(from)}
+	if ends[0].Kind == abi.ExtentNone || ends[1].Kind == abi.ExtentNone {
 		return
 	}
 	offerEvent(out)
@@ -140,21 +133,18 @@ func (q *queue) offerCopy(to, from *place, out *abi.Handle) {
 		return
 	}
 	defer q.shared.Locked.Store(false)
-	starts, sizes, kinds := q.shared.ExtentStarts[:], q.shared.ExtentSizes[:], q.shared.ExtentKinds[:]
+	extents := q.shared.Extents[:]
 	if q.shared.Frees != frees {
 		q.shared.Frees = frees
-		clear(starts)
-		clear(sizes)
+		clear(extents)
 	}
 	for _, e := range ends {
-		i := slices.Index(starts, e.start)
+		i := slices.IndexFunc(extents, func(known abi.Extent) bool { return known.Start == e.Start })
 		if i < 0 {
-			copy(starts[1:], starts)
-			copy(sizes[1:], sizes)
-			copy(kinds[1:], kinds)
+			copy(extents[1:], extents)
 			i = 0
 		}
-		starts[i], sizes[i], kinds[i] = e.start, e.size, e.kind
+		extents[i] = e
 	}
 }
 
@@ -174,17 +164,17 @@ func (q *queue) isUsedAgain(source []byte) bool {
 	return false
 }
 
-func (c *context) extentOf(p *place) extent {
+func (c *context) extentOf(p *place) abi.Extent {
 	if p.pageable != nil {
-		return extent{p.addr(), len(p.pageable), abi.ExtentPageable}
+		return abi.Extent{Start: p.addr(), Size: len(p.pageable), Kind: abi.ExtentPageable}
 	}
 	switch a := c.allocationAt(p.addr()); {
 	case a == nil:
-		return extent{}
+		return abi.Extent{}
 	case p.memory.Kind() == ur.MemoryHost:
-		return extent{a.addr, a.size, abi.ExtentPinned}
+		return abi.Extent{Start: a.addr, Size: a.size, Kind: abi.ExtentPinned}
 	default:
-		return extent{a.addr, a.size, abi.ExtentOnDevice}
+		return abi.Extent{Start: a.addr, Size: a.size, Kind: abi.ExtentOnDevice}
 	}
 }
 
@@ -213,7 +203,7 @@ func offerEvent(out *abi.Handle) {
 		return
 	}
 	e := lookup[*event](*out)
-	e.again.Store(true)
+	e.kind.Store(recyclable)
 	if mark, _ := e.recorded(); mark != nil { // whoever waits for it meets any error again
 		if native, err := mark.Native(); err == nil {
 			e.slot.Native.Store(native)

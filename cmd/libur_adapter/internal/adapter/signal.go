@@ -1,22 +1,11 @@
 package adapter
 
-import (
-	"cmp"
-
-	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
-)
+import "cmp"
 
 // A signal is an event that is recorded again and again, such as that of a command in a command
 // buffer. It is complete until it is first raised. From then on it stands for its latest run, which
 // is an ordinary event that the program never sees. A wait is for the run that was the latest when
 // the wait began, as with the drivers' events.
-
-func (s site) newSignal(command abi.Command) *event {
-	e := s.context.newEvent(&lane{device: s.device}, command)
-	e.isSignal = true
-	e.placed.Store(true)
-	return e
-}
 
 // raise has a signal end with what a lane of its context has been given so far.
 func (e *event) raise(l *lane) error {
@@ -40,7 +29,7 @@ func (e *event) replaceRun(run *event) {
 
 // latestRun is nil unless the event is a signal that has been raised. The caller drops the run.
 func (e *event) latestRun() *event {
-	if !e.isSignal {
+	if !e.is(signal) {
 		return nil
 	}
 	e.lane.mu.Lock()
@@ -59,6 +48,3 @@ func (q *queue) waitForSignal(l *lane, e *event) error {
 	defer run.drop()
 	return q.waitFor(l, []*event{run})
 }
-
-// drop is release for an event, which always ends well.
-func (e *event) drop() { _ = release(e) }

@@ -62,7 +62,8 @@ func (q *queue) submitWork(o order, waits bool, work func(*lane) error) error {
 	return err
 }
 
-// pickLane continues a chain of commands where it ended, and spreads the others.
+// pickLane continues a chain of commands where it ended. Other commands take the lanes in turn, in one
+// rotation with the shortcut's, but skip ahead to a lane that is known to be idle.
 func (q *queue) pickLane(after []*event) *lane {
 	if q.shared.Single.Load() {
 		return q.lanes[0]
@@ -72,12 +73,16 @@ func (q *queue) pickLane(after []*event) *lane {
 			return e.lane
 		}
 	}
-	for _, l := range q.lanes {
-		if l.idle() {
-			return l
+	const lanes = uint32(outOfOrderLanes)
+	turn := q.shared.Turn.Load()
+	for ahead := range lanes {
+		if q.lanes[(turn+ahead)%lanes].idle() {
+			turn += ahead
+			break
 		}
 	}
-	return q.lanes[int(q.shared.Turn.Add(1))%outOfOrderLanes]
+	q.shared.Turn.Store(turn + 1)
+	return q.lanes[turn%lanes]
 }
 
 func (q *queue) waitFor(l *lane, events []*event) error {
@@ -86,7 +91,7 @@ func (q *queue) waitFor(l *lane, events []*event) error {
 		var err error
 		switch {
 		case e.lane == l:
-		case e.isSignal:
+		case e.is(signal):
 			err = q.waitForSignal(l, e)
 		case e.context != q.context:
 			err = e.wait()

@@ -2,6 +2,7 @@ package abi
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,18 +49,25 @@ type SharedField struct {
 var sharedDeclarator = regexp.MustCompile(`^(?:const |_Atomic |struct )*(\w+) (\**)(\w+)(?:\[(\d{1,6})\])?$`)
 
 func (a *ABI) checkShared() {
-	for _, s := range a.SharedStructs {
+	for at, s := range a.SharedStructs {
 		for i, f := range s.Fields {
 			switch parts := sharedDeclarator.FindStringSubmatch(f.C); {
 			case parts == nil:
 				a.problems.Add(f.Pos, "%q is not the declaration of a field", f.C)
 			case i == 0 && f.Go == "":
 				a.problems.Add(f.Pos, "the first field needs a declaration in Go")
-			case parts[2] == "":
+			case parts[2] == "" && sharedNamed(a.SharedStructs[:at], parts[1]) == nil: // as in C, it can hold only an earlier one
 				a.checkType(f.Pos, parts[1])
 			}
 		}
 	}
+}
+
+func sharedNamed(all []*SharedStruct, name string) *SharedStruct {
+	if i := slices.IndexFunc(all, func(s *SharedStruct) bool { return s.Name == name }); i >= 0 {
+		return all[i]
+	}
+	return nil
 }
 
 func (a *ABI) sharedLayout(s *SharedStruct) *layout {
@@ -67,6 +75,10 @@ func (a *ABI) sharedLayout(s *SharedStruct) *layout {
 	for _, f := range s.Fields {
 		parts := sharedDeclarator.FindStringSubmatch(f.C)
 		size, align := a.measure(parts[1], len(parts[2]))
+		if inner := sharedNamed(a.SharedStructs, parts[1]); inner != nil && parts[2] == "" {
+			nested := a.sharedLayout(inner)
+			size, align = nested.Size(), nested.align
+		}
 		if length, err := strconv.Atoi(parts[4]); err == nil {
 			size *= length
 		}
