@@ -144,8 +144,9 @@ func busyMemorySpecs(t *topic, at location) {
 		}, at.labels...)
 	}
 
-	// copies go both ways between m and more of its kind, or any kind that has no label:
-	// who leaves a label out must not meet its memory in another spec.
+	// copies lists copies in both directions between m and other memory: more of its own kind, and
+	// each kind that has no label. A run that leaves out a label must not meet that kind of memory in
+	// the specs of another.
 	copies := func(prepare func(r *rig, dst, src ur.Memory) func() error) func(*rig, ur.Memory) []call {
 		return func(r *rig, m ur.Memory) []call {
 			calls := []call{{"within " + at.name, prepare(r, m, at.alloc(r))}}

@@ -28,7 +28,7 @@ func (r *rig) counters(kind ur.MemoryKind, d *ur.Device, n int, flags ...ur.Allo
 
 func (b buffer) counter(i int) ur.Memory { return b.Slice(i*counterSize, (i+1)*counterSize) }
 
-// counter is a sample for which no wait has to wait.
+// counter supplies the counter of a generated call. A wait for it ends at once.
 func (s *samples) counter() ur.Memory {
 	b := s.r.buffer(ur.MemoryHost, s.r.d, counterSize)
 	b.set(encode(int64(sampleSize)))

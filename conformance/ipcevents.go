@@ -39,7 +39,8 @@ func (s *samples) eventHandle() ur.IPCHandle {
 	return must(ur.NativeIPCHandle{Adapter: s.r.adapter.Info().Name, Handle: []byte{1}, Event: true}.IPCHandle())
 }
 
-// rewrapped returns a handle as it is after a way through code that knows only the vendor's.
+// rewrapped takes the vendor's handle out of one of urgo's and wraps it again, as happens when it
+// passes through code that knows only the vendor's.
 func rewrapped(handle ur.IPCHandle) ur.IPCHandle {
 	GinkgoHelper()
 	return must(must(handle.Native()).IPCHandle())

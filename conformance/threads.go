@@ -107,7 +107,7 @@ func checkCrowd(r *rig) {
 	const workers, size = 200, 1024
 	kernel, data := r.kernel("copy_words"), r.noise(workers*size)
 	errs := r.together(workers, func(i int) (err error) {
-		// step gives up the thread, so that the next call may well run on another.
+		// step yields, so that the next call may well run on another thread.
 		step := func(stepErr error) bool {
 			err = errors.Join(err, stepErr)
 			runtime.Gosched()

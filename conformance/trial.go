@@ -35,7 +35,7 @@ func (s *suite) register() {
 	}
 }
 
-// judge runs a spec, and turns the verdict round if it is a known failure.
+// judge runs a spec. A known failure counts as skipped if it fails, and fails if it passes.
 func (s *suite) judge(ctx context.Context, sp *spec) {
 	if s.held == nil {
 		Expect(s.hold()).To(Succeed())

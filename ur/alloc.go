@@ -93,10 +93,11 @@ func (q *Queue) alloc(size int) (Memory, error) {
 	return m, err
 }
 
-// alloc allocates the arena's own kind of memory, for one queue's later commands if q is set.
+// alloc allocates device or host memory, whichever the arena has. If q is set, only that queue's later
+// commands will use it, so it may be a block that the queue has freed and is still working on.
 func (a *arena) alloc(size int, flags AllocFlags, q *reclaim.Queue) (Memory, error) {
 	if d := a.scope.device; d != nil {
-		if err := d.streams.Health(); err != nil { // the pool would not notice
+		if err := d.streams.Health(); err != nil { // a cached block would hide a device that has stopped
 			return Memory{}, err
 		}
 	}
@@ -108,10 +109,12 @@ func (a *arena) alloc(size int, flags AllocFlags, q *reclaim.Queue) (Memory, err
 	return a.serve(reclaim.Request{Size: size, Kind: a.kind, Queue: q}, flags)
 }
 
-// exportUnit is the size of the pages in which GPU drivers pack small allocations, and which they share whole.
+// exportUnit is the size of the pages in which GPU drivers pack small allocations. An export shares
+// whole pages, so exportable memory is padded to them and exposes no neighbor.
 const exportUnit = 2 << 20
 
-// serve completes a request from its flags, and has the pool serve it.
+// serve is the slow path of an allocation: it turns the flags into a request, refuses a size that
+// could never fit, and has the pool find or make a block.
 func (a *arena) serve(request reclaim.Request, flags AllocFlags) (Memory, error) {
 	request.Class, request.Oversubscribe = a.class, flags&AllocOversubscribe != 0
 	if flags&(AllocUnpooled|AllocExportable) != 0 {
@@ -159,7 +162,7 @@ func (a *arena) Grant(request reclaim.Request, size int) (base uintptr, free fun
 		refund()
 		return 0, nil, d.blame(err)
 	}
-	if by.sanitizer != nil && request.Class == pool.Cached { // on a device that checks accesses, only buffers are
+	if by.sanitizer != nil && request.Class == pool.Cached { // a sanitizing device caches only staging buffers
 		by.sanitizer.Staging(driver.Span{Addr: base, Size: size, Kind: kind})
 	}
 	return base, func() error {

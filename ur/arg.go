@@ -31,7 +31,7 @@ const (
 	argInvalid
 )
 
-// takes has a bit for each kind of argument that suits a kind of parameter.
+// takes says which arguments each kind of parameter accepts, with a bit for each argKind.
 var takes = [...]uint8{
 	ParamUnknown: 1<<argMemory | 1<<argAddress | 1<<argValue | 1<<argRaw,
 	ParamPointer: 1<<argMemory | 1<<argAddress | 1<<argRaw,
@@ -98,12 +98,12 @@ func (a Arg) String() string {
 	return "invalid"
 }
 
-// memory returns the start of the view of an argMemory.
+// memory turns an argument made by Ptr back into a view, of no bytes, that can be held.
 func (a *Arg) memory() Memory {
 	return Memory{of: (*allocation)(a.ref), claim: claim{life: a.life}, addr: uintptr(a.small[0])}
 }
 
-// data returns the bytes of any other kind.
+// data returns the bytes of an argument that was not made by Ptr.
 func (a *Arg) data() []byte {
 	if a.ref != nil {
 		return unsafe.Slice((*byte)(a.ref), a.size)

@@ -12,7 +12,8 @@ import (
 // driver's stream, a CUstream or a hipStream_t, and may call urgo too.
 type NativeFunc func(stream uintptr) error
 
-// call keeps all of the function's error, where other failures keep only an Error inside them.
+// call runs the function. If that wraps one of urgo's errors in its own, call wraps the whole again,
+// since explain would otherwise report only the inner error and lose the caller's words.
 func (work NativeFunc) call(stream uintptr) error {
 	err := work(stream)
 	if _, own := err.(*Error); err == nil || own { //nolint:errorlint // a wrapped one is not the whole
@@ -30,7 +31,8 @@ func (q *Queue) do(work NativeFunc) error {
 	return q.lend(work.call)
 }
 
-// lend gives work the queue's stream, on a thread that is ready for it.
+// lend gives work the queue's native stream. It locks the goroutine to its thread and makes the device
+// current there, as a vendor's library expects.
 func (q *Queue) lend(work func(stream uintptr) error) error {
 	if err := q.scope.require(CapabilityNativeCommands); err != nil {
 		return err
@@ -51,7 +53,8 @@ func (q *Queue) lend(work func(stream uintptr) error) error {
 	})
 }
 
-// capture appends one step to the buffer: a graph of the driver's making.
+// capture has the driver turn what work submits into a graph, and appends that to the buffer as one
+// step.
 func (q *Queue) capture(b *CommandBuffer, work NativeFunc) error {
 	switch {
 	case work == nil:
@@ -102,7 +105,8 @@ func (b *CommandBuffer) addNativeGraph() (uintptr, error) {
 	return native, nil
 }
 
-// capturing returns where the queue's commands must note what they use, which is nil outside Capture.
+// capturing returns the list in which a command must note its kernel and memory while Queue.Capture
+// runs, so that each replay can check that they are still open. At other times it is nil.
 func (q *Queue) capturing() *uses {
 	notes, _ := q.stream.CaptureNotes().(*uses)
 	return notes

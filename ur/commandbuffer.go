@@ -15,6 +15,12 @@ import (
 	"github.com/urgo-project/urgo/ur/internal/stream"
 )
 
+// A command buffer keeps a step for each recorded call. Queue.Replay runs them in one of two ways. As
+// a rule it has the driver build a graph of all the steps, once, and launches that. Where a graph
+// would be wrong, would block or cannot be made, it submits the steps one by one, as if the program
+// had made the calls again. Either way it first holds every kernel and allocation that the steps use,
+// since the buffer does not keep them open.
+
 // CommandBuffer is a recorded series of commands for one device. It does not keep
 // their memory or programs open.
 type CommandBuffer struct {
@@ -38,7 +44,8 @@ type step struct {
 	uses    *uses       // of a captured graph, which has no other kernel or memory
 }
 
-// commands lists the step's nodes in a graph.
+// commands lists the nodes that the step becomes in a graph: none for an empty launch, many for a wide
+// fill, and otherwise one.
 func (s *step) commands() iter.Seq[driver.Command] {
 	if s.seed != nil {
 		return staging.WideFill(s.memory[0].driver(), s.seed)
@@ -169,7 +176,8 @@ func (b *CommandBuffer) update(launch int, size NDRange, args []Arg) error {
 	return nil
 }
 
-// needs is what every replay of a buffer must check, with nothing listed twice.
+// needs is what a replay must hold and check before it can run a buffer. It is gathered once after
+// each change, so that a replay need not walk the steps.
 type needs struct {
 	uses
 	remote   []access // the operands of copies and fills that the device may not reach
@@ -177,6 +185,7 @@ type needs struct {
 	captured bool     // a step is a captured graph
 }
 
+// An access is an operand, and whether its command reads or writes it.
 type access struct {
 	memory Memory
 	need   Access
@@ -223,7 +232,7 @@ func (q *Queue) replay(b *CommandBuffer) error {
 	}
 	defer leaveAll(b.needs.memory)
 
-	// Not every driver can capture the launch of a graph.
+	// Not every driver can capture the launch of a graph, so during a capture the steps go one by one.
 	capture := q.capturing()
 	if capture != nil && b.needs.captured {
 		return argumentf("buffer", ErrCaptureUnsupported, "holds a capture, and so cannot be captured itself")
@@ -259,6 +268,7 @@ func (q *Queue) replay(b *CommandBuffer) error {
 	return nil
 }
 
+// perform submits one step by itself, for a replay that has no graph.
 func (q *Queue) perform(s *step) error {
 	switch {
 	case s.kernel != nil:

@@ -60,10 +60,11 @@ func (rt *Runtime) newContext(devices []*Device) (*Context, error) {
 // arena returns the arena of d, or nil if d is not of the context.
 func (c *Context) arena(d *Device) *arena { return c.arenas[d.index] }
 
-// on returns the scope of what the context has on d.
+// on returns the scope for an object of this context on device d.
 func (c *Context) on(d *Device) scope { return scope{c.scope.runtime, c, d} }
 
-// onAny has a device do what any of the context's can, passing over those that have stopped.
+// onAny is for a call that any of the context's devices can make, such as pinning host memory. It
+// tries them in turn until one has not stopped on a fault, and returns that one.
 func (c *Context) onAny(call func(*Device) error) (d *Device, err error) {
 	for _, d = range c.devices {
 		if err = call(d); err == nil || !stream.Stopped(err) {

@@ -30,8 +30,9 @@ func (q *Queue) waitValue(counter Memory, value int) error {
 	})
 }
 
-// counting has a stream that reaches a counter submit a command for it, in the queue's order.
-// Even a wait needs to write there: see rescuer.
+// counting checks a counter, and calls submit with a stream whose device can reach it, in the queue's
+// order. Even a wait needs write access, because a closing context ends the wait by raising the
+// counter: see rescue.go.
 func (q *Queue) counting(counter Memory, submit func(*stream.Stream, operand) error) error {
 	switch {
 	case counter.size != counterSize:
@@ -55,8 +56,8 @@ func (q *Queue) counting(counter Memory, submit func(*stream.Stream, operand) er
 	return q.inOrder(s, func() error { return submit(s, word) })
 }
 
-// admit checks that the queue can take a command which needs a capability, and which has a part
-// on the host that a graph would not repeat.
+// admit checks that the queue's device has a capability, and that its stream is not being captured. It
+// is for commands that have a part on the host, which a graph would not repeat.
 func (q *Queue) admit(capability Capability) error {
 	if err := q.scope.device.require(capability); err != nil {
 		return err
@@ -64,7 +65,7 @@ func (q *Queue) admit(capability Capability) error {
 	return q.stream.RefuseCapture()
 }
 
-// submitAs submits a command of an optional interface.
+// submitAs submits a command through I, one of the optional interfaces of a driver's queue.
 func submitAs[I any](s *stream.Stream, command func(I) error) error {
 	impl, err := extension[I](s.Impl())
 	if err != nil {

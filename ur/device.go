@@ -52,7 +52,8 @@ func (p *Platform) newDevice(impl driver.Device, number int) *Device {
 	return d
 }
 
-// placeOf names devices to the reclaimer.
+// placeOf returns the GPUs behind some devices, which must be idle before memory of theirs goes back
+// to the driver.
 func placeOf(devices ...*Device) reclaim.Place {
 	var place reclaim.Place
 	for _, d := range devices {

@@ -16,15 +16,15 @@ import (
 //
 // Memory takes the same steps, but is a value that points at an allocation: see memory.go.
 
-// A scope says where an object belongs. Context and device are nil for what is
-// above them.
+// A scope says which runtime, context and device an object belongs to. A runtime or a device has no
+// context, and an object that a whole context shares has no device.
 type scope struct {
 	runtime *Runtime
 	context *Context
 	device  *Device
 }
 
-// admits reports whether a call on an object of s can take one of other.
+// admits reports whether an object of the other scope may be an argument of a call on an object of s.
 func (s *scope) admits(other *scope) bool {
 	switch {
 	case s.runtime != other.runtime:
@@ -37,7 +37,8 @@ func (s *scope) admits(other *scope) bool {
 	return s.context == other.context
 }
 
-// require tests a capability of the scope's device, or else of all its context's.
+// require returns an error unless the scope's device has a capability. A scope with no device needs it
+// of every device of its context.
 func (s *scope) require(capability Capability) error {
 	if s.device != nil {
 		return s.device.require(capability)
@@ -106,6 +107,7 @@ func (h *handle) begin(in scope, o object) {
 // missing is true for a nil handle, and for a zero value that a caller has made.
 func (h *handle) missing() bool { return h == nil || h.life == nil }
 
+// place returns the handle's scope, or nil for a missing handle.
 func (h *handle) place() *scope {
 	if h.missing() {
 		return nil
@@ -126,7 +128,8 @@ func (h *handle) hold(in *scope) flaw {
 	return isClosed
 }
 
-// leave undoes hold or a pin. If that ends the object, Runtime.Close gets any error.
+// leave undoes hold or a pin. If the object was closed meanwhile, the last to leave ends it. That
+// caller did not ask for the close, so any error is kept for Runtime.Close.
 func (h *handle) leave() {
 	if h.object != nil && h.life.Leave() {
 		h.endLast()
@@ -135,8 +138,9 @@ func (h *handle) leave() {
 
 func (h *handle) endLast() { h.scope.runtime.report(h.object.end()) }
 
-// untraced and sibling are the checks of hold and of the trace for the quick methods, which leave
-// whatever fails them to the full ones. They are small enough to be inlined.
+// untraced and sibling are for the generated methods whose speed matters most. They stand in for the
+// usual checks, and are small enough to be inlined. A call that fails either takes the full path,
+// which finds the reason.
 func (h *handle) untraced() bool { return !h.missing() && h.scope.runtime.config.Tracer == nil }
 
 func (h *handle) sibling(of *handle) bool { return h != nil && h.scope.context == of.scope.context }
@@ -152,8 +156,8 @@ func (h *handle) shut() flaw {
 	return flawless
 }
 
-// close is leave for a caller that wants the error. An object that has parts to close first
-// has a close of its own, which ends with this one.
+// close is leave for the caller who shut the object, and who gets the error of its end. An object with
+// parts to close first has a close of its own, which finally calls this one.
 func (h *handle) close() error {
 	if h.life.Leave() {
 		return h.object.end()

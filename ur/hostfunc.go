@@ -11,9 +11,12 @@ import (
 	"github.com/urgo-project/urgo/ur/internal/stream"
 )
 
-// A function never runs on a thread of the vendor's, which all streams share and which must make
-// no driver call. The driver only holds the queue at a turn. A goroutine waits until the queue
-// has come there, calls the function and ends the turn, so a function that blocks takes no thread.
+// How Queue.CallHost runs a Go function in a queue's order.
+//
+// The vendors' own host functions run on one thread for all streams, and must make no driver call. So
+// the driver is only asked for a turn: a point at which it holds the queue up. A goroutine waits until
+// the queue has come there, calls the function and ends the turn. A function that blocks therefore
+// takes no thread, and holds up no other queue.
 
 // HostFunc is a Go function that [Queue.CallHost] makes a command. Its ctx ends when the queue's
 // [Context] is closed, which cannot give its memory back until the function has returned.
@@ -28,8 +31,8 @@ type hostFunctions struct {
 	chains map[*stream.Stream]*chain
 }
 
-// A chain has the functions of one stream wait for each other, so that only the first of them
-// troubles the driver.
+// A chain makes the goroutines of one stream's functions wait for each other, so that only the oldest
+// polls the driver for its turn.
 type chain struct {
 	length int // guarded by the lock of hostFunctions
 
@@ -42,7 +45,7 @@ func (h *hostFunctions) begin() {
 	h.chains = map[*stream.Stream]*chain{}
 }
 
-// change adds to the length of a stream's chain, which exists while it has any.
+// change adds to the length of a stream's chain, and returns the chain. One of length 0 is forgotten.
 func (h *hostFunctions) change(s *stream.Stream, by int) *chain {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -132,7 +135,8 @@ func (call hostCall) run(ctx context.Context) {
 	}
 }
 
-// panicError runs during the panic, and so has its stack.
+// panicError describes a panic. It must be called from the deferred function, while the stack is still
+// that of the panic.
 func panicError(cause any) error {
 	if err, ok := cause.(error); ok {
 		return fmt.Errorf("panicked: %w\n%s", err, debug.Stack())
@@ -140,7 +144,8 @@ func panicError(cause any) error {
 	return fmt.Errorf("panicked: %v\n%s", cause, debug.Stack())
 }
 
-// fail keeps the vendor's code, if the cause has one.
+// fail makes the function's failure the outcome of every later wait for the queue, with the vendor's
+// code if the cause has one.
 func (call hostCall) fail(cause error) {
 	vendor := explain(cause)
 	call.stream.Fail(call.after, &Error{

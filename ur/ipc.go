@@ -10,6 +10,12 @@ import (
 	"github.com/urgo-project/urgo/ur/internal/stream"
 )
 
+// Sharing memory with another process. An export is the driver's token for a whole allocation, wrapped
+// in an IPCHandle with the owner and the part that is meant: see ipchandle.go. Opening one takes
+// either of two ways. A handle of another process goes to the driver, once however often it is opened,
+// which the table of imports counts. A handle of this very process, which drivers refuse, is found in
+// the table of exports, and shares the original allocation.
+
 // A processID tells processes apart where a PID cannot, as across containers.
 type processID [16]byte
 
@@ -50,7 +56,8 @@ func (t *exportTable) add(a *allocation, token string) uint64 {
 	return a.exportID
 }
 
-// find returns the number of the export that a handle of unknown origin names, or 0.
+// find looks for the export that a handle names by the driver's token alone. That is for a handle
+// which was made from a vendor's, and so names no process. It returns 0 if there is none.
 func (t *exportTable) find(handle ipcContents) uint64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -62,7 +69,8 @@ func (t *exportTable) find(handle ipcContents) uint64 {
 	return 0
 }
 
-// hold returns an open allocation, which the caller must leave, or nil.
+// hold holds the exported allocation with this number, which the caller must leave. It returns nil if
+// that has been freed.
 func (t *exportTable) hold(id uint64) *allocation {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -79,7 +87,7 @@ func (t *exportTable) remove(a *allocation) {
 	a.exportID = 0
 }
 
-// checkExport applies the rules that every kind of export has.
+// checkExport says why memory cannot be exported, whether as an IPC handle or as a dma-buf.
 func (m Memory) checkExport(flags ExportFlags) error {
 	switch {
 	case m.Kind() != MemoryDevice:
@@ -145,6 +153,7 @@ type attachment struct {
 	release     reclaim.Release
 }
 
+// attach opens the allocation that a handle names, and finds the device that it counts against.
 func (c *Context) attach(importer *Device, t ipcContents) (attachment, error) {
 	if t.Process == (processID{}) {
 		t.Export = exports.find(t)
@@ -196,7 +205,8 @@ func (c *Context) opener(importer, owner *Device) *Device {
 	return importer
 }
 
-// alias attaches to an export of this process, unless that is of another platform.
+// alias opens an export of this very process, which a driver would refuse, by sharing the original
+// allocation. It reports false if the memory is of another platform.
 func (c *Context) alias(t ipcContents) (alias attachment, ok bool, err error) {
 	original := exports.hold(t.Export)
 	if original == nil {
@@ -238,8 +248,9 @@ type imported struct {
 	whole driver.Span
 }
 
-// resolve returns the key under which an allocation is open already, if the one or the other
-// handle was made from the vendor's and so names no process. Otherwise it returns key.
+// resolve finds the key under which to count an open. A handle that was made from a vendor's names no
+// process, yet can be of the same allocation as one that does. Whichever of the two was opened first
+// gives the key.
 func (t *importTable) resolve(key importKey) importKey {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -257,7 +268,7 @@ func (t *importTable) resolve(key importKey) importKey {
 	return key
 }
 
-// change adds to the users of an entry, which exists while it has any.
+// change adds to the users of an entry, and returns the entry. One with no user is forgotten.
 func (t *importTable) change(key importKey, users int) *imported {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -132,7 +132,8 @@ func (c *Context) listIPCEvent(ipc *ipcEvent) (*Event, error) {
 	return e, nil
 }
 
-// endIPC treats the event as memory, since drivers keep it in some that the queues use.
+// endIPC puts the event's release off until the device is idle, as for memory. Drivers keep an IPC
+// event in shared memory that running queues use.
 func (e *Event) endIPC() error {
 	eventExports.remove(e.ipc)
 	return e.scope.context.reclaimer.Release(reclaim.Release{Run: e.ipc.release, Place: placeOf(e.ipc.device)})

@@ -14,7 +14,8 @@ import (
 // Memory is a view of the bytes of a USM allocation. Like a slice, it is a small
 // value that is cheap to copy. Every view of an allocation dies with its Free.
 type Memory struct {
-	// The allocation can be used again after its Free, so the view has what must not change with that.
+	// An allocation's record is reused after its Free. So the view has its own address and size, and a
+	// stale one never shows those of the next allocation.
 	of   *allocation
 	addr uintptr // 0 if the view was sliced out of range
 	size int
@@ -147,9 +148,9 @@ func (m Memory) free() error { return m.of.close() }
 
 // An allocation is what one Free frees: a block of a pool, or else foreign memory.
 //
-// That of a block stays with the block's record and begins a new life each time that is handed
-// out, so that allocating makes no garbage. A stale view can still point at it. Therefore the
-// first group of fields never changes, and the second is only for those who hold it.
+// A block's allocation stays with the block, and begins a new life each time that the block is handed
+// out, so that allocating makes no garbage. A stale view can still point at it. Therefore the first
+// group of fields never changes, and the second is only for those who hold it.
 type allocation struct {
 	life    lifetime.Lifetime
 	home    *arena
@@ -170,7 +171,8 @@ type allocation struct {
 type foreign struct {
 	member member
 	span   driver.Span
-	// release follows the free, unless its Run is nil.
+	// release gives the memory back to the driver after its Free. Its Run is nil if nothing is to be
+	// done.
 	release reclaim.Release
 
 	backing     driver.Span  // the driver's allocation around it, if this process can export that

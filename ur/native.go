@@ -68,12 +68,9 @@ func (c *Context) adoptQueue(d *Device, native uintptr) (*Queue, error) {
 }
 
 func (c *Context) adoptDefaultStream(d *Device) (*Queue, error) {
-	if err := d.require(CapabilityDefaultStream); err != nil {
-		return nil, err
-	}
-	impl, err := extension[driver.DefaultStreamDevice](d.impl)
+	impl, err := feature[driver.DefaultStreamDevice](d, CapabilityDefaultStream)
 	if err != nil {
-		return nil, d.blame(err)
+		return nil, err
 	}
 	queue, err := impl.DefaultQueue()
 	if err != nil {

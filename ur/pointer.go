@@ -79,8 +79,9 @@ func (c *Context) askDriver(addr uintptr) (p driver.Pointer, err error) {
 	return p, err
 }
 
-// locateInRuntime is locate for every context of the platform, c first. It passes over what they
-// have adopted, of which they know only a part. Known is also true for an unused part of a pool.
+// locateInRuntime is locate for every context of the platform, c first. It passes over adopted memory,
+// which may be only a part of the driver's allocation. Known is true if the runtime has the answer,
+// which for an unused part of a pool is that nothing is there.
 func (c *Context) locateInRuntime(addr uintptr) (whole Memory, known bool) {
 	own := func(c *Context) bool {
 		whole, known = c.locate(addr)

@@ -108,7 +108,8 @@ func (q *Queue) submit(command func(driver.Queue) error) error {
 	return q.resubmit(q.stream.Submit(context.Background(), command), command)
 }
 
-// resubmit takes a command's outcome, and tries again if memory was short and some can be found.
+// resubmit takes the outcome of a command. If the device was out of memory, it has the pools give back
+// what they can, and submits the command again.
 func (q *Queue) resubmit(err error, command func(driver.Queue) error) error {
 	if !reclaim.OutOfMemory(err) {
 		return err

@@ -70,7 +70,8 @@ func (c *Context) holdRescuer(d *Device) (*rescuer, error) {
 	return r, nil
 }
 
-// watch follows the submission of a wait.
+// watch notes a wait that has just been submitted to s, in case it is still stuck when the context
+// closes.
 func (r *rescuer) watch(s *stream.Stream, counter driver.Span) {
 	fence := s.Fence()
 	fence.Mark() // so that a later wait which is stuck does not make this one look so
@@ -89,7 +90,8 @@ func (r *rescuer) forget(ended func(*stream.Fence) bool) bool {
 	return r.kept == 0
 }
 
-// end and what it calls need no lock, since nobody holds the rescuer any more.
+// end starts the rescue of the waits that are left. It and what it calls need no lock, since nobody
+// holds the rescuer any more.
 func (r *rescuer) end() error {
 	if r.forget((*stream.Fence).Poll) {
 		return r.retire()
@@ -113,8 +115,9 @@ func (r *rescuer) raise() bool {
 	}
 	for wait, fence := range r.waits {
 		r.scope.runtime.report(r.stream.SubmitUnpaused(func() error {
-			// The counter has been freed, but goes back to the driver only once the fence has
-			// passed and the device is idle. During this call and its command, it is not.
+			// The context has freed the counter, but the driver gets it back only once the fence has
+			// passed and the device is idle. This write keeps the device busy, so it is safe if the
+			// fence has not passed yet.
 			if fence.Passed() {
 				return nil
 			}

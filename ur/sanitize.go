@@ -26,7 +26,8 @@ func (q *Queue) nameStream(s *stream.Stream) {
 	}
 }
 
-// waitingFor begins a wait of the program for a stream. It is nil unless the device sanitizes.
+// waitingFor tells the sanitizer that the program begins to wait for a stream, and returns the
+// function that ends the wait. That is nil on a device with no sanitizer.
 func (d *Device) waitingFor(s *stream.Stream) driver.EndWait {
 	if d.sanitizer == nil {
 		return nil
@@ -41,7 +42,8 @@ func (e *Event) waiting() driver.EndWait {
 	return nil
 }
 
-// waited ends a wait with its outcome. A finding takes the place of the error, which it may have caused.
+// waited tells the sanitizer the outcome of a wait. If it has found a mistake, that replaces the
+// wait's error, which the mistake may have caused.
 func waited(ctx context.Context, end driver.EndWait, err error) error {
 	if end == nil {
 		return err
@@ -49,12 +51,14 @@ func waited(ctx context.Context, end driver.EndWait, err error) error {
 	return cmp.Or(end(ctx, err == nil || endedBadly(ctx, err)), err)
 }
 
-// endedBadly reports whether a wait's error says that the work is over. That of ctx does not.
+// endedBadly reports whether a wait's error means that the work is over, and not only that ctx has
+// ended.
 func endedBadly(ctx context.Context, err error) bool {
 	return errors.Is(err, ErrHostFunctionFailed) || errors.Is(err, ErrCanceled) && !errors.Is(err, ctx.Err())
 }
 
-// polled is waited for a query, which must not block.
+// polled does for a query what waited does for a wait. The sanitizer gets a context that has ended, so
+// that it does not block.
 func polled(end driver.EndWait, done bool, err error) (bool, error) {
 	if end == nil {
 		return done, err

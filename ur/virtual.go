@@ -14,6 +14,12 @@ import (
 	"github.com/urgo-project/urgo/ur/internal/reclaim"
 )
 
+// Virtual memory. Reserve gives a range of addresses with nothing behind it, as a Memory whose
+// allocation has a reservation. That lists the mappings: which PhysicalMemory is behind which
+// addresses, and which devices have access. A command holds the mappings of its operands while it is
+// submitted, so that Unmap can wait first for such calls, and then for their work. A view can run on
+// from one reservation into the next: see byReservation.
+
 func (c *Context) reserve(size int) (Memory, error) { return c.reserveAt(0, size) }
 
 func (c *Context) reserveAt(hint uintptr, size int) (Memory, error) {
@@ -225,7 +231,8 @@ type mapping struct {
 	users     atomic.Int32 // the calls that hold it, such as one that is submitting a copy
 }
 
-// hold also keeps the reservation from ending, since a view holds only the first that it spans.
+// hold keeps Unmap from removing the mapping. It also pins the reservation, since a view that spans
+// several holds only the first.
 func (m *mapping) hold() {
 	m.users.Add(1)
 	m.in.life.Pin()
@@ -350,8 +357,8 @@ func (m Memory) mappedOwner() *Device {
 	return nil
 }
 
-// holdMappings keeps Unmap from passing the mappings of a view until they are left. It also returns
-// which of the context's devices have the needed access to them all.
+// holdMappings holds the mappings behind a view, so that Unmap waits until the caller leaves them. It
+// also returns which of the context's devices have the needed access to them all.
 func (m Memory) holdMappings(need Access) (held mappings, able []*Device, err error) {
 	able = slices.Clone(m.where().context.devices)
 	err = m.byReservation(func(r *reservation, part Memory) error {

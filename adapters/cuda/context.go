@@ -28,7 +28,7 @@ func (b *backend) Imply(context uintptr, next ffi.Caller) ffi.Caller {
 	return b.Enter(context, next)
 }
 
-// Push needs to return nothing, since the driver keeps a stack.
+// Push returns 0 as the previous context, since CUDA keeps a stack of them itself.
 func (b *backend) Push(context uintptr) (uintptr, ffi.Status) {
 	return 0, b.pushContext(direct, context)
 }
@@ -43,7 +43,7 @@ func (b *backend) Owns(context, stream uintptr) (bool, error) {
 	return owner == context, b.lib.Check(status)
 }
 
-// entered pushes a context for the length of one call.
+// entered is the Caller that makes a context current for the length of one call.
 type entered struct {
 	backend *backend
 	context uintptr
@@ -61,9 +61,9 @@ func (e *entered) Call(frame *ffi.Frame) ffi.Status {
 	return status
 }
 
-// implied lets the driver take the context from a stream or an event. A driver
-// that wants one all the same, as for a copy across two mappings, refuses the
-// call in one of several ways. It has done nothing yet, and gets the context.
+// implied is the Caller that makes no context current, and lets the driver take it from the call's
+// stream or event, which is faster. A driver that wants one all the same, as for a copy across two
+// mappings, refuses the call before doing anything. The call is then made again with the context.
 type implied struct{ entered }
 
 func (i *implied) Call(frame *ffi.Frame) ffi.Status { return i.Retry(frame, i.next.Call(frame)) }

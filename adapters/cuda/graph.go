@@ -15,7 +15,7 @@ func (*backend) LaunchNode(function uintptr, grid driver.Grid, params uintptr) u
 	return unsafe.Pointer(&node)
 }
 
-func (b *backend) AddCopy(on ffi.Caller, at gpu.Place, dst, src driver.Span) (uintptr, ffi.Status) {
+func (b *backend) AddCopy(on ffi.Caller, at gpu.NodePosition, dst, src driver.Span) (uintptr, ffi.Status) {
 	return b.graphAddCopy(on, at.Graph, at.After, at.Count, unsafe.Pointer(&copyNode{
 		SrcMemoryType: b.nodeType(src), SrcDevice: src.Addr,
 		DstMemoryType: b.nodeType(dst), DstDevice: dst.Addr,
@@ -32,7 +32,7 @@ func (b *backend) nodeType(memory driver.Span) int32 {
 	return b.memoryUnified
 }
 
-func (b *backend) AddFill(on ffi.Caller, at gpu.Place, dst driver.Span, pattern uint32, width int) (uintptr, ffi.Status) {
+func (b *backend) AddFill(on ffi.Caller, at gpu.NodePosition, dst driver.Span, pattern uint32, width int) (uintptr, ffi.Status) {
 	node := fillNode{Dst: dst.Addr, Value: int32(pattern), ElementSize: int32(width), Width: uintptr(dst.Size / width), Height: 1}
 	return b.graphAddFill(on, at.Graph, at.After, at.Count, unsafe.Pointer(&node), at.Context)
 }

@@ -8,9 +8,8 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// A quirk is one way in which some releases differ from the newest. One with no
-// apply is met by the version ranges of spec/drivers/hip.yml, or by code that is
-// right on every release.
+// A quirk is one way in which some releases differ from the newest. If its apply is nil, the version
+// ranges in spec/drivers/hip.yml deal with it, or code that is right on every release does.
 type quirk struct {
 	when  func(*gpu.Library) bool
 	rule  string

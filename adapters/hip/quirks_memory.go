@@ -56,8 +56,8 @@ func detachAfterClose(b *backend, rule string) {
 // withoutROCr ends the reason for a capability that goes because its workaround cannot be used.
 const withoutROCr = ", whose functions were not found"
 
-// throughROCr sets a rule that needs ROCr, which an earlier quirk has looked for.
-// If it is not there, the capability goes.
+// throughROCr makes a quirk whose workaround calls ROCr, the runtime beneath HIP. If an earlier quirk
+// has not found ROCr, the device loses the capability instead.
 func throughROCr(capability driver.Capability, set func(*gpu.MemoryRules)) func(*backend, string) {
 	return func(b *backend, rule string) {
 		if b.rules.Lower == nil {

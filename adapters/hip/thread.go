@@ -66,7 +66,8 @@ func (g *guarded) Call(frame *ffi.Frame) ffi.Status {
 	if g.backend.peekError(direct).OK() {
 		return g.callHere(frame)
 	}
-	// No call sets the last error, so the only way to keep it is to stay off its thread.
+	// HIP has no call that restores a thread's last error. To keep other code's, our call runs on
+	// another thread.
 	var status ffi.Status
 	ffi.Elsewhere(func() { status = g.callHere(frame) })
 	return status

@@ -9,7 +9,7 @@ import (
 )
 
 // links has the peer access that the logical devices of one GPU have enabled. Within the GPU that
-// is only a note. Towards another GPU the real link stays open while any of them uses it.
+// needs nothing of the driver. Towards another GPU the real link stays open while any of them uses it.
 type links struct {
 	mu       sync.Mutex
 	enabled  []link

@@ -17,7 +17,8 @@ type region struct {
 	access map[*device]driver.Access // to a mapping
 }
 
-// regions has those of every logical device, since addresses belong to the process.
+// regions lists the memory of every logical device in the process, and so tells which of them an
+// address belongs to.
 var regions regionTable
 
 type regionTable struct {

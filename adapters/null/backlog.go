@@ -30,7 +30,7 @@ type backlog struct {
 	changed time.Time // when a command last started or ended, or was hurried
 }
 
-// add follows the submission of commands.
+// add notes that a stream has been given commands.
 func (b *backlog) add(s *stream.Stream) {
 	end := s.Mark()
 	b.mu.Lock()
@@ -51,7 +51,7 @@ func (b *backlog) prune() {
 	})
 }
 
-// run brackets a command.
+// run notes that a command starts. The caller calls ended when it has ended.
 func (b *backlog) run(c *sanitizer.Command) (ended func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -68,7 +68,7 @@ func (b *backlog) run(c *sanitizer.Command) (ended func()) {
 	}
 }
 
-// hurry takes the lag off the commands so far, and returns their ends.
+// hurry starts the commands that are being held back, and returns a mark for the end of each stream.
 func (b *backlog) hurry() []*stream.Mark {
 	b.mu.Lock()
 	b.prune()

@@ -46,8 +46,8 @@ func (q *queue) WaitValue(counter driver.Span, value int) error {
 	return q.submit(driver.OpCounterQueueWaitValue, c)
 }
 
-// stuck is how long a wait goes on before it counts as a wait for all other queues, whose lag
-// may be what holds it up. Nothing says which of them is going to end it.
+// stuck is how long a wait for a counter goes on before all other queues are hurried. The write that
+// would end it may be held back in any of them.
 const stuck = 20 * time.Millisecond
 
 // poll waits for something that another process may do. Checked may be nil.
@@ -71,7 +71,7 @@ func (m *machine) poll(ctx context.Context, checked *sanitizer.Command, ready fu
 	}
 }
 
-// hurry takes the lag off every command so far.
+// hurry starts every command that is being held back.
 func (m *machine) hurry() {
 	for _, d := range m.devices {
 		for _, q := range d.streams.Range {

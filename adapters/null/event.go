@@ -35,7 +35,8 @@ func (d *device) NewEvent(timed bool) (driver.Event, error) {
 	return e, nil
 }
 
-// place begins a call of d that needs to know where the event was recorded.
+// place begins a call of d on the event, as device.enter does, and returns where the event was
+// recorded.
 func (e *event) place(d *device, op driver.Op) (*recording, error) {
 	if err := d.enterWorking(op); err != nil {
 		return nil, err

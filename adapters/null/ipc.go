@@ -29,7 +29,8 @@ func (d *device) OpenMemory(token []byte) (driver.Span, error) {
 	return driver.Span{Addr: a.Base, Size: a.Size, Kind: a.Kind}, nil
 }
 
-// importError blames the handle, unless the process has run out of something.
+// importError is the error of a failed import. It blames the handle, unless the process has run out of
+// something.
 func importError(err error) error {
 	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENOMEM) {
 		return driver.Errorf(driver.ErrOutOfResources, "%v", err)

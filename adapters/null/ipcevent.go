@@ -21,8 +21,8 @@ const eventTag = "event"
 // A ledgerPage is what all processes see of an event. Its records are numbered from 1.
 type ledgerPage struct {
 	latest atomic.Uint64
-	// reached has the number of each complete record, counted round. Records in different queues
-	// complete in any order, so one number would not do.
+	// reached is a ring with the numbers of the complete records. Records in different queues complete
+	// in any order, so the latest number alone would not do.
 	reached [511]atomic.Uint64
 }
 
@@ -92,7 +92,7 @@ func (p *ledgerPage) slot(number uint64) *atomic.Uint64 {
 	return &p.reached[number%uint64(len(p.reached))]
 }
 
-// record makes a place in a queue the event's.
+// record moves the event to a place in a queue, for every process that has it open.
 func (l *ledger) record(at *recording) {
 	l.mu.Lock()
 	if l.page == nil {

@@ -45,7 +45,8 @@ func newItemCheck(l *goLaunch, c *sanitizer.Command) *itemCheck {
 	return &itemCheck{Threads: c.NewThreads(l.grid.GroupSize, nil), launch: l, site: site}
 }
 
-// eachPiece makes c.access each part in turn of the running item's access to size bytes.
+// eachPiece cuts the running item's access to size bytes into pieces that the sanitizer can take, and
+// describes each in turn in c.access.
 func (c *itemCheck) eachPiece(kind sanitizer.Kind, scope sanitizer.Scope, addr uintptr, size int, use func(offset int, lane uint)) {
 	a, index := &c.access, c.launch.running.index
 	lane := uint(index % warpSize)
@@ -59,7 +60,7 @@ func (c *itemCheck) eachPiece(kind sanitizer.Kind, scope sanitizer.Scope, addr u
 	}
 }
 
-// load follows a plain load of value.
+// load tells the sanitizer of a plain load that has given value.
 func (c *itemCheck) load(addr uintptr, value []byte) {
 	var unset []uint32
 	c.eachPiece(sanitizer.Read, sanitizer.NoScope, addr, len(value), func(offset int, lane uint) {
@@ -80,7 +81,7 @@ func (c *itemCheck) load(addr uintptr, value []byte) {
 	}
 }
 
-// store comes before a store of value.
+// store tells the sanitizer of a store of value, before it is made.
 func (c *itemCheck) store(scope sanitizer.Scope, addr uintptr, value []byte) {
 	var unset []uint32
 	if i := slices.IndexFunc(c.loaded, func(v unsetValue) bool { return bytes.Equal(v.value, value) }); i >= 0 {

@@ -20,7 +20,8 @@ var (
 	_ driver.NativeHandle        = (*kernel)(nil)
 )
 
-// lastHandle is the process's, so that one machine never takes another's handle for its own.
+// lastHandle numbers the handles of all machines in the process, so that one never takes another's for
+// its own.
 var lastHandle atomic.Uintptr
 
 func (d *device) Native() uintptr { return uintptr(d.index) }
@@ -61,7 +62,7 @@ func (d *device) adopt(s *sequence, handle uintptr) *queue {
 	return q
 }
 
-// Enter has no thread to prepare.
+// Enter only returns the queue's handle, since the simulator keeps no state in a thread.
 func (q *queue) Enter() (stream, previous uintptr, err error) {
 	return q.handle, 0, q.device.enterWorking(driver.OpNativeCommandQueueEnter)
 }

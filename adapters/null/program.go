@@ -212,7 +212,7 @@ func newLaunch(d *device, k *kernel, grid driver.Grid, args []byte) *launch {
 	return &launch{device: d, kernel: k, grid: grid, packed: slices.Clone(args)}
 }
 
-// run may be called many times, even at once, as a graph is replayed.
+// run runs the kernel. It may be called many times, even at once, as a graph is replayed.
 func (l *launch) run(ctx context.Context, checked *sanitizer.Command) error {
 	if l.kernel.ptx != nil {
 		return l.runPTX(ctx, checked)
@@ -223,5 +223,5 @@ func (l *launch) run(ctx context.Context, checked *sanitizer.Command) error {
 	return (&goLaunch{launch: l, end: volume(l.grid.Groups)}).run(ctx, checked)
 }
 
-// argument returns the bytes of one.
+// argument returns the bytes that the launch has for a parameter.
 func (l *launch) argument(param driver.Param) []byte { return l.packed[param.Offset:][:param.Size] }

@@ -60,7 +60,7 @@ func (m *ptxMemory) check(access fabric.Access, addr uintptr, size int) (*knownR
 	return r, r.Check(access, addr, size)
 }
 
-// crossed says which access met a link's error.
+// crossed adds the access and its address to an error that a link has given.
 func crossed(r *knownRoute, access fabric.Access, addr uintptr, size int, err error) error {
 	if refusal, ok := errors.AsType[*driver.Error](err); ok {
 		return r.Refuse(access, addr, size, refusal.Result, refusal.Detail)

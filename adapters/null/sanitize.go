@@ -58,7 +58,8 @@ type checker struct {
 	*sanitizer.Sanitizer
 	machine *machine
 	backlog backlog
-	// collecting keeps a wait from ending while another judges the touches that came before it.
+	// collecting is held while the host's stray accesses so far are judged, so that no other wait
+	// returns before they have been.
 	collecting sync.Mutex
 
 	waiting  atomic.Int64 // counts the program's waits that are under way
@@ -140,7 +141,8 @@ func (k *checker) NameQueue(q driver.Queue, name string) {
 func (k *checker) WaitingForQueue(impl driver.Queue) driver.EndWait {
 	q := impl.(*queue)
 	end := q.order.End()
-	// Ended adds the copies that a Read submits.
+	// A Read submits its copies after the wait has begun, so the wait also covers what has ended
+	// since.
 	return k.wait(q.device, func() sanitizer.Point { return slices.Concat(end, q.order.Ended()) })
 }
 

@@ -23,7 +23,8 @@ func (k *checker) locate(addr uintptr) sanitizer.Extent {
 	return k.extent(a, addr, sanitizer.Stack{})
 }
 
-// extent makes the region behind an address if there is none, with stack as its origin.
+// extent returns the sanitizer's region behind an address. If there is none yet it makes one, and
+// reports will name stack as the call that allocated it.
 func (k *checker) extent(a *space.Allocation, addr uintptr, stack sanitizer.Stack) sanitizer.Extent {
 	b, offset := a.Backing(addr)
 	if b == nil {
@@ -95,8 +96,9 @@ func (k *checker) writtenUnseen(addr uintptr) {
 	}
 }
 
-// watchHost has the host's accesses to the pinned and shared memory of a command caught, until the
-// host has waited for it. What a kernel will use is not known yet, so that is all that it is given.
+// watchHost protects the pinned and shared memory of a command, so that the host's accesses to it are
+// caught until the host has waited for the command. What a kernel will touch is not known yet, so all
+// the memory that its arguments point at is protected.
 func (k *checker) watchHost(checked *sanitizer.Command, c command) {
 	forbid := func(memory driver.Span, access watch.Access) {
 		if memory.Size == 0 || memory.Kind == driver.MemoryDevice {

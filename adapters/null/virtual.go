@@ -105,7 +105,8 @@ func (d *device) physical(memory *space.Physical, charged int) *physicalMemory {
 	return p
 }
 
-// hostFailure reports, most often, that the process has run out of descriptors.
+// hostFailure turns an error of the operating system into a driver's. Most often the process has run
+// out of descriptors.
 func hostFailure(err error) error {
 	if err == nil {
 		return nil

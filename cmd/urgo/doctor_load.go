@@ -63,7 +63,8 @@ func (a *app) watchUnderLoad(ctx context.Context, m report.Machine, limit time.D
 // loadBegan says that the first copy has ended, and that more follow.
 type loadBegan struct{}
 
-// loadCommand takes an adapter and a PCI address. Its end is what releases the device.
+// loadCommand is the child that keeps one GPU's link busy. Its arguments are an adapter and a PCI
+// address. It closes nothing, since its exit releases the device.
 func loadCommand() *cobra.Command {
 	return childCommand(loadName, cobra.ExactArgs(2), func(args []string, tell func(loadBegan)) error {
 		rt, err := ur.Open(settings.Selection{Adapter: args[0]}.Adapters()...)

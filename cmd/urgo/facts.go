@@ -17,7 +17,8 @@ import (
 
 const (
 	nvmlName = "ask-nvml"
-	// nvmlTime is all that a broken GPU can cost. The drivers are up by then, so a healthy one needs far less.
+	// nvmlTime limits the wait for NVML, which can hang on a broken GPU. The drivers are up by then,
+	// so a healthy one needs far less.
 	nvmlTime = 5 * time.Second
 )
 
@@ -76,7 +77,8 @@ func nvmlPath(cudaLibrary string) string {
 	return beside
 }
 
-// nvmlCommand takes the library and the PCI addresses. It asks about all at once, so that one GPU does not hold up the rest.
+// nvmlCommand is the child that asks NVML. Its arguments are the library and the PCI addresses. It
+// asks about all GPUs at once, so that one does not hold up the rest.
 func nvmlCommand() *cobra.Command {
 	return childCommand(nvmlName, cobra.MinimumNArgs(1), func(args []string, tell func(nvmlAnswer)) error {
 		library, err := nvml.Open(args[0])

@@ -137,7 +137,7 @@ func followLinks(path string) string {
 	return path
 }
 
-// failed returns nil for nil.
+// failed adds the file to an error of writing it, and returns nil for nil.
 func (f outputFile) failed(err error) error {
 	if err == nil {
 		return nil

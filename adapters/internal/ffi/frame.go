@@ -40,8 +40,8 @@ type Caller interface {
 	Call(frame *Frame) Status
 }
 
-// An Optimist is a Caller that first tries a call without preparing the thread. Whoever is in a hurry
-// can make that try itself.
+// An Optimist is a Caller that first tries a call without preparing the thread, and prepares it only
+// if that fails. Code whose speed matters can make the first try itself, with Frame.Invoke.
 type Optimist interface {
 	Caller
 	// Retry takes the status of a first try that has failed, and returns what Call would have.
@@ -77,8 +77,8 @@ func NewFrame(proc *Proc, nArgs int) *Frame {
 	return f
 }
 
-// Bind makes a frame one for a function. It is for an owner who keeps a frame on the heap, to save
-// the way to the pool.
+// Bind sets the function that a frame calls. It is for code that keeps a frame of its own on the heap,
+// and so saves taking one from the pool.
 func (f *Frame) Bind(proc *Proc, nArgs int) { f.proc, f.nArgs, f.returned = proc, nArgs, 0 }
 
 // Release ends the frame's use.

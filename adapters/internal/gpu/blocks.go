@@ -15,7 +15,8 @@ var _ driver.BlockCopyQueue = (*queue)(nil)
 // gatherGroup is how many work-items copy one block.
 const gatherGroup = 256
 
-// CopyBlocks is one launch. A driver's own batch of copies costs microseconds for each block.
+// CopyBlocks copies all the blocks with one launch of urgo's own kernel. A driver's batch of copies
+// costs microseconds for each block.
 func (q *queue) CopyBlocks(dst, src driver.Span, blocks []driver.Block) error {
 	k, err := q.device.gatherer.load(q.device)
 	if err != nil {

@@ -4,7 +4,8 @@ import "github.com/urgo-project/urgo/ur/driver"
 
 var _ driver.CounterQueue = (*queue)(nil)
 
-// WriteValue passes no flag, which makes the driver put a fence before the write.
+// WriteValue passes no flag, so that the driver makes the stream's earlier writes visible before this
+// one.
 func (q *queue) WriteValue(counter driver.Span, value int) error {
 	q.gate.enter()
 	defer q.gate.leave()

@@ -10,7 +10,8 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// survey asks about one device and keeps the first failure.
+// A survey reads the attributes of one device. It keeps the first failure, so that its many questions
+// need only one check.
 type survey struct {
 	lib    *Library
 	device int32
@@ -36,6 +37,8 @@ func (s *survey) answer(attribute int32) (value int32, known bool) {
 	return value, true
 }
 
+// affirms is true only if the driver says yes, and denies only if it says no. Which of the two a
+// capability uses decides what holds on a driver that does not know the attribute.
 func (s *survey) affirms(attribute int32) bool {
 	value, _ := s.answer(attribute)
 	return value != 0

@@ -8,6 +8,8 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
+// A device is one GPU, or a part of one. All runtimes of the process share it, and it has a context
+// from the first Retain to the last Release.
 type device struct {
 	lib         *Library
 	handle      int32

@@ -33,7 +33,8 @@ func (l *Library) Fail(status ffi.Status) *driver.Error {
 	}
 }
 
-// failAs is Fail with another result: in place of those given, or else of any.
+// failAs is Fail, but gives the error another result. If any results are listed as replaced, it
+// changes only those.
 func (l *Library) failAs(result driver.Result, status ffi.Status, replaced ...driver.Result) error {
 	err := l.Fail(status)
 	if len(replaced) == 0 || slices.Contains(replaced, err.Result) {
@@ -42,8 +43,8 @@ func (l *Library) failAs(result driver.Result, status ffi.Status, replaced ...dr
 	return err
 }
 
-// checkReach is Check for a call that opens memory to a device. Drivers call one
-// that is out of reach invalid.
+// checkReach is Check for a call that gives a device access to memory. Drivers say "invalid device"
+// when they mean that it has no path there.
 func (l *Library) checkReach(status ffi.Status) error {
 	if status.OK() {
 		return nil
@@ -51,8 +52,9 @@ func (l *Library) checkReach(status ffi.Status) error {
 	return l.failAs(driver.ErrPeerAccessUnsupported, status, driver.ErrInvalidDevice)
 }
 
-// refuse is Fail for a call whose input urgo cannot check. Drivers have many codes
-// for bad input, so it takes the blame unless the code clearly means something else.
+// refuse is Fail for a call whose input urgo cannot check, such as another process's handle. Drivers
+// have many codes for bad input, so the error gets the given result unless the code clearly means
+// something else.
 func (l *Library) refuse(result driver.Result, status ffi.Status) error {
 	err := l.Fail(status)
 	switch err.Result {

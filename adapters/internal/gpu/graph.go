@@ -9,8 +9,8 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// A Place says where in a graph a new node goes: after Count nodes, listed at After.
-type Place struct {
+// A NodePosition says where in a graph a new node goes: after Count nodes, listed at After.
+type NodePosition struct {
 	Context, Graph uintptr
 	After          unsafe.Pointer
 	Count          uintptr
@@ -53,7 +53,7 @@ func (d *device) NewNativeGraph() (driver.Graph, uintptr, error) {
 
 func (g *graph) build(commands []driver.Command) (err error) {
 	d := g.device
-	at := Place{Context: d.context, Graph: g.handle}
+	at := NodePosition{Context: d.context, Graph: g.handle}
 	for i := range commands {
 		if commands[i].Kind == driver.CommandGraph && commands[i].Graph.(*graph).empty() {
 			continue
@@ -85,7 +85,7 @@ func (g *graph) instantiate() error {
 	return d.lib.Check(status)
 }
 
-func (g *graph) add(at Place, c *driver.Command) (node uintptr, err error) {
+func (g *graph) add(at NodePosition, c *driver.Command) (node uintptr, err error) {
 	l, on := g.device.lib, g.device.entered
 	var status ffi.Status
 	switch c.Kind {

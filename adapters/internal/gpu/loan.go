@@ -7,8 +7,8 @@ var (
 	_ driver.DefaultStreamDevice = (*device)(nil)
 )
 
-// Enter passes the gate, since other code may fill the stream or capture it, and a query
-// would then block or spoil the capture.
+// Enter lends the stream to other code. That counts as a submission at the queue's gate, since the
+// code may fill the stream or capture it, and a query would then block or spoil the capture.
 func (q *queue) Enter() (stream, previous uintptr, err error) {
 	previous, status := q.lib.backend.Push(q.device.context)
 	if !status.OK() {

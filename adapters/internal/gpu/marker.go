@@ -35,7 +35,8 @@ func (q *queue) joinMarker() *marker {
 	return q.marker
 }
 
-// join fails if a command may have come after the marker. Other code's commands are not counted.
+// join makes the caller a sleeper on the marker, unless a command may have come after it. On a stream
+// that other code can use, one always may have.
 func (m *marker) join() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -8,9 +8,10 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
-// A part of a device is a second description of it, with a partition. It works in the device's own
-// context, so memory, modules and events belong to all parts alike. Only its streams and the launches
-// of its graphs are made in the partition's context, which keeps their kernels to its compute units.
+// A part of a device, which package logical shows as a device of its own, is a second device value
+// with a partition of the compute units. It works in the whole device's context, so memory, modules
+// and events belong to all parts alike. Only its streams and the launches of its graphs are made in
+// the partition's context, which keeps their kernels to its compute units.
 
 // Partitioner is a [Backend] whose driver may be able to divide a device.
 type Partitioner interface {

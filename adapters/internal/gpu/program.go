@@ -38,6 +38,7 @@ func (d *device) LoadProgram(images [][]byte) (driver.Program, error) {
 	return &program{d, loaded, code, chosen.Kernels}, nil
 }
 
+// choose returns the code for this device from the first image that has any.
 func (d *device) choose(images [][]byte) (*image.Module, error) {
 	var misfits []string
 	for i, data := range images {

@@ -49,7 +49,8 @@ func (t *turn) counter() *atomic.Int64 { return (*atomic.Int64)(raw.Pointer(t.la
 
 func (t *turn) Wait(ctx context.Context) error { return t.arrival.Wait(ctx) }
 
-// End can give the latch back before the queue has seen it: its next user only raises it further.
+// End lets the queue go on. It can give the latch back before the queue has seen the new value,
+// because the next user only raises it further.
 func (t *turn) End() {
 	d := t.arrival.device
 	t.counter().Add(1)
@@ -90,7 +91,7 @@ func (d *device) takeLatch() (uintptr, error) {
 	return slab, nil
 }
 
-// freeLatches is for a device that nobody holds.
+// freeLatches frees the counters' memory, at the device's last Release.
 func (d *device) freeLatches() (err error) {
 	for _, slab := range d.latches.slabs {
 		err = cmp.Or(err, d.Free(driver.Span{Addr: slab, Size: slabSize, Kind: driver.MemoryHost}))

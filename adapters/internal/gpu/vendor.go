@@ -73,8 +73,8 @@ type Backend interface {
 
 	// LaunchNode describes a launch for a graph. params is the address of its argument list.
 	LaunchNode(function uintptr, grid driver.Grid, params uintptr) unsafe.Pointer
-	AddCopy(on ffi.Caller, at Place, dst, src driver.Span) (node uintptr, status ffi.Status)
-	AddFill(on ffi.Caller, at Place, dst driver.Span, pattern uint32, width int) (node uintptr, status ffi.Status)
+	AddCopy(on ffi.Caller, at NodePosition, dst, src driver.Span) (node uintptr, status ffi.Status)
+	AddFill(on ffi.Caller, at NodePosition, dst driver.Span, pattern uint32, width int) (node uintptr, status ffi.Status)
 }
 
 // Rules is how the shared logic must treat one library.

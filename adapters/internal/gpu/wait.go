@@ -72,8 +72,8 @@ type poller struct {
 	arrival chan struct{} // cuts its sleep short
 }
 
-// spin is steps 1 and 2 of a wait. If that leaves the wait not over, the caller must sleep.
-// Hopeful reports whether the answer can still be expected to come from ready.
+// spin is steps 1 and 2 of a wait. If the wait is not over after that, the caller must sleep. It stops
+// early once hopeful reports that asking ready is unlikely to succeed.
 func (p *poller) spin(ctx context.Context, on askers, ready func(ffi.Caller) (bool, error), hopeful func() bool) (over bool, err error) {
 	ask := func(on ffi.Caller) {
 		if over, err = ready(on); !over && err == nil {
@@ -102,7 +102,7 @@ func (p *poller) spin(ctx context.Context, on askers, ready func(ffi.Caller) (bo
 // askers are the Callers for queries of a stream or an event.
 type askers struct{ once, inBurst ffi.Caller }
 
-// askers builds them on Backend.Enter or Backend.Imply. Only a stream has a gate.
+// askers makes a device's askers from Backend.Enter or Backend.Imply. For an event, g is nil.
 func (d *device) askers(enter func(uintptr, ffi.Caller) ffi.Caller, g *gate) askers {
 	return askers{
 		once:    enter(d.context, &relaxed{d.lib, ffi.Direct{}}),

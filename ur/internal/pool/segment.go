@@ -11,7 +11,7 @@ type Block struct {
 	// Record is the user's. It stays when the Block is used again, for whatever addresses, so
 	// that the user can keep a record of its own for each block without making one each time.
 	Record atomic.Value
-	// Serial is the user's too.
+	// Serial is a number for the user to set. The pool does not read it.
 	Serial uint64
 
 	addr    uintptr

@@ -31,7 +31,8 @@ type Hardware struct {
 	sharedBytes atomic.Int64 // the shared memory that is charged to the device
 }
 
-// A device that checks accesses is not the same to the reclaimer as when it is split, which ends the checks.
+// A hardwareKey finds the Hardware of a driver's device. It includes instant because splitting a
+// device into logical ones ends its checks, and the two then need different treatment.
 type hardwareKey struct {
 	device  any
 	instant bool
@@ -161,8 +162,8 @@ func (t *processTable) reclaimersAt(p Place) (found []*Reclaimer) {
 	return found
 }
 
-// Place is the whole GPUs that know of something: the owner of device memory, or a whole platform
-// for host memory.
+// Place lists the GPUs that must be idle before something goes back to a driver: the owner of device
+// memory, or a whole platform for host memory. A logical device counts as its whole GPU.
 type Place []*Hardware
 
 // With returns the place with a device's GPU in it.

@@ -68,7 +68,8 @@ func (p *Pool) unpark() {
 	}
 }
 
-// put leaves any release to the goroutine. The caller holds the reclaimer's lock.
+// put gives a block back to the books. Any segment that this evicts is left to the reclaimer's
+// goroutine. The caller holds the reclaimer's lock.
 func (p *Pool) put(b *pool.Block) {
 	if evicted := p.ledger.Put(b); evicted != nil {
 		p.evicted(evicted)
@@ -246,7 +247,8 @@ func (p *Pool) FreeInOrder(b *pool.Block, q *Queue) error {
 }
 
 func (p *Pool) freeAfter(b *pool.Block, l *Line, fence stream.Fence, inOrder bool) error {
-	// Only what goes back to the driver is worth asking the driver about.
+	// Asking the driver whether the work has ended takes time, which is spent only on memory that
+	// would go back to it.
 	if fence.Passed() || b.Segment().Class != pool.Cached && fence.Poll() {
 		return p.Put(b)
 	}
@@ -303,7 +305,8 @@ func (p *Pool) Recycle(b *pool.Block) {
 	p.put(b)
 }
 
-// evicted makes segments due. Each brings its pin along. The caller holds the reclaimer's lock.
+// evicted makes a due release of each segment. That takes over the segment's pin of the owner. The
+// caller holds the reclaimer's lock.
 func (p *Pool) evicted(segments []*pool.Segment) (releases []*Release) {
 	for _, s := range segments {
 		release := &Release{Run: s.Free, Place: p.place, pool: p, segment: s}

@@ -108,8 +108,8 @@ const (
 // Lent returns the bytes that Lend has put in the line and that are still there.
 func (l *Line) Lent() int { return int(l.lent.Load()) }
 
-// push adds an entry to a line: a block of a pool, or with nil for both, one for a release. The
-// caller holds mu.
+// push adds an entry for block b of pool p to a line. For a release, both are nil and the caller fills
+// it in. The caller holds mu.
 func (r *Reclaimer) push(l *Line, fence stream.Fence, p *Pool, b *pool.Block) *entry {
 	e := l.entries.Push()
 	e.fence, e.pool, e.block = fence, p, b

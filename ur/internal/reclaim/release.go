@@ -231,7 +231,8 @@ func (r *Reclaimer) Flush() error {
 	return err
 }
 
-// attend starts the goroutine unless it is running. The caller holds mu.
+// attend starts the reclaimer's goroutine, which sees to whatever is bound for a driver and ends when
+// nothing is. The caller holds mu.
 func (r *Reclaimer) attend() {
 	if !r.attending {
 		r.attending = true

@@ -14,6 +14,11 @@ import (
 	"github.com/urgo-project/urgo/ur/internal/stream"
 )
 
+// This file has the slow path of an allocation, for a request that finds no free block. The pool may
+// grow only within its bound, so the request first waits for room: see Pool.admit. The driver may then
+// still refuse it. In that case every runtime gives back what it can on that device, and the request
+// is tried again for as long as more is on its way.
+
 // obtain serves a request that found no block at hand.
 func (p *Pool) obtain(ctx context.Context, request Request) (*pool.Block, error) {
 	b, s, err := p.admit(ctx, &request)
@@ -34,10 +39,12 @@ func (p *Pool) obtain(ctx context.Context, request Request) (*pool.Block, error)
 	return b, err
 }
 
-// admit finds a block after all, or else books a segment once the pool has room for it.
+// admit waits until a freed block suits the request, or until the pool has room for a new segment,
+// which it then books.
 func (p *Pool) admit(ctx context.Context, request *Request) (*pool.Block, *pool.Segment, error) {
 	r := p.r
-	// Most often the block that has waited longest will do, and only nobody has asked about its work.
+	// Most often the block that has waited longest is free already, and nobody has asked the driver
+	// yet.
 	if oldest, ok := r.Oldest(&r.common); ok && !request.Unbounded && (oldest.Ask() || p.churns(request) && oldest.Linger()) {
 		if b := p.take(request, pool.Tight, quickSearch); b != nil {
 			return b, nil, nil
@@ -76,8 +83,9 @@ func (p *Pool) admit(ctx context.Context, request *Request) (*pool.Block, *pool.
 	}
 }
 
-// churns reports whether a request is small, and plenty of freed memory waits. A loop of those
-// would take megabytes more in the moment that a driver needs to pass a marker on an idle stream.
+// churns reports whether a request is small while plenty of freed memory waits. Such a request had
+// better wait for that memory: a loop of them would grow the pool by megabytes in the moment that a
+// driver needs to pass a marker on an idle stream.
 func (p *Pool) churns(request *Request) bool {
 	p.r.mu.Lock()
 	defer p.r.mu.Unlock()
@@ -163,7 +171,7 @@ func (e *PendingError) Unwrap() error { return e.Err }
 type need struct {
 	place Place
 	host  bool
-	// With these two, a request that could never fit is told from one that has to wait its turn.
+	// Size and available tell a request that could never fit from one that only has to wait its turn.
 	size      int
 	available func() (int, bool)
 	// forDriver is set if the memory is for the driver's own use. No pool's block can then serve,

@@ -42,7 +42,7 @@ func (w *wait) watch() {
 	w.progress, w.hurried = w.work.Progress(), false
 }
 
-// look comes first in each round.
+// look begins each round of a wait, by noting whether the work has advanced.
 func (w *wait) look() {
 	if w.progressed.IsZero() {
 		w.watch()
@@ -92,7 +92,7 @@ func (w *wait) end() {
 // hurryAfter is when work that shows no progress is hurried, in case a simulator is holding it back.
 const hurryAfter = 100 * time.Millisecond
 
-// nap comes last in each round.
+// nap ends each round of a wait with a short sleep, or returns the error of its context.
 func (w *wait) nap() error {
 	if !w.hurried && time.Since(w.progressed) > min(hurryAfter, w.patience/2) {
 		w.hurried = true

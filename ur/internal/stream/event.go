@@ -65,7 +65,7 @@ func (e *Event) Done() (bool, error) {
 	return err == nil, err
 }
 
-// observe allows for an Event that only wraps one of other code, and so has no stream.
+// observe tells the stream the outcome of a wait for the event. An adopted or IPC event has no stream.
 func (e *Event) observe(err error) error {
 	if e.stream == nil {
 		return err

@@ -20,7 +20,8 @@ func (s *Stream) Fail(after uint64, err error) { s.failure.CompareAndSwap(nil, &
 // So each function ends by writing this, and each wait and each later function begins by reading it.
 var hostWork atomic.Uint64
 
-// PublishWrites comes between the end of a Go function and telling the driver of it.
+// PublishWrites shows the race detector that a Go function has ended. It must be called before the
+// driver is told so.
 func PublishWrites() { hostWork.Add(1) }
 
 // FailedBy returns the error of Fail if it concerns a ticket, which the driver has called done.

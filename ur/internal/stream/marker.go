@@ -24,7 +24,7 @@ type marker struct {
 	users int // the stream's list, and the callers that wait for it; guarded by the stream's mu
 }
 
-// markers keeps a stream of commands from making garbage.
+// markers recycles the records of markers, so that submitting commands makes no garbage.
 var markers = sync.Pool{New: func() any { return new(marker) }}
 
 var errCapturing = driver.Errorf(driver.ErrCaptureUnsupported, "the stream is capturing a graph")

@@ -110,7 +110,7 @@ func (f *Fabric) Enabled() (links int) {
 	return links
 }
 
-// link returns nil from a device to itself.
+// link returns the link from one device to another, or nil if the two are the same.
 func (f *Fabric) link(from, to int) *link {
 	if from == to {
 		return nil

@@ -106,7 +106,7 @@ func (r *Route) Window(access Access, addr uintptr) (base, end uintptr) {
 		return 0, 0
 	}
 	mechanism := [...]topology.Mechanism{Read: topology.ByLoad, Write: topology.ByStore, Atomic: topology.ByAtomics}[access]
-	if l := r.lane(mechanism, addr); l.fault != topology.None || access == Read && l.stale() {
+	if l := r.crossing(mechanism, addr); l.fault != topology.None || access == Read && l.stale() {
 		return 0, 0
 	}
 	if m := r.memory.Mapping(addr); m != nil {

@@ -17,7 +17,7 @@ func (r *Route) Cost(addr uintptr, bytes int) stream.Cost {
 	if r.memory == nil || r.memory.Kind != driver.MemoryDevice {
 		return stream.NewCost(bytes, r.fabric.hostSpeeds[r.from], r.fabric.sharedByHost)
 	}
-	if l := r.lane(topology.ByCopy, addr).link; l != nil {
+	if l := r.crossing(topology.ByCopy, addr).link; l != nil {
 		return stream.NewCost(bytes, l.speed, r.fabric.sharedByPeers)
 	}
 	return stream.NewCost(bytes, localSpeed, nil)
@@ -25,16 +25,16 @@ func (r *Route) Cost(addr uintptr, bytes int) stream.Cost {
 
 // pace waits until a piece of a transfer has had its turn on the link. Counting from the
 // transfer's start makes up for the time that earlier pieces overslept.
-func (l lane) pace(ctx context.Context, began time.Time, bytes int) error {
-	if l.link == nil || l.link.Bandwidth == 0 {
+func (c crossing) pace(ctx context.Context, began time.Time, bytes int) error {
+	if c.link == nil || c.link.Bandwidth == 0 {
 		return nil
 	}
-	turn := stream.Duration(bytes, l.link.Bandwidth)
+	turn := stream.Duration(bytes, c.link.Bandwidth)
 	select {
-	case <-time.After(time.Until(l.link.book(began, turn))):
+	case <-time.After(time.Until(c.link.book(began, turn))):
 		return nil
 	case <-ctx.Done():
-		l.link.book(time.Time{}, -turn)
+		c.link.book(time.Time{}, -turn)
 		return ctx.Err()
 	}
 }

@@ -18,7 +18,7 @@ import (
 
 // Load fills value from addr. A dropped load reads as all ones, as on PCIe.
 func (r *Route) Load(ctx context.Context, value []byte, addr uintptr) error {
-	l := r.lane(topology.ByLoad, addr)
+	l := r.crossing(topology.ByLoad, addr)
 	arrives, err := l.cross(ctx)
 	switch {
 	case err != nil:
@@ -36,7 +36,7 @@ func (r *Route) Load(ctx context.Context, value []byte, addr uintptr) error {
 
 // Store writes value at addr.
 func (r *Route) Store(ctx context.Context, addr uintptr, value []byte) error {
-	l := r.lane(topology.ByStore, addr)
+	l := r.crossing(topology.ByStore, addr)
 	arrives, err := l.cross(ctx)
 	if err == nil && arrives {
 		memory := r.Bytes(addr, len(value))
@@ -48,7 +48,7 @@ func (r *Route) Store(ctx context.Context, addr uintptr, value []byte) error {
 
 // StoreWord writes an aligned word of 4 or 8 bytes in one step. To a link it is a store.
 func (r *Route) StoreWord(ctx context.Context, addr uintptr, size int, word uint64) error {
-	_, err := r.lane(topology.ByStore, addr).update(ctx, r.Bytes(addr, size), func(uint64) uint64 { return word })
+	_, err := r.crossing(topology.ByStore, addr).update(ctx, r.Bytes(addr, size), func(uint64) uint64 { return word })
 	return err
 }
 
@@ -56,9 +56,9 @@ func (r *Route) StoreWord(ctx context.Context, addr uintptr, size int, word uint
 // With a nil change it only reads, and to a link it is a load.
 func (r *Route) Update(ctx context.Context, addr uintptr, size int, change func(uint64) uint64) (uint64, error) {
 	if change != nil {
-		return r.lane(topology.ByAtomics, addr).update(ctx, r.Bytes(addr, size), change)
+		return r.crossing(topology.ByAtomics, addr).update(ctx, r.Bytes(addr, size), change)
 	}
-	l := r.lane(topology.ByLoad, addr)
+	l := r.crossing(topology.ByLoad, addr)
 	if arrives, err := l.cross(ctx); err != nil || !arrives {
 		return ^uint64(0), err
 	}
@@ -67,14 +67,14 @@ func (r *Route) Update(ctx context.Context, addr uintptr, size int, change func(
 	return word[0], nil
 }
 
-func (l lane) update(ctx context.Context, word []byte, change func(uint64) uint64) (uint64, error) {
-	if arrives, err := l.cross(ctx); err != nil || !arrives {
+func (c crossing) update(ctx context.Context, word []byte, change func(uint64) uint64) (uint64, error) {
+	if arrives, err := c.cross(ctx); err != nil || !arrives {
 		return ^uint64(0), err
 	}
 	for {
 		old := loadWord(word)
-		seen := l.damageWord(old)
-		if swapWord(word, old, l.damageWord(change(seen))) {
+		seen := c.damageWord(old)
+		if swapWord(word, old, c.damageWord(change(seen))) {
 			return seen, nil
 		}
 	}
@@ -107,7 +107,7 @@ func (r *Route) Copy(ctx context.Context, addr uintptr, src *Route, srcAddr uint
 		to, from := addr+uintptr(row*rect.DstPitch), srcAddr+uintptr(row*rect.SrcPitch)
 		for left := rect.Width; left > 0; {
 			n := piece(to, piece(from, left))
-			in, out := src.lane(topology.ByCopy, from), r.lane(topology.ByCopy, to)
+			in, out := src.crossing(topology.ByCopy, from), r.crossing(topology.ByCopy, to)
 			if err := copyPiece(ctx, out, r.Bytes(to, n), in, src.Bytes(from, n), from); err != nil {
 				return err
 			}
@@ -120,8 +120,8 @@ func (r *Route) Copy(ctx context.Context, addr uintptr, src *Route, srcAddr uint
 	return nil
 }
 
-func copyPiece(ctx context.Context, out lane, dst []byte, in lane, src []byte, srcAddr uintptr) error {
-	for _, l := range [...]lane{in, out} {
+func copyPiece(ctx context.Context, out crossing, dst []byte, in crossing, src []byte, srcAddr uintptr) error {
+	for _, l := range [...]crossing{in, out} {
 		if arrives, err := l.cross(ctx); err != nil || !arrives {
 			return err
 		}
@@ -135,7 +135,7 @@ func copyPiece(ctx context.Context, out lane, dst []byte, in lane, src []byte, s
 // Fill repeats pattern, whose length is a power of two that divides addr, over size bytes.
 func (r *Route) Fill(ctx context.Context, addr uintptr, size int, pattern []byte) error {
 	for began := time.Now(); size > 0; {
-		part, l := r.Bytes(addr, piece(addr, size)), r.lane(topology.ByCopy, addr)
+		part, l := r.Bytes(addr, piece(addr, size)), r.crossing(topology.ByCopy, addr)
 		arrives, err := l.cross(ctx)
 		if err != nil {
 			return err

@@ -27,8 +27,8 @@ type count struct {
 	by    *Command
 }
 
-// counterSite is where a wait reads its counter. To have a site makes that a poll, like a
-// kernel's, which is in no conflict with the write of a flag.
+// counterSite stands for the instruction with which a wait reads its counter. It makes the read count
+// as a poll, like a kernel's, so that the write which ends the wait is no race.
 var counterSite = &Site{Place: "a wait for a value"}
 
 // WriteValue notes that the command, which has started, is about to write a counter.

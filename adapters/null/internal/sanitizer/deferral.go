@@ -163,8 +163,9 @@ func (t *Threads) endDeferral(w *window) {
 	}
 }
 
-// stopDeferring comes before threads tell others of their accesses. A later write of those others
-// could not be told from a race, if it came before the reads were listed.
+// stopDeferring lists the logged reads, and must be called before threads release anything to others.
+// Those others may then write, and the write would look like a race if it reached the line before the
+// reads did.
 func (t *Threads) stopDeferring() {
 	if !t.released {
 		t.released = true
@@ -174,7 +175,8 @@ func (t *Threads) stopDeferring() {
 	}
 }
 
-// beginWriting comes before a goroutine's first write through a window.
+// beginWriting has the logged reads listed that a write could race with. It must be called before a
+// goroutine's first write through a window.
 func (t *Threads) beginWriting(w *window) {
 	r := w.Region
 	w.writes = true
@@ -197,8 +199,8 @@ func (t *Threads) beginWriting(w *window) {
 	})
 }
 
-// tidyDeferrals follows a launch. It drops the logs that those of the launch make needless, and
-// lists the oldest while a region has too many.
+// tidyDeferrals is called after a launch. It drops the logs that those of the launch make needless,
+// and lists the oldest while a region has too many.
 func (s *Sanitizer) tidyDeferrals(c *Command) {
 	for _, r := range c.deferredIn {
 		s.listDeferrals(r, func() []*deferral {

@@ -41,7 +41,8 @@ func (s *Sanitizer) HostTouched(t Touch) {
 	}
 }
 
-// judgeSuspects follows the accesses of a command.
+// judgeSuspects is called after a command's accesses, and reports the host's touches that race with
+// them.
 func (s *Sanitizer) judgeSuspects(c *Command) {
 	s.mu.Lock()
 	first := len(s.suspects)

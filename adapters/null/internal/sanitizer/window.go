@@ -107,7 +107,8 @@ func (e *Extent) pageIsSet(p *page, addr uintptr) bool {
 	return p.whole.unset.empty()
 }
 
-// noteUnset comes when bytes at an offset have become unset.
+// noteUnset records that bytes at an offset have become unset, so that the region no longer counts as
+// set that far.
 func (r *Region) noteUnset(offset uint64) {
 	known := &r.life.Load().setUpTo
 	for at := known.Load(); at > offset && !known.CompareAndSwap(at, offset); {

@@ -90,7 +90,7 @@ func (b *Backing) fill(from, to int, write filler) {
 	}
 }
 
-// settle ends the filling.
+// settle fills the start of the memory with junk at once, and the rest never.
 func (b *Backing) settle(write filler) {
 	b.fill(0, settledJunk, write)
 	b.mu.Lock()
@@ -144,8 +144,9 @@ func (a *Allocation) fill(addr, end uintptr) {
 	}
 }
 
-// Ready narrows a range of one backing to a part around addr for which Bytes has little
-// to do. Whoever keeps a slice for later accesses asks for no more, or all of it is filled.
+// Ready narrows a range of one backing to a part around addr that needs little or no filling with
+// junk. Whoever keeps a slice from Bytes for later accesses should ask for no more than that, since
+// Bytes fills all that it returns.
 func (a *Allocation) Ready(addr, base, end uintptr) (from, to uintptr) {
 	b, offset := a.Backing(addr)
 	if b.complete() {

@@ -19,7 +19,7 @@ func (s *Space) Prepare() {
 	s.openHeap()
 }
 
-// openHeap lets a failure cost exports only.
+// openHeap opens the file behind exportable memory. If that fails, exports fail and all else works.
 func (s *Space) openHeap() {
 	if s.device.heap == nil && s.device.current == nil {
 		s.device.heap, s.noHeap = shm.NewHeap()
@@ -120,7 +120,8 @@ func (s *Space) linger(a *Allocation) bool {
 	return true
 }
 
-// sweep looks at more lingering allocations than one free can add, so they do not pile up.
+// sweep drops freed allocations that no importer has open any more. It looks at more of them than one
+// free can add, so they do not pile up.
 func (s *Space) sweep() {
 	for range min(len(s.lingering), 2) {
 		a := s.lingering[0]

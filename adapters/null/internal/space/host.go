@@ -86,8 +86,8 @@ func (s *Space) closeFreed(a *Allocation) {
 	a.arena.region.Close(from, to)
 }
 
-// collect explains the logged touches. It must be called before each free,
-// while the explanation is still true.
+// collect finds the allocation of each logged touch. It must be called before each free, while that
+// allocation is still there to find.
 func (s *Space) collect() {
 	if s.host.log == nil || s.host.log.Empty() {
 		return

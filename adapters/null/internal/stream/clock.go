@@ -23,7 +23,7 @@ type Clock struct {
 
 func (c *Clock) read() time.Duration { return c.step(0) }
 
-// tick is read for a time that must come after all earlier ones.
+// tick returns the time, and makes sure that it is later than any returned before.
 func (c *Clock) tick() time.Duration { return c.step(time.Nanosecond) }
 
 func (c *Clock) step(by time.Duration) time.Duration {

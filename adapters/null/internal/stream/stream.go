@@ -85,7 +85,7 @@ func (s *Stream) WaitFor(m *Mark) {
 	})
 }
 
-// add needs the stream's lock.
+// add appends a command. The caller holds the stream's lock.
 func (s *Stream) add(work Work, end func(start, took time.Duration) time.Duration) {
 	s.pending = append(s.pending, command{work: work, ctx: s.ctx, end: end, submitted: time.Now(), notBefore: s.engine.clock.read()})
 	if len(s.pending) == 1 {
@@ -167,7 +167,7 @@ func (s *Stream) pop() bool {
 	return len(s.pending) > 0
 }
 
-// Hurry takes the lag off the commands so far.
+// Hurry starts the commands so far at once, instead of holding them back for the engine's lag.
 func (s *Stream) Hurry() {
 	s.mu.Lock()
 	count := s.finished + len(s.pending)
@@ -175,7 +175,7 @@ func (s *Stream) Hurry() {
 	s.hurry(count)
 }
 
-// hurry takes the lag off the stream's first n commands.
+// hurry is Hurry for the stream's first n commands.
 func (s *Stream) hurry(n int) {
 	s.mu.Lock()
 	s.awaited = max(s.awaited, n)

@@ -163,7 +163,8 @@ func nvLinks(l *report.Link) int {
 	return n
 }
 
-// usualNVLinks needs more than half, since some machines mix two widths evenly by design.
+// usualNVLinks returns the number of NVLinks that more than half of the joined pairs have. A mere
+// plurality would not do, since some machines mix two widths evenly by design.
 func usualNVLinks(links []*report.Link) int {
 	counts, all := map[int]int{}, 0
 	for _, l := range links {

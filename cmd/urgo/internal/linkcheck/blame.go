@@ -42,7 +42,8 @@ func (r *run) clearReverseLinks(ctx context.Context) {
 	}
 }
 
-// onlyReadCopiesFailed needs a load that passed, which shows that the device's own reads are sound.
+// onlyReadCopiesFailed reports whether nothing but copies from the peer failed. A load must have
+// passed too, which shows that the device's own reads are sound.
 func onlyReadCopiesFailed(l *report.Link) bool {
 	loadPassed := func(c report.Check) bool { return c.Mechanism == report.Load && c.Verdict == report.OK }
 	loadFailed := func(c report.Check) bool { return c.Mechanism == report.Load && c.Verdict.Failed() }

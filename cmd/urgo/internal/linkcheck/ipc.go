@@ -46,8 +46,8 @@ func (r *run) throughIPC(ctx context.Context, path report.Path) outcome {
 func lentData(p report.Path) pattern     { return newPattern(p, offer) }
 func returnedData(p report.Path) pattern { return newPattern(p, borrow) }
 
-// A loan is memory that a worker has exported.
-type loan struct {
+// An export is memory that a worker has offered to another.
+type export struct {
 	*probe
 	path report.Path
 }
@@ -67,7 +67,7 @@ func (w *worker) offer(path report.Path, size int) (ur.IPCHandle, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.offered.Store(&loan{p, path})
+	w.offered.Store(&export{p, path})
 	memory, err := p.own(p.from.context.AllocDevice(p.from.device, size, ur.AllocExportable))
 	if err != nil {
 		return nil, err
@@ -81,9 +81,9 @@ func (w *worker) offer(path report.Path, size int) (ur.IPCHandle, error) {
 	return memory.ExportIPC()
 }
 
-func (l *loan) withdraw() (err error) {
-	defer l.made.finish(&err)
-	if err := l.local.expect(returnedData(l.path)); err != nil {
+func (e *export) withdraw() (err error) {
+	defer e.made.finish(&err)
+	if err := e.local.expect(returnedData(e.path)); err != nil {
 		return fmt.Errorf("%s: %w", writing, err)
 	}
 	return nil

@@ -47,7 +47,7 @@ func (p *process) call(ctx context.Context, req request) reply {
 	}
 }
 
-// obituary stands for the answer of a worker that has exited.
+// obituary makes up the reply of a worker that has exited without giving one.
 func (p *process) obituary() reply {
 	died := report.Finding{Verdict: report.Error, Detail: fmt.Sprintf("the worker process died (%v)", p.State())}
 	return reply{outcome: outcome{Finding: died, Symptom: workerDied, Fatal: true}}

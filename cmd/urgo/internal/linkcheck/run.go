@@ -85,7 +85,8 @@ func (c *Checker) Run(ctx context.Context, m report.Machine, opts Options) (*rep
 	return r.report, nil
 }
 
-// askClaims comes before any traffic, so that a link that is never tried has its claims too.
+// askClaims asks the driver what it claims of each link. That comes before any traffic, so that a link
+// which is never tried has its claims too.
 func (r *run) askClaims(ctx context.Context) {
 	for _, path := range r.report.Paths() {
 		if path.IsHostLink() {

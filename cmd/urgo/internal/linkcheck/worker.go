@@ -48,7 +48,7 @@ type worker struct {
 	adapters []driver.Adapter
 	rt       atomic.Pointer[ur.Runtime]
 	link     atomic.Pointer[connection]
-	offered  atomic.Pointer[loan]
+	offered  atomic.Pointer[export]
 }
 
 func (w *worker) answer(req request) reply {
@@ -94,12 +94,12 @@ func (w *worker) do(req request, r *reply) (err error) {
 	return err
 }
 
-// connection returns one that is not open yet.
+// connection returns the worker's side of a link, which is not open yet.
 func (w *worker) connection(p report.Path, route ur.Route) *connection {
 	return &connection{from: side{device: w.device(p.From)}, to: side{device: w.device(p.To)}, route: route}
 }
 
-// device returns nil for the host.
+// device returns the device of an endpoint, or nil for the host.
 func (w *worker) device(e report.Endpoint) *ur.Device {
 	if e == report.Host {
 		return nil
