@@ -28,11 +28,9 @@ func (q *queue) Leave(previous uintptr) error {
 // shared reports whether other code can be using the stream.
 func (q *queue) shared() bool { return q.exposed.Load() || q.gate.loans.Load() != 0 }
 
-// DefaultQueue enters the context for every call, since 0 means the stream of the current one.
+// DefaultQueue adopts stream 0.
 func (d *device) DefaultQueue() (driver.Queue, error) {
-	q := d.wrap(0)
-	q.adopted = true
-	q.expose()
-	q.implied, q.crossing, q.asking = q.entered, q.entered, d.askers(d.lib.backend.Enter, &q.gate)
+	q := d.adopt(0)
+	q.enterAlways()
 	return q, nil
 }

@@ -63,15 +63,25 @@ func (d *device) wrap(stream uintptr) *queue {
 	return q
 }
 
-func (d *device) AdoptQueue(stream uintptr) (driver.Queue, error) {
-	l := d.lib
+// adopt is wrap for a stream that belongs to other code.
+func (d *device) adopt(stream uintptr) *queue {
 	q := d.wrap(stream)
 	q.adopted = true
 	q.expose()
+	return q
+}
+
+// enterAlways makes the context current for every call. It is for the handles that mean the default
+// stream of whichever context is current, and so cannot imply one.
+func (q *queue) enterAlways() {
+	q.optimist, q.implied, q.crossing, q.asking = nil, q.entered, q.entered, q.device.askers(q.lib.backend.Enter, &q.gate)
+}
+
+func (d *device) AdoptQueue(stream uintptr) (driver.Queue, error) {
+	l, q := d.lib, d.adopt(stream)
 	switch {
 	case stream == uintptr(l.StreamLegacy):
-		// The handle means the current context's stream.
-		q.optimist, q.implied, q.crossing, q.asking = nil, q.entered, q.entered, d.askers(l.backend.Enter, &q.gate)
+		q.enterAlways()
 		return q, nil
 	case stream == uintptr(l.StreamPerThread):
 		return nil, driver.Errorf(driver.ErrInvalidValue, "the per-thread stream cannot be a queue, because goroutines change threads")
