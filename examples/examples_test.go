@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -13,6 +14,14 @@ func TestExamples(t *testing.T) {
 	if output, err := exec.Command("go", "build", "-o", dir, "./...").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
+	t.Run("race", func(t *testing.T) {
+		command, report, _ := strings.Cut(blocks(t, "../README.md", "console")[0], "\n")
+		args, ok := strings.CutPrefix(command, "$ go run ./examples/race ")
+		if !ok {
+			t.Fatalf("the README's command is %q", command)
+		}
+		failsWith(t, report, filepath.Join(dir, "race"), strings.Fields(args)...)
+	})
 	for _, c := range []struct{ name, devices, want string }{
 		{"first", "1", "GPU 0 (simulated) computed [2 4 6 8]\n"},
 		{"halo", "4", "4 of GPU 0 (simulated) agree with the host: the peak is 88.9\n"},

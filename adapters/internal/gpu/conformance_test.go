@@ -26,7 +26,7 @@ import (
 // suiteLibrary tells a child process to run the suite on a stand-in. Ginkgo allows one suite a process.
 const suiteLibrary = "URGO_TEST_SUITE_LIBRARY"
 
-// lacks returns what a release cannot do. docs/drivers.md has the same as a table.
+// lacks returns what a release cannot do. docs/support.md has the same as a table.
 func lacks(v standin.Version) []ur.Capability {
 	lost := []ur.Capability{ur.CapabilityQueueCancel}
 	for capability, since := range pick(v,

@@ -23,7 +23,7 @@ func pages(t *testing.T) map[string]string {
 	top, _ := filepath.Glob(root + "/*.md")
 	docs, _ := filepath.Glob(root + "/docs/*.md")
 	texts := map[string]string{}
-	for _, path := range append(top, docs...) {
+	for _, path := range slices.Concat(top, docs, []string{root + "/examples/README.md"}) {
 		if !strings.HasSuffix(path, "_gen.md") {
 			texts[path] = read(t, path)
 		}
@@ -81,8 +81,11 @@ func TestCodeInDocsCompiles(t *testing.T) {
 	})
 	blocks := 0
 	for path, text := range pages(t) {
-		if filepath.Base(path) == "spec.md" {
+		switch filepath.Base(path) {
+		case "spec.md":
 			continue // its code needs a changed spec, so the generator's tests build it
+		case "walkthrough.md":
+			continue // its files need each other, so the examples' tests hold them to examples/walkthrough
 		}
 		for _, block := range goBlock.FindAllStringSubmatch(text, -1) {
 			blocks++
