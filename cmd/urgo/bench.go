@@ -31,9 +31,9 @@ func (a *app) benchCommand() *cobra.Command {
 	b := &benchmark{app: a}
 	cmd := &cobra.Command{
 		Use:   "bench",
-		Short: "Measure the cost of launches, allocations and copies",
-		Long: `Measure the cost of launches, allocations and copies on one device, with all
-checks on. Each figure is the median of several batches, after a warm-up.
+		Short: "Measure the cost of launches, allocations, copies and fills",
+		Long: `Measure the cost of launches, allocations, copies and fills on one device, with
+all checks on. Each figure is the median of several batches, after a warm-up.
 
 With --reference, each batch is followed by the same work in C, and the exit status
 is 1 if a target is missed. scripts/bench.sh builds the C side as a shared library,

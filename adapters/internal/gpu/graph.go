@@ -55,8 +55,12 @@ func (g *graph) build(commands []driver.Command) (err error) {
 	d := g.device
 	at := NodePosition{Context: d.context, Graph: g.handle}
 	for i := range commands {
-		if commands[i].Kind == driver.CommandGraph && commands[i].Graph.(*graph).empty() {
-			continue
+		if commands[i].Kind == driver.CommandGraph {
+			if empty, err := commands[i].Graph.(*graph).empty(); err != nil {
+				return err
+			} else if empty {
+				continue
+			}
 		}
 		if g.nodes[i], err = g.add(at, &commands[i]); err != nil {
 			return err
@@ -71,9 +75,9 @@ func (g *graph) build(commands []driver.Command) (err error) {
 
 // empty reports whether the graph has no node, as when other code has added none. Such a graph
 // is never instantiated, by itself or in another: HIP 6.0 aborts on it.
-func (g *graph) empty() bool {
+func (g *graph) empty() (bool, error) {
 	nodes, status := g.device.lib.GraphNodes(g.device.entered, g.handle, 0)
-	return status.OK() && nodes == 0 // the graph's use meets any error too
+	return nodes == 0, g.device.lib.Check(status)
 }
 
 func (g *graph) instantiate() error {
@@ -140,8 +144,8 @@ func (g *graph) Close() error {
 func (q *queue) LaunchGraph(impl driver.Graph) error {
 	g := impl.(*graph)
 	if g.exec == 0 {
-		if g.empty() {
-			return nil
+		if empty, err := g.empty(); empty || err != nil {
+			return err
 		}
 		if err := g.instantiate(); err != nil {
 			return err

@@ -30,7 +30,7 @@ func TestWrongAdapters(t *testing.T) {
 		{"allocations are misaligned", inDevice[misaligned](), "Memory of kind"},
 		{"free frees nothing", inDevice[idleFree]().slow(), "Memory of kind"},
 		{"release releases nothing", inDevice[idleRelease]().slow(), "Lifetimes"},
-		{"the first release ends every hold", inDevice[uncountedRelease](), "Lifetimes"},
+		{"the first release ends every hold", inDevice[uncountedRelease]().slow(), "Lifetimes"},
 		{"an adopted queue has a stream of its own", inDevice[ownStream](), "Native handles"},
 		{"out of memory has the wrong code", inDevice[vagueAlloc](), "Memory runs out"},
 		{"a failed build has the wrong code", inDevice[vagueBuild](), "Programs"},
