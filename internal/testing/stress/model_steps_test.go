@@ -67,10 +67,10 @@ func (m *model) callHost(t *rapid.T) {
 		t.Skip("the host cannot write there")
 	}
 	host, data := Must(dst.memory().Host()), noise(rapid.Uint64().Draw(t, "contents"), dst.size)
-	write := func(context.Context) error {
+	write := ur.HostFunc(func(context.Context) error {
 		copy(host, data)
 		return nil
-	}
+	})
 	expect(t, m.chained(drawDevice(t), func(q *ur.Queue) error { return q.CallHost(write) }), nil)
 	copy(dst.bytes(), data)
 }
