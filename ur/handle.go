@@ -14,7 +14,7 @@ import (
 //  4. The last to leave, the closer or a call that was under way, ends the object. That hands
 //     the driver's part to the reclaimer, which releases it once no work needs it.
 //
-// Memory takes the same steps, but is a value that points at an allocation: see memory.go.
+// Memory takes the same steps, but is a value that points at an allocation: see allocation.go.
 
 // A scope says which runtime, context and device an object belongs to. A runtime or a device has no
 // context, and an object that a whole context shares has no device.

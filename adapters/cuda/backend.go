@@ -94,3 +94,7 @@ func (b *backend) EnablePeer(on ffi.Caller, peerContext uintptr) ffi.Status {
 func (b *backend) DisablePeer(on ffi.Caller, peerContext uintptr) ffi.Status {
 	return b.disablePeer(on, peerContext)
 }
+
+func (b *backend) WaitValue(on ffi.Caller, stream, counter uintptr, value int) ffi.Status {
+	return b.waitValue(on, stream, counter, uintptr(value), b.lib.WaitAtLeast)
+}

@@ -74,3 +74,8 @@ func (b *backend) Load(on ffi.Caller, image uintptr) (uintptr, error) {
 	module, status := b.moduleLoad(on, image)
 	return module, b.lib.Check(status)
 }
+
+func (b *backend) WaitValue(on ffi.Caller, stream, counter uintptr, value int) ffi.Status {
+	const everyBit = ^uintptr(0)
+	return b.waitValue(on, stream, counter, uintptr(value), b.lib.WaitAtLeast, everyBit)
+}

@@ -4,6 +4,7 @@ package raw
 import (
 	"fmt"
 	"reflect"
+	"runtime"
 	"sync"
 	"unsafe"
 )
@@ -65,4 +66,13 @@ func hasPointers(t reflect.Type) bool {
 		return false
 	}
 	return !isNumeric(t)
+}
+
+// InGo reports whether p points at memory that Go manages: its heap, or a package variable.
+func InGo(p *byte) (managed bool) {
+	// The runtime offers no way to ask this. It does refuse, with a panic, to attach a cleanup to
+	// any other memory.
+	defer func() { managed = recover() == nil }()
+	runtime.AddCleanup(p, func(int) {}, 0).Stop()
+	return true
 }

@@ -95,3 +95,19 @@ func (a *adapter) find() (ffi.Library, error) {
 }
 
 const noSuchLibrary = "cannot open shared object file: No such file or directory"
+
+type platform struct{ lib *Library }
+
+func (p platform) Info() driver.PlatformInfo {
+	return driver.PlatformInfo{Name: p.lib.vendor.Platform, Vendor: p.lib.vendor.Maker, Version: p.lib.Release.String()}
+}
+
+func (p platform) Devices() []driver.Device {
+	var devices []driver.Device
+	for _, d := range p.lib.devices {
+		if d != nil {
+			devices = append(devices, d)
+		}
+	}
+	return devices
+}

@@ -77,32 +77,6 @@ type Backend interface {
 	AddFill(on ffi.Caller, at NodePosition, dst driver.Span, pattern uint32, width int) (node uintptr, status ffi.Status)
 }
 
-// Rules is how the shared logic must treat one library.
-type Rules struct {
-	// Quirks describes the version-specific rules in force.
-	Quirks []string
-	// Lacks says why some capabilities are missing, although their symbols are not.
-	Lacks map[driver.Capability]string
-	// Anywhere runs the calls that need no context.
-	Anywhere ffi.Caller
-	// HostFlags is what host allocations need besides being portable and mapped.
-	HostFlags int32
-	// HasAtomics is the value of the PeerAtomics attribute that means yes.
-	HasAtomics int32
-	// RecordKeepsIdle is true if an untimed event on an idle stream is complete at once.
-	RecordKeepsIdle bool
-	// NewestCodeObject is the last version of that format which loads, or 0 for no limit.
-	NewestCodeObject int
-	// MaxItems is the most work-items on one axis of a launch, or 0 for no limit.
-	MaxItems uint64
-
-	// IPCEventCloseWaits is true if destroying an IPC event waits for its latest record.
-	IPCEventCloseWaits bool
-
-	CommandRules
-	MemoryRules
-}
-
 // Version is a release as major*1000 + minor.
 type Version int
 

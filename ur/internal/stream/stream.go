@@ -413,3 +413,10 @@ func (s *Stream) Close() error {
 	s.dropPassedMarkers() // any that was being recorded meanwhile
 	return s.device.blame(s.impl.Close())
 }
+
+// SubmitUnpaused is Submit on a private stream, for a command that the device's unfinished work is
+// waiting for. A pause waits for that work in turn, and so must not hold the command back.
+func (s *Stream) SubmitUnpaused(command func() error) error {
+	s.calls.Add(1)
+	return s.End(command())
+}

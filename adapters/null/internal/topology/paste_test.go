@@ -116,13 +116,6 @@ func TestAPasteIsTheSameHoweverItIsDressedAndOrdered(t *testing.T) {
 	}
 }
 
-func describe(m *Topology) string {
-	if m == nil {
-		return "no machine"
-	}
-	return fmt.Sprintf("%q with %q", picture(m), m.Notes)
-}
-
 func TestAMDsTablesGiveKindsRatesAndAddresses(t *testing.T) {
 	g, m := NewWithT(t), parse(t, strings.Join(amdTopo, ""))
 	g.Expect([]Link{m.Links[Pair{0, 1}], m.Links[Pair{0, 2}]}).To(HaveExactElements(
