@@ -97,7 +97,8 @@ func TestBoxesAreCopiedBetweenAllKindsOfMemory(t *testing.T) {
 			row := b.width + small(0)
 			l := b.at(abi.RectOffset{}, row, row*(b.height+small(0)))
 			e, data := end{layout: l}, make([]byte, b.span(l))
-			if e.pageable = data; rapid.Bool().Draw(t, "known") {
+			e.pageable = data
+			if rapid.Bool().Draw(t, "known") {
 				e.memory, err = c.AllocHost(len(data))
 				g.Expect(err).NotTo(HaveOccurred())
 				data, err = e.memory.Host()

@@ -80,7 +80,8 @@ func (c *context) adoptable(addr uintptr, size int) (ur.PointerInfo, error) {
 func (c *context) disown(a *adoption) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if a.users--; a.users == 0 {
+	a.users--
+	if a.users == 0 {
 		delete(c.adoptions, a.of)
 		_ = a.memory.Free() // which only forgets it, and cannot fail while the context is open
 	}

@@ -1,6 +1,15 @@
 // Package adapter answers the entry points of Unified Runtime with package ur. Each has a
 // function of its own name here, which dispatch_gen.go calls once the shim has checked the
 // arguments against spec/abi.
+//
+// The way of a command is this. Its entry point plans a work (work.go), which finds the memory behind
+// the program's pointers and buffers. queue.submit picks a lane, which is one of ur's queues, makes that
+// wait for the command's dependencies, runs the work and gives it an event (submit.go, lane.go,
+// event.go). A command buffer records the same work instead. The commonest commands are then offered
+// to the shim, which repeats them without entering Go (shortcut.go).
+//
+// Whoever needs several locks takes them in this order: a command buffer's mu and then its child's, the
+// turns of buffers, a storage's mu, one lane's mu or a context's, and a pool's.
 package adapter
 
 import (

@@ -10,8 +10,11 @@ import (
 	"github.com/urgo-project/urgo/ur"
 )
 
-// A commandBuffer runs its commands in the order in which they were appended, which
-// satisfies every sync point.
+// A commandBuffer is what SYCL calls a graph. It runs its commands in the order in which they were
+// appended, which satisfies every sync point.
+//
+// It keeps them twice: as commands, which hold their buffers, kernels and events, and as the stages
+// that a submission runs. An update that cannot be made in place builds the stages anew from the commands.
 type commandBuffer struct {
 	object
 	site
@@ -259,54 +262,4 @@ func (b *commandBuffer) runStages(l *lane) (err error) {
 		}
 	}
 	return err
-}
-
-func commandBufferAppendUSMMemcpyExp(b *commandBuffer, dst, src uintptr, size int, at placement) error {
-	return b.append(b.memcpy(dst, src, size), at)
-}
-
-func commandBufferAppendUSMFillExp(b *commandBuffer, dst, pattern uintptr, patternSize, size int, at placement) error {
-	return b.append(b.fillUSM(dst, pattern, patternSize, size), at)
-}
-
-func commandBufferAppendUSMPrefetchExp(b *commandBuffer, addr uintptr, size int, flags abi.USMMigrationFlags, at placement) error {
-	return b.append(b.prefetch(addr, size, flags), at)
-}
-
-func commandBufferAppendUSMAdviseExp(b *commandBuffer, addr uintptr, size int, flags abi.USMAdviceFlags, at placement) error {
-	return b.append(b.advise(addr, size, flags), at)
-}
-
-func commandBufferAppendMemBufferCopyExp(b *commandBuffer, src, dst *buffer, srcOffset, dstOffset, size int, at placement) error {
-	return b.append(b.copyBuffer(src, dst, lineWindow(srcOffset, dstOffset, size)), at)
-}
-
-func commandBufferAppendMemBufferWriteExp(b *commandBuffer, dst *buffer, offset, size int, src uintptr, at placement) error {
-	return b.append(b.writeBuffer(dst, src, lineWindow(offset, 0, size)), at)
-}
-
-func commandBufferAppendMemBufferReadExp(b *commandBuffer, src *buffer, offset, size int, dst uintptr, at placement) error {
-	return b.append(b.readBuffer(src, dst, lineWindow(offset, 0, size)), at)
-}
-
-func commandBufferAppendMemBufferFillExp(b *commandBuffer, dst *buffer, pattern uintptr, patternSize, offset, size int, at placement) error {
-	return b.append(b.fillBuffer(dst, pattern, patternSize, offset, size), at)
-}
-
-func commandBufferAppendMemBufferCopyRectExp(b *commandBuffer, src, dst *buffer, srcOrigin, dstOrigin abi.RectOffset, region abi.RectRegion,
-	srcRow, srcSlice, dstRow, dstSlice int, at placement,
-) error {
-	return b.append(b.copyBuffer(src, dst, rectWindow(srcOrigin, dstOrigin, region, srcRow, srcSlice, dstRow, dstSlice)), at)
-}
-
-func commandBufferAppendMemBufferWriteRectExp(b *commandBuffer, dst *buffer, origin, hostOrigin abi.RectOffset, region abi.RectRegion,
-	row, slice, hostRow, hostSlice int, src uintptr, at placement,
-) error {
-	return b.append(b.writeBuffer(dst, src, rectWindow(origin, hostOrigin, region, row, slice, hostRow, hostSlice)), at)
-}
-
-func commandBufferAppendMemBufferReadRectExp(b *commandBuffer, src *buffer, origin, hostOrigin abi.RectOffset, region abi.RectRegion,
-	row, slice, hostRow, hostSlice int, dst uintptr, at placement,
-) error {
-	return b.append(b.readBuffer(src, dst, rectWindow(origin, hostOrigin, region, row, slice, hostRow, hostSlice)), at)
 }

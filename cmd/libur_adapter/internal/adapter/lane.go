@@ -25,11 +25,11 @@ type lane struct {
 
 	last atomic.Pointer[event] // nil once the program has seen all commands end
 
-	shared    abi.Lane // with the shortcut
-	absorbing sync.Mutex
+	shared    abi.Lane   // with the shortcut
+	absorbing sync.Mutex // see absorb
 
-	mu     sync.Mutex // also guards the marks of the lane's events
-	latest *event     // of an adopted lane, which holds a reference to it
+	mu     sync.Mutex // guards what follows, and the marks of the lane's events
+	latest *event     // the last event of an adopted lane, which holds a reference to it
 	closed bool
 	fault  error // what the last wait of a closed lane said
 }
@@ -44,6 +44,7 @@ func standIn() *event {
 	return e
 }
 
+// idle reports whether the program has seen all commands end. It asks no driver.
 func (l *lane) idle() bool {
 	l.absorb()
 	return l.last.Load() == nil
@@ -77,10 +78,10 @@ func (l *lane) finish() error {
 	return err
 }
 
-// begin comes before anything is put in the lane.
+// begin comes before anything is put in the lane. It marks the last event, which must not cover what follows.
 func (l *lane) begin() error { return l.last.Load().place() }
 
-// conclude comes after a command, whose event may be nil.
+// conclude comes after a command, and makes its event the lane's last. The event may be nil.
 func (l *lane) conclude(e *event) error {
 	if l.adopted {
 		return l.concludeAdopted(e)
@@ -103,6 +104,7 @@ func (l *lane) conclude(e *event) error {
 	return err
 }
 
+// concludeAdopted gives even a command without an event a mark, for follow and close to wait for.
 func (l *lane) concludeAdopted(e *event) error {
 	if e == nil {
 		e = l.queue.context.newEvent(l, abi.CommandEventsWait)

@@ -60,7 +60,8 @@ func (m metadata) symbol(name string) string {
 func (m metadata) extents(key string) (sizes [3]int) {
 	data := m[key]
 	for axis := 0; axis < 3 && len(data) >= 4; axis++ {
-		if sizes[axis] = 1; len(data) >= 4*axis+4 {
+		sizes[axis] = 1
+		if len(data) >= 4*axis+4 {
 			sizes[axis] = int(binary.LittleEndian.Uint32(data[4*axis:]))
 		}
 	}

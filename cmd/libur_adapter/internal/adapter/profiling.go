@@ -46,7 +46,8 @@ func (s site) anchor() (*anchor, error) {
 		}
 		return err
 	})
-	if a.at = now(); err == nil && c.latest != nil {
+	a.at = now()
+	if err == nil && c.latest != nil {
 		var earliest time.Duration
 		earliest, err = c.latest.date(a.mark)
 		a.at = max(a.at, earliest)

@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
@@ -195,12 +193,6 @@ func (p *program) kernel(d *device, name string) (*ur.Kernel, error) {
 	return k, spellOutRefusal(err)
 }
 
-func (p *program) global(d *device, name string) (ur.Memory, error) {
-	symbol := p.metadata.symbol(name)
-	m, err := search(p, d, func(loaded *ur.Program) (ur.Memory, error) { return loaded.Global(d.impl, symbol) })
-	return m, spellOutRefusal(err)
-}
-
 // spellOutRefusal is for code that a device will not run. The simulator names the instruction and its line.
 func spellOutRefusal(err error) error {
 	if errors.Is(err, ur.ErrUnsupportedFeature) || errors.Is(err, ur.ErrOutOfResources) {
@@ -227,89 +219,4 @@ func programGetFunctionPointer(d *device, p *program, name string, out *uintptr)
 		return err
 	}
 	return recode(deliver(out)(k.Native(d.impl)), ur.ErrUnsupportedFeature, abi.ErrFunctionAddressNotAvailable)
-}
-
-func programGetGlobalVariablePointer(d *device, p *program, name string, size *abi.Size, out *uintptr) error {
-	m, err := p.global(d, name)
-	if err == nil {
-		*out = m.Addr()
-		store(size, abi.Size(m.Size()))
-	}
-	return err
-}
-
-// variable adds a range of a program's variable to the work.
-func (w *work) variable(p *program, name string, offset, size int) end {
-	if p.context != w.context {
-		w.note(fail(abi.ErrInvalidProgram, "the program belongs to another context"))
-	}
-	m, err := p.global(w.device, name)
-	if w.note(err); offset+size > m.Size() {
-		w.note(fail(abi.ErrInvalidValue, "%d bytes at %d leave the variable's %d", size, offset, m.Size()))
-	}
-	return end{place: place{memory: m.Slice(offset, offset+size)}}
-}
-
-func enqueueDeviceGlobalVariableWrite(q *queue, p *program, name string, blocking bool, size, offset int, src uintptr, after []*event, out *abi.Handle) error {
-	w := q.plan()
-	w.copy(w.variable(p, name, offset, size), end{place: w.pointer(src, size)}, line(size))
-	return q.perform(order{abi.CommandDeviceGlobalVariableWrite, after, out, blocking}, w)
-}
-
-func enqueueDeviceGlobalVariableRead(q *queue, p *program, name string, blocking bool, size, offset int, dst uintptr, after []*event, out *abi.Handle) error {
-	w := q.plan()
-	src := w.variable(p, name, offset, size)
-	w.copy(end{place: w.pointer(dst, size)}, src, line(size))
-	return q.perform(order{abi.CommandDeviceGlobalVariableRead, after, out, blocking}, w)
-}
-
-func programGetBuildInfo(p *program, d *device, property abi.ProgramBuildInfo) (any, error) {
-	b, err := p.buildOn(d)
-	return map[abi.ProgramBuildInfo]any{
-		abi.ProgramBuildInfoStatus:     b.status,
-		abi.ProgramBuildInfoOptions:    b.options,
-		abi.ProgramBuildInfoLog:        b.log,
-		abi.ProgramBuildInfoBinaryType: b.kind,
-	}[property], err
-}
-
-func programGetInfo(p *program, property abi.ProgramInfo) (any, error) {
-	if property == abi.ProgramInfoNumKernels || property == abi.ProgramInfoKernelNames {
-		names, err := p.kernelNames()
-		if property == abi.ProgramInfoNumKernels {
-			return len(names), err
-		}
-		return strings.Join(names, ";"), err
-	}
-	// Images that a link has gathered make no one binary, and so they have the size 0.
-	var images binaries
-	var sizes []int
-	for _, d := range p.devices {
-		data := only(len(p.builds[d].images) == 1, p.builds[d].images[0])
-		images, sizes = append(images, data), append(sizes, len(data))
-	}
-	return choose(property, map[abi.ProgramInfo]any{
-		abi.ProgramInfoReferenceCount: p.references(),
-		abi.ProgramInfoContext:        p.context.handle(),
-		abi.ProgramInfoNumDevices:     len(p.devices),
-		abi.ProgramInfoDevices:        handles(p.devices),
-		abi.ProgramInfoIL:             []byte{},
-		abi.ProgramInfoBinarySizes:    sizes,
-		abi.ProgramInfoBinaries:       images,
-	})
-}
-
-// kernelNames leaves out the twin that each kernel has for a global offset.
-func (p *program) kernelNames() (names []string, err error) {
-	d := p.devices[0]
-	for _, data := range p.builds[d].images {
-		module, err := image.Select(data, only(!d.info.Simulated, d.info.Architecture))
-		if err != nil {
-			return nil, fail(abi.ErrInvalidProgram, "%v", err)
-		}
-		for _, k := range module.Kernels {
-			names = append(names, k.Name)
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, offsetSuffix) }), nil
 }

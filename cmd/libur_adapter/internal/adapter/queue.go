@@ -23,7 +23,7 @@ type queue struct {
 
 	shared      abi.Queue // with the shortcut
 	pins        runtime.Pinner
-	shortcut    sync.Once
+	shortcut    sync.Once // sets hasShortcut
 	hasShortcut bool
 	sources     [4]atomic.Uintptr // of the latest small copies from pageable memory
 	sourceTurn  atomic.Uint32

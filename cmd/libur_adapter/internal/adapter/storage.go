@@ -198,6 +198,7 @@ func (r *replica) dropArrival() (err error) {
 	return err
 }
 
+// free first writes the contents back to the program's own memory, if another device may have changed them.
 func (s *storage) free() (err error) {
 	if s.home != nil && len(s.replicas) > 1 {
 		err = unlessExiting(s.settle(s.home, reads))

@@ -2,11 +2,7 @@ package adapter
 
 import (
 	"cmp"
-	"runtime/debug"
-	"slices"
 
-	"github.com/urgo-project/urgo/cmd/libur_adapter/internal/abi"
-	"github.com/urgo-project/urgo/internal/raw"
 	"github.com/urgo-project/urgo/ur"
 )
 
@@ -16,7 +12,7 @@ type site struct {
 	device  *device
 }
 
-// Work is one command, ready to be enqueued or recorded. Its methods build it up, and
+// A work is one command, ready to be enqueued or recorded. Its methods build it up, and
 // the first error stays.
 type work struct {
 	site
@@ -33,6 +29,7 @@ func (s site) plan() *work { return &work{site: s} }
 
 func (w *work) note(err error) { w.err = cmp.Or(w.err, err) }
 
+// perform submits a work, unless its planning has failed.
 func (q *queue) perform(o order, w *work) error {
 	defer w.forget()
 	if w.err != nil {
@@ -41,100 +38,4 @@ func (q *queue) perform(o order, w *work) error {
 	return q.submit(o, func(l *lane) error {
 		return l.using(w.uses, func() error { return w.run(l.Queue) })
 	})
-}
-
-// A place is memory that a driver knows, or else the program's own.
-type place struct {
-	memory   ur.Memory
-	pageable []byte
-}
-
-func (p place) from(offset, size int) place {
-	if p.pageable != nil {
-		return place{pageable: p.pageable[offset : offset+size]}
-	}
-	return place{memory: p.memory.Slice(offset, offset+size)}
-}
-
-// pointer finds out what an address of the program's is.
-func (w *work) pointer(addr uintptr, size int) place {
-	if size == 0 {
-		return place{pageable: []byte{}}
-	}
-	if m, ok := w.context.own(addr, addr, size); ok {
-		return place{memory: m}
-	}
-	info, err := w.context.impl.PointerInfo(addr)
-	switch w.note(err); {
-	case info.Kind != ur.MemoryUnknown:
-		if m, ok := w.context.own(info.Base, addr, size); ok {
-			return place{memory: m}
-		}
-		return place{memory: w.view(addr, size)}
-	case w.context.wasFreed(addr) || !readable(addr) || !readable(addr+uintptr(size)-1):
-		w.note(fail(abi.ErrAdapterSpecific, "the %d bytes at %#x are neither USM nor host memory; were they freed?", size, addr))
-		return place{}
-	}
-	return place{pageable: raw.Bytes(addr, size)}
-}
-
-// own returns a view of the context's USM that starts at base, if that holds the bytes. It saves searching for addr.
-func (c *context) own(base, addr uintptr, size int) (ur.Memory, bool) {
-	c.mu.Lock()
-	a := c.allocations[base]
-	c.mu.Unlock()
-	if a == nil {
-		return ur.Memory{}, false
-	}
-	offset := int(addr - a.whole.Addr())
-	m := a.whole.Slice(offset, offset+size)
-	return m, m.Addr() != 0
-}
-
-// usm is pointer for a command that takes no pageable memory.
-func (w *work) usm(addr uintptr, size int) ur.Memory {
-	info, err := w.context.impl.PointerInfo(addr)
-	if w.note(err); info.Kind == ur.MemoryUnknown {
-		w.note(fail(abi.ErrInvalidMemObject, "%#x is not USM", addr))
-		return ur.Memory{}
-	}
-	return w.view(addr, size)
-}
-
-// readable tells the host's memory from a device pointer that was freed.
-//
-//go:noinline
-func readable(addr uintptr) (ok bool) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() { ok = recover() == nil }()
-	peek(addr)
-	return true
-}
-
-//go:noinline
-func peek(addr uintptr) byte { return *abi.At[byte](addr) }
-
-// freedRanges are the latest allocations that were freed. A simulated device's freed memory
-// stays readable, so nothing else tells it from the host's. It forgets them long before the
-// simulator lets anything else have their addresses.
-type freedRanges struct {
-	latest []*allocation
-	bytes  int
-}
-
-func (f *freedRanges) add(a *allocation) {
-	const most, mostBytes = 256, 1 << 30
-	f.latest, f.bytes = append(f.latest, a), f.bytes+a.size
-	for len(f.latest) > most || f.bytes > mostBytes {
-		f.latest, f.bytes = f.latest[1:], f.bytes-f.latest[0].size
-	}
-}
-
-func (c *context) wasFreed(addr uintptr) bool {
-	if !c.devices[0].info.ChecksAccess {
-		return false
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.ContainsFunc(c.freed.latest, func(a *allocation) bool { return addr-a.addr < uintptr(a.size) })
 }

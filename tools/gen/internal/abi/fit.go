@@ -85,7 +85,8 @@ func sameC(ours, theirs string) bool {
 func spell(list []Declared) string {
 	parts := make([]string, len(list))
 	for i, d := range list {
-		if parts[i] = d.C; d.Optional {
+		parts[i] = d.C
+		if d.Optional {
 			parts[i] += " /* optional */"
 		}
 	}

@@ -167,7 +167,8 @@ func (a *ABI) check() {
 		if len(f.Params) == 0 {
 			a.problems.Add(f.Pos, "%s has no parameters", f.Name)
 		}
-		if f.By = cmp.Or(f.By, "go"); !slices.Contains(implementers, f.By) {
+		f.By = cmp.Or(f.By, "go")
+		if !slices.Contains(implementers, f.By) {
 			a.problems.Add(f.At("by"), "by is %q, but must be one of %v", f.By, implementers)
 		}
 	}

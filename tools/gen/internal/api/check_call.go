@@ -69,7 +69,8 @@ func (c *checker) call(call *Call) {
 func (c *checker) failure(call *Call, f *Failure) {
 	pos := call.At("errors") // a bare result has no place of its own
 	if f.File != "" {
-		if pos = f.At("error"); !c.require(f.Pos, "the entry of errors", "error") {
+		pos = f.At("error")
+		if !c.require(f.Pos, "the entry of errors", "error") {
 			return
 		}
 	}

@@ -38,7 +38,8 @@ func (m method) Passed() string {
 		list = append(list, "ctx")
 	}
 	for _, p := range m.Params {
-		if list = append(list, p.Name); p.Type.Variadic {
+		list = append(list, p.Name)
+		if p.Type.Variadic {
 			list[len(list)-1] += "..."
 		}
 	}

@@ -53,7 +53,8 @@ type member struct{ Name, Type string }
 func (f *Function) shape() string {
 	params := make([]string, len(f.signature.Params))
 	for i, p := range f.signature.Params {
-		if params[i] = p.Type; p.Out {
+		params[i] = p.Type
+		if p.Out {
 			params[i] = "out " + p.Type
 		}
 		if p.In {
@@ -98,8 +99,10 @@ func (r *resolver) structNamed(name string) *Struct {
 
 // function works out the Go signature, and refuses what the trampoline cannot pass.
 func (r *resolver) function(f *Function) {
-	if f.Returns = cmp.Or(f.Returns, r.driver.Status); f.Returns != r.driver.Status {
-		if f.signature.Returns = r.abi(f.At("returns"), f.Returns); f.signature.Returns == "float32" {
+	f.Returns = cmp.Or(f.Returns, r.driver.Status)
+	if f.Returns != r.driver.Status {
+		f.signature.Returns = r.abi(f.At("returns"), f.Returns)
+		if f.signature.Returns == "float32" {
 			r.Add(f.At("returns"), "%s cannot return a float", f.Name)
 		}
 	}
@@ -130,7 +133,8 @@ func (r *resolver) findParams(f *Function) {
 		declared = append(declared, d.Name)
 	}
 	find := func(key string, name *string) {
-		if *name = spelling(*name, declared); !slices.Contains(declared, *name) {
+		*name = spelling(*name, declared)
+		if !slices.Contains(declared, *name) {
 			r.Add(f.At(key), "%s has no parameter %q", f.Name, *name)
 		}
 	}
@@ -176,7 +180,8 @@ func (r *resolver) param(f *Function, d *Decl) param {
 	case (p.Out || p.Memory) && !isPointer:
 		r.Add(pos, "parameter %q is not a pointer", d.Name)
 	case p.Out:
-		if p.Type = r.abi(pos, strings.TrimSpace(target)); p.In && p.Type == "float32" {
+		p.Type = r.abi(pos, strings.TrimSpace(target))
+		if p.In && p.Type == "float32" {
 			r.Add(pos, "parameter %q is a float, which cannot be passed in", d.Name)
 		}
 	case p.Memory:

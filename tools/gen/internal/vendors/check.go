@@ -65,7 +65,8 @@ func checkDriver(problems *yamlfile.Problems, d *Driver, spec *api.Spec) {
 		if f.Capability == "" {
 			continue
 		}
-		if f.Optional = true; !respell(&f.Capability, spec.Capabilities()) {
+		f.Optional = true
+		if !respell(&f.Capability, spec.Capabilities()) {
 			problems.Add(f.At("capability"), "unknown capability %q", f.Capability)
 		}
 	}
@@ -219,7 +220,8 @@ func checkRoles[T declared](problems *yamlfile.Problems, drivers []*Driver, list
 				continue
 			}
 			item := list(d)[i]
-			if checkShape(problems, item, model); !item.entry().Optional {
+			checkShape(problems, item, model)
+			if !item.entry().Optional {
 				required = item.entry()
 			}
 		}
