@@ -21,7 +21,7 @@ func sumOfSquares(ctx context.Context, rt *ur.Runtime, x, y []float32) ([]float3
 	if err := a.EnablePeerAccess(b); err != nil {
 		return nil, err
 	}
-	defer a.DisablePeerAccess(b)
+	defer func() { _ = a.DisablePeerAccess(b) }()
 
 	c, err := rt.NewContext(a, b)
 	if err != nil {
