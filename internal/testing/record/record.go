@@ -22,8 +22,8 @@ func lines(data []byte) []string {
 	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
 }
 
-// Released returns the lines of the first release's api.txt, flags.txt or ids.lock. Its liburgo.txt
-// is empty, since it had no such library.
+// Released returns the lines of the first release's api.txt, flags.txt, model.txt or ids.lock. Its
+// liburgo.txt is empty, since it had no such library.
 func Released(t *testing.T, name string) []string {
 	t.Helper()
 	data, err := released.ReadFile("released/" + name)
