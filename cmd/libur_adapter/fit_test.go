@@ -25,9 +25,8 @@ var buildFitter = sync.OnceValues(func() ([]byte, error) {
 // fit runs the first step of `make sycl DPCPP=PREFIX`. It returns the entry points, or what it has printed if it fails.
 func fit(t *testing.T, prefix string) (string, error) {
 	t.Helper()
-	if output, err := buildFitter(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	output, err := buildFitter()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%s", output)
 	path := filepath.Join(t.TempDir(), "entries.c")
 	if output, err := exec.Command(filepath.Join(buildDir, "fit"), "-spec", "../../spec", "-prefix", prefix, "-out", path).CombinedOutput(); err != nil {
 		NewWithT(t).Expect(path).NotTo(BeAnExistingFile())

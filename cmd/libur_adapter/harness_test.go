@@ -40,18 +40,15 @@ var makeLibraries = sync.OnceValues(func() ([]byte, error) {
 // built returns the path of a file that `make sycl` makes, or of their folder.
 func built(t *testing.T, name string) string {
 	t.Helper()
-	if output, err := makeLibraries(); err != nil {
-		t.Fatalf("make sycl: %v\n%s", err, output)
-	}
+	output, err := makeLibraries()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%s", output)
 	return filepath.Join(buildDir, name)
 }
 
 func dpcpp(t *testing.T, name string) string {
 	t.Helper()
 	prefix := os.Getenv("URGO_INTEROP_DPCPP")
-	if prefix == "" {
-		t.Fatal("URGO_INTEROP_DPCPP is not set; run `make interop`")
-	}
+	NewWithT(t).Expect(prefix).NotTo(BeEmpty(), "URGO_INTEROP_DPCPP is not set; run `make interop`")
 	return filepath.Join(prefix, name)
 }
 

@@ -26,9 +26,7 @@ func outputs(t *testing.T, command *exec.Cmd) (stdout, stderr string) {
 	t.Helper()
 	var out, errs bytes.Buffer
 	command.Stdout, command.Stderr = &out, &errs
-	if err := command.Run(); err != nil {
-		t.Fatalf("%v: %v\n%s%s", command, err, &out, &errs)
-	}
+	NewWithT(t).Expect(command.Run()).To(Succeed(), "%v\n%s%s", command, &out, &errs)
 	return out.String(), errs.String()
 }
 

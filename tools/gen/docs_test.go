@@ -72,9 +72,7 @@ func TestTheManualNamesEveryKeyTypeAndRule(t *testing.T) {
 	}
 	text := manual(t, "spec.md")
 	for _, word := range words {
-		if !strings.Contains(text, "`"+word+"`") {
-			t.Errorf("docs/spec.md does not describe %q", word)
-		}
+		NewWithT(t).Expect(strings.Contains(text, "`"+word+"`")).To(BeTrue(), "docs/spec.md does not describe %q", word)
 	}
 }
 

@@ -21,9 +21,7 @@ import (
 
 func TestTheCommittedFilesAreCurrent(t *testing.T) {
 	var stderr strings.Builder
-	if run([]string{"--check", "--spec", realSpec, "--out", root}, io.Discard, &stderr) != 0 {
-		t.Error(stderr.String())
-	}
+	NewWithT(t).Expect(run([]string{"--check", "--spec", realSpec, "--out", root}, io.Discard, &stderr)).To(BeZero(), "%s", &stderr)
 }
 
 func TestOutputIsDeterministic(t *testing.T) {

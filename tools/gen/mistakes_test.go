@@ -101,15 +101,14 @@ func FuzzSpec(f *testing.F) {
 	located := regexp.MustCompile(`^` + regexp.QuoteMeta(dir) + `.(api|extra)\.yml:[1-9]\d*: \S`)
 
 	f.Fuzz(func(t *testing.T, file string) {
-		if err := os.WriteFile(filepath.Join(dir, "extra.yml"), []byte(file), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		g := NewWithT(t)
+		g.Expect(os.WriteFile(filepath.Join(dir, "extra.yml"), []byte(file), 0o644)).To(Succeed())
 		spec, err := api.Load(dir)
 		if err == nil {
 			_, err = emit.Files(spec, os.DirFS(dir))
 		}
-		if err != nil && !located.MatchString(err.Error()) {
-			t.Fatalf("the error names no file and line: %v", err)
+		if err != nil {
+			g.Expect(err).To(MatchError(MatchRegexp(located.String())), "the error names no file and line")
 		}
 	})
 }
@@ -125,8 +124,9 @@ func TestOneMistakeIsReportedOnce(t *testing.T) {
 			text, err := yaml.Marshal(&file)
 			p.Expect(err).NotTo(HaveOccurred())
 			p.write(name, string(text))
-			if _, err := load(p.path("spec")); err != nil && repeats(err.Error()) {
-				t.Errorf("one mistake in %s gives\n%v", name, err)
+			_, err = load(p.path("spec"))
+			if err != nil {
+				NewWithT(t).Expect(repeats(err.Error())).To(BeFalse(), "one mistake in %s gives\n%v", name, err)
 			}
 		}
 		for _, mapping := range mappings(&file) {

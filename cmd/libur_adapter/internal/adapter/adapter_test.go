@@ -51,8 +51,9 @@ func TestAReleasedSlotWaitsBeforeItsReuse(t *testing.T) {
 	lastUse := map[*slot]int{}
 	for i := range 10 * quarantine {
 		s := q.take()
-		if last, used := lastUse[s]; used && i-last <= quarantine {
-			t.Fatalf("a slot came back after %d others", i-last)
+		last, used := lastUse[s]
+		if used {
+			NewWithT(t).Expect(i-last).To(BeNumerically(">", quarantine), "a slot came back after %d others", i-last)
 		}
 		lastUse[s] = i
 		q.put(s)
@@ -62,13 +63,16 @@ func TestAReleasedSlotWaitsBeforeItsReuse(t *testing.T) {
 
 func TestAShrunkGroupStillDividesTheRange(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
+		g := NewWithT(t)
 		extents := func(label string) [3]int { return [3]int(rapid.SliceOfN(rapid.IntRange(1, 64), 3, 3).Draw(t, label)) }
 		k, group := &kernel{maxGroup: extents("limit"), maxItems: rapid.IntRange(0, 256).Draw(t, "items")}, extents("group")
 		d := &device{info: ur.DeviceInfo{MaxGroups: [3]int{64, 64, 64}}}
 		s := &shape{global: group}
 		fitted := k.shrink(group, s, d)
-		if !k.allows(fitted) || !s.divides(fitted) || k.allows(group) && fitted != group {
-			t.Fatalf("%v became %v", group, fitted)
+		g.Expect(k.allows(fitted)).To(BeTrue())
+		g.Expect(s.divides(fitted)).To(BeTrue())
+		if k.allows(group) {
+			g.Expect(fitted).To(Equal(group))
 		}
 	})
 }

@@ -3,6 +3,8 @@ package adapter
 import (
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/image"
 )
 
@@ -22,8 +24,6 @@ func FuzzMend(f *testing.F) {
 			return // the size is one that no kernel can have, which the load will say
 		}
 		original, _ := image.Select(text, "")
-		if len(module.Kernels) != len(original.Kernels) {
-			t.Errorf("%d kernels have become %d", len(original.Kernels), len(module.Kernels))
-		}
+		NewWithT(t).Expect(module.Kernels).To(HaveLen(len(original.Kernels)))
 	})
 }

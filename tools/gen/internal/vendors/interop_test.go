@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 // headers is one installation of a vendor's headers.
@@ -49,9 +51,7 @@ func TestInteropHIPHeaders(t *testing.T) {
 func installations(t *testing.T, variable string) []string {
 	t.Helper()
 	paths := filepath.SplitList(os.Getenv(variable))
-	if len(paths) == 0 {
-		t.Fatalf("%s is not set; run make interop", variable)
-	}
+	NewWithT(t).Expect(paths).NotTo(BeEmpty(), "%s is not set; run make interop", variable)
 	return paths
 }
 
@@ -66,19 +66,16 @@ func (h *headers) compile(source string, flags ...string) (string, error) {
 // read learns the header's names, and returns a way to read its numeric macros.
 func (h *headers) read(t *testing.T, header string) func(macro string) int {
 	t.Helper()
+	g := NewWithT(t)
 	text, err := h.compile("#include <"+header+">\n", "-E", "-dD")
-	if err != nil {
-		t.Fatalf("%v\n%s", err, text)
-	}
+	g.Expect(err).NotTo(HaveOccurred(), "%s", text)
 	h.words = map[string]bool{}
 	for _, word := range regexp.MustCompile(`\w+`).FindAllString(text, -1) {
 		h.words[word] = true
 	}
 	return func(macro string) int {
 		match := regexp.MustCompile(`#define ` + macro + ` (\d+)`).FindStringSubmatch(text)
-		if match == nil {
-			t.Fatalf("%s does not define %s", header, macro)
-		}
+		g.Expect(match).NotTo(BeNil(), "%s does not define %s", header, macro)
 		number, _ := strconv.Atoi(match[1])
 		return number
 	}
@@ -87,10 +84,10 @@ func (h *headers) read(t *testing.T, header string) func(macro string) int {
 // check has the compiler confirm the spec, and then refute one mistake of each kind.
 func (h *headers) check(t *testing.T, name string) {
 	t.Helper()
+	g := NewWithT(t)
 	source := h.assertions(projectDriver(t, name))
-	if output, err := h.compile(source, "-fsyntax-only"); err != nil {
-		t.Fatalf("spec/drivers/%s.yml disagrees with the headers of %v:\n%s", name, h.version, output)
-	}
+	output, err := h.compile(source, "-fsyntax-only")
+	g.Expect(err).NotTo(HaveOccurred(), "spec/drivers/%s.yml disagrees with the headers of %v:\n%s", name, h.version, output)
 	t.Logf("%s %v: %d assertions hold", name, h.version, strings.Count(source, "_Static_assert"))
 
 	for kind, spoil := range map[string]func(*Driver){
@@ -104,9 +101,8 @@ func (h *headers) check(t *testing.T, name string) {
 	} {
 		d := projectDriver(t, name)
 		spoil(d)
-		if output, _ := h.compile(h.assertions(d), "-fsyntax-only"); !strings.Contains(output, kind+" of ") {
-			t.Errorf("a wrong %s went unnoticed:\n%s", kind, output)
-		}
+		output, _ := h.compile(h.assertions(d), "-fsyntax-only")
+		g.Expect(output).To(ContainSubstring(kind+" of "), "a wrong %s went unnoticed:\n%s", kind, output)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/tools/gen/internal/api"
 )
 
@@ -15,9 +17,7 @@ var loadAPI = sync.OnceValues(func() (*api.Spec, error) { return api.Load(projec
 func projectAPI(t *testing.T) *api.Spec {
 	t.Helper()
 	spec, err := loadAPI()
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return spec
 }
 
@@ -25,9 +25,7 @@ func projectAPI(t *testing.T) *api.Spec {
 func projectDriver(t *testing.T, name string) *Driver {
 	t.Helper()
 	drivers, err := Load(projectSpec, projectAPI(t))
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return drivers[slices.IndexFunc(drivers, func(d *Driver) bool { return d.Name == name })]
 }
 

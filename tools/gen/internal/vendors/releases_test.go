@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 // A release holds the numbers that a C compiler found in the headers of one HIP
@@ -19,23 +21,18 @@ type release struct {
 
 func hipReleases(t *testing.T) []release {
 	t.Helper()
+	g := NewWithT(t)
 	file, err := os.Open("testdata/hip-abi.tsv")
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	defer file.Close()
 	reader := csv.NewReader(file)
 	reader.Comma = '\t'
 	rows, err := reader.ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	var releases []release
 	for i, tag := range rows[0][2:] {
 		r := release{numbers: map[string]int{"offset dim3.x": 0, "offset dim3.y": 4, "offset dim3.z": 8}}
-		if err := r.version.UnmarshalText([]byte(tag[:strings.LastIndex(tag, ".")])); err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(r.version.UnmarshalText([]byte(tag[:strings.LastIndex(tag, ".")]))).To(Succeed())
 		for _, row := range rows[1:] {
 			if number, err := strconv.Atoi(row[2+i]); err == nil { // "-" means absent
 				r.numbers[row[0]+" "+row[1]] = number
@@ -125,8 +122,6 @@ func TestReleaseCheckFindsMistakes(t *testing.T) {
 			found, _ := r.disagreements(hip)
 			all = append(all, found...)
 		}
-		if !strings.Contains(strings.Join(all, "\n"), want) {
-			t.Errorf("found %q, want %q", all, want)
-		}
+		NewWithT(t).Expect(strings.Join(all, "\n")).To(ContainSubstring(want))
 	}
 }

@@ -3,9 +3,10 @@ package vendors
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 // sample is a valid driver file. Its roles are also those of a twin named "other".
@@ -41,34 +42,26 @@ structs:
 // loadSample loads the sample, with one edit, beside its unedited twin.
 func loadSample(t *testing.T, from, to string) ([]*Driver, error) {
 	t.Helper()
-	if !strings.Contains(sample, from) {
-		t.Fatalf("the sample has no %q", from)
-	}
+	g := NewWithT(t)
+	g.Expect(sample).To(ContainSubstring(from))
 	dir := t.TempDir()
-	if err := os.Mkdir(filepath.Join(dir, "drivers"), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(os.Mkdir(filepath.Join(dir, "drivers"), 0o700)).To(Succeed())
 	for name, text := range map[string]string{
 		"acme.yml":  strings.Replace(sample, from, to, 1),
 		"other.yml": strings.Replace(sample, "driver: acme", "driver: other", 1),
 	} {
-		if err := os.WriteFile(filepath.Join(dir, "drivers", name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(os.WriteFile(filepath.Join(dir, "drivers", name), []byte(text), 0o600)).To(Succeed())
 	}
 	return Load(dir, projectAPI(t))
 }
 
 func render(t *testing.T, from, to string) map[string]string {
 	t.Helper()
+	g := NewWithT(t)
 	drivers, err := loadSample(t, from, to)
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	files, err := Files(drivers, "example.com/m")
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	texts := map[string]string{}
 	for _, f := range files {
 		texts[f.Path] = strings.Join(strings.Fields(string(f.Data)), " ")
@@ -77,6 +70,7 @@ func render(t *testing.T, from, to string) map[string]string {
 }
 
 func TestBindings(t *testing.T) {
+	g := NewWithT(t)
 	files := render(t, "", "")
 	for path, wanted := range map[string][]string{
 		"adapters/internal/gpu/table_gen.go": {
@@ -98,22 +92,16 @@ func TestBindings(t *testing.T) {
 		"adapters/other/driver_gen.go": {"package other"},
 	} {
 		for _, want := range wanted {
-			if !strings.Contains(files[path], want) {
-				t.Errorf("%s lacks %s", path, want)
-			}
+			g.Expect(files[path]).To(ContainSubstring(want), path)
 		}
 	}
-	if !reflect.DeepEqual(files, render(t, "", "")) {
-		t.Error("two runs differ")
-	}
+	g.Expect(files).To(Equal(render(t, "", "")), "two runs differ")
 }
 
 func TestAnInOutParameterIsAnArgumentAndAResult(t *testing.T) {
 	text := render(t, "params: [char *text, void **values], memory: [text], packed: values", "params: [int *mode], inout: [mode]")["adapters/acme/driver_gen.go"]
 	for _, want := range []string{"(on ffi.Caller, mode int32) (modeOut int32,", "frame.InOut(0, uintptr(mode))", "modeOut = int32(frame.Result(0))"} {
-		if !strings.Contains(text, want) {
-			t.Errorf("the binding lacks %s", want)
-		}
+		NewWithT(t).Expect(text).To(ContainSubstring(want))
 	}
 }
 
@@ -124,23 +112,21 @@ func TestValuesInAnyLetterCase(t *testing.T) {
 		"role: Elapsed": "role: elapsed", "role: Host": "role: HOST", "role: RawHandle": "role: rawhandle",
 		"out: [count]": "out: [Count]", "memory: [text]": "memory: [TEXT]", "packed: values": "packed: Values",
 	} {
-		if !reflect.DeepEqual(render(t, from, to), render(t, "", "")) {
-			t.Errorf("%q changes the output", to)
-		}
+		NewWithT(t).Expect(render(t, from, to)).To(Equal(render(t, "", "")), "%q changes the output", to)
 	}
 }
 
 func TestSpecWithoutDrivers(t *testing.T) {
+	g := NewWithT(t)
 	drivers, err := Load(t.TempDir(), projectAPI(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if files, err := Files(drivers, "example.com/m"); len(files) != 0 || err != nil {
-		t.Errorf("got %d files and %v, want nothing", len(files), err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
+	files, err := Files(drivers, "example.com/m")
+	g.Expect(files).To(BeEmpty())
+	g.Expect(err).NotTo(HaveOccurred())
 }
 
 func TestMistakes(t *testing.T) {
+	g := NewWithT(t)
 	for _, c := range []struct{ from, to, want string }{
 		{"header: acme.h\n", "", `acme.yml:1: the key "header" is missing`},
 		{"driver: acme", "driver: other", `duplicate driver "other"`},
@@ -181,8 +167,7 @@ func TestMistakes(t *testing.T) {
 		{"offset: 16", "offset: 12", `acme.yml:27: field "func" is not aligned to 8 bytes`},
 		{"as: Code", "as: GridX", `acme.yml:27: duplicate field "GridX"`},
 	} {
-		if _, err := loadSample(t, c.from, c.to); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%q for %q: got %v, want %q", c.to, c.from, err, c.want)
-		}
+		_, err := loadSample(t, c.from, c.to)
+		g.Expect(err).To(MatchError(ContainSubstring(c.want)), "%q for %q", c.to, c.from)
 	}
 }
