@@ -19,6 +19,7 @@ struct chain {
 	ur_exp_command_buffer_handle_t graph; // adds 1 in the first place
 	ur_event_handle_t graph_event;
 	int *places[PLACES], *result;
+	int source; // pageable
 	ur_mem_handle_t buffer;
 	int at, want; // where the number is, and what it should be
 
@@ -73,6 +74,15 @@ static void move(struct chain *c, int to) {
 	c->at = to;
 }
 
+// start_over gives the chain a new number, from memory that changes as soon as the call has returned.
+static void start_over(struct chain *c) {
+	c->at = pick(c, PLACES);
+	c->want = c->source = pick(c, 1000);
+	OK(urEnqueueUSMMemcpy(c->queue, false, c->places[c->at], &c->source, sizeof(int), MAYBE_LINKED(c)));
+	c->source = -1;
+	submitted(c);
+}
+
 static void note_end(ur_event_handle_t e, ur_execution_info_t status, void *ended) { *(_Atomic bool *)ended = true; }
 
 static void await(struct chain *c) {
@@ -103,6 +113,8 @@ static void check(struct chain *c) {
 	copy_out(c, to);
 	await(c);
 	CHECK(*to == c->want);
+	if (pick(c, 2))
+		start_over(c);
 }
 
 // A marker or a barrier without a list covers the queue's earlier commands.
@@ -195,6 +207,7 @@ static void *run_chain(void *seed) {
 	for (int i = setting("STEPS", 3000); i > 0; i--)
 		step(c);
 	check(c);
+	await(c);
 
 	OK(urEventRelease(c->graph_event));
 	OK(urCommandBufferReleaseExp(c->graph));
