@@ -3,6 +3,8 @@ package image
 import (
 	"errors"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 func FuzzPTX(f *testing.F)        { fuzzSelect(f, ".ptx", "sm_90") }
@@ -26,17 +28,17 @@ func fuzzSelect(f *testing.F, extension, arch string) {
 		f.Add(fixture(f, name), arch)
 	}
 	f.Fuzz(func(t *testing.T, data []byte, arch string) {
+		g := NewWithT(t)
 		m, err := Select(data, arch)
 		if err != nil {
-			if m != nil || errors.Is(err, ErrNoFit) == errors.Is(err, ErrMalformed) {
-				t.Fatalf("got module %v, error %v", m, err)
-			}
+			g.Expect(m).To(BeNil(), "%+v", err)
+			g.Expect(errors.Is(err, ErrNoFit)).NotTo(Equal(errors.Is(err, ErrMalformed)), "%+v", err)
 			return
 		}
 		for _, k := range m.Kernels {
-			if err := k.checkLayout(MaxParamBytes); err != nil || len(k.Params) > MaxParams {
-				t.Fatalf("kernel %q with %d parameters: %v", k.Name, len(k.Params), err)
-			}
+			err := k.checkLayout(MaxParamBytes)
+			g.Expect(err).NotTo(HaveOccurred(), k.Name)
+			g.Expect(len(k.Params)).To(BeNumerically("<=", MaxParams), k.Name)
 		}
 		wantKernels(t, mustSelect(t, m.Data, arch), m.Kernels)
 	})

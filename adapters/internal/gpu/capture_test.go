@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -21,15 +23,14 @@ func (r *rig) capture(q driver.Queue, mode int) (end func() int) {
 		r.Call("cuCtxSetCurrent", Must(r.rawDevice.(driver.NativeDevice).NativeContext()))
 	}
 	stream := q.(driver.NativeHandle).Native()
-	if code := r.Call(pick(r.version, "cuStreamBeginCapture_v2", "hipStreamBeginCapture"), stream, mode); code != 0 {
-		r.t.Fatalf("beginning the capture gave %d", code)
-	}
+	NewWithT(r.t).Expect(r.Call(pick(r.version, "cuStreamBeginCapture_v2", "hipStreamBeginCapture"), stream, mode)).To(BeZero())
 	return func() int { return r.Call(r.symbol("StreamEndCapture"), stream, new(uintptr)) }
 }
 
 func TestWorkOnOtherStreamsSpoilsNoCapture(t *testing.T) {
 	const global, threadLocal = 0, 1
 	each(t, append(ends, standin.ROCm63), func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		for _, mode := range []int{global, threadLocal} {
 			r := newRig(t, v)
 			captured, q := r.queue(), r.queue()
@@ -53,21 +54,20 @@ func TestWorkOnOtherStreamsSpoilsNoCapture(t *testing.T) {
 			Check(r.Unregister(plain))
 			Check(errors.Join(unused.Close(), graph.Close(), event.Close()))
 
-			if !Must(captured.(driver.CapturableQueue).Capturing()) || Must(q.(driver.CapturableQueue).Capturing()) {
-				t.Error("Capturing gave the wrong answer")
-			}
-			if code := end(); code != 0 || Must(captured.(driver.CapturableQueue).Capturing()) {
-				t.Errorf("the capture in mode %d ended with %d", mode, code)
-			}
+			g.Expect(Must(captured.(driver.CapturableQueue).Capturing())).To(BeTrue(), "Capturing gave the wrong answer")
+			g.Expect(Must(q.(driver.CapturableQueue).Capturing())).To(BeFalse(), "Capturing gave the wrong answer")
+			code := end()
+			g.Expect(code).To(BeZero(), "mode %v", mode)
+			g.Expect(Must(captured.(driver.CapturableQueue).Capturing())).To(BeFalse(), "mode %v", mode)
 			var threadMode int32
-			if r.Call(r.symbol("ThreadExchangeStreamCaptureMode"), &threadMode); threadMode != global {
-				t.Errorf("the thread was left in mode %d", threadMode)
-			}
+			r.Call(r.symbol("ThreadExchangeStreamCaptureMode"), &threadMode)
+			g.Expect(threadMode).To(BeEquivalentTo(global), "the thread was left in mode %d", threadMode)
 		}
 	})
 }
 
 func TestACaptureSurvivesAFinishThatBeganBeforeIt(t *testing.T) {
+	g := NewWithT(t)
 	r := newRig(t, standin.CUDA130)
 	q, full := r.queue(), r.queue()
 	q.(driver.NativeHandle).Native()
@@ -87,16 +87,15 @@ func TestACaptureSurvivesAFinishThatBeganBeforeIt(t *testing.T) {
 	awaitSleepers(t, 2)
 	end := r.capture(q, 0)
 	release()
-	WantError(t, <-result, driver.ErrInvalidOperation, "captured")
+	g.Expect(<-result).To(FailWith(driver.ErrInvalidOperation, "captured"))
 	Await(t, "the launch returns", launched.Load)
-	if code := end(); code != 0 {
-		t.Errorf("the capture ended with %d", code)
-	}
+	g.Expect(end()).To(BeZero())
 }
 
 func TestADriverWithoutCaptureWorks(t *testing.T) {
+	g := NewWithT(t)
 	_, d := startRaw(t, standin.Config{Version: standin.ROCm52, Omit: []string{"hipStreamIsCapturing", "hipThreadExchangeStreamCaptureMode"}})
-	if q := Must(d.NewQueue()).(driver.CapturableQueue); Must(q.Capturing()) || !Must(q.Idle()) {
-		t.Error("a new queue is capturing or busy")
-	}
+	q := Must(d.NewQueue()).(driver.CapturableQueue)
+	g.Expect(Must(q.Capturing())).To(BeFalse(), "a new queue is capturing or busy")
+	g.Expect(Must(q.Idle())).To(BeTrue(), "a new queue is capturing or busy")
 }

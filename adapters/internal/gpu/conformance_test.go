@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/onsi/ginkgo/v2/types"
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/logical"
 	"github.com/urgo-project/urgo/conformance"
@@ -55,9 +56,7 @@ func TestCapabilitiesOfEachRelease(t *testing.T) {
 	each(t, standin.Versions(), func(t *testing.T, v standin.Version) {
 		d := start(t, standin.Config{Version: v}).devices[0]
 		for _, capability := range driver.CapabilityValues() {
-			if want := !slices.Contains(lacks(v), capability); d.Supports(capability) != want {
-				t.Errorf("%v: supported is %v (%s)", capability, !want, d.Info().Unsupported[capability])
-			}
+			NewWithT(t).Expect(d.Supports(capability)).To(Equal(!slices.Contains(lacks(v), capability)), "capability %v", capability)
 		}
 	})
 }
@@ -91,9 +90,8 @@ func checkSuite(t *testing.T, v standin.Version, gpus, parts int) {
 	child := exec.CommandContext(t.Context(), os.Args[0], "-ginkgo.no-color", "-ginkgo.json-report", report,
 		"-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
 	child.Env = append(os.Environ(), suiteLibrary+"="+lib.Path)
-	if output, err := child.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	output, err := child.CombinedOutput()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%s", output)
 	checkSkips(t, v, report)
 }
 
@@ -137,18 +135,17 @@ func runSuite(t *testing.T, v standin.Version, lib *standin.Library, parts int) 
 // checkSkips allows a skip only for what the release lacks. No GPU checks every access.
 func checkSkips(t *testing.T, v standin.Version, path string) {
 	t.Helper()
+	g := NewWithT(t)
 	var reports []types.Report
 	Check(json.Unmarshal(Must(os.ReadFile(path)), &reports))
 	specs := reports[0].SpecReports.WithLeafNodeType(types.NodeTypeIt)
 	for _, spec := range specs.WithState(types.SpecStateSkipped) {
 		says := func(feature string) bool { return strings.Contains(spec.Failure.Message, "lacks "+feature) }
-		if !says("ChecksAccess") && !slices.ContainsFunc(lacks(v), func(c ur.Capability) bool { return says(c.String()) }) {
-			t.Errorf("%q was skipped: %s", spec.FullText(), spec.Failure.Message)
+		if !says("ChecksAccess") {
+			g.Expect(slices.ContainsFunc(lacks(v), func(c ur.Capability) bool { return says(c.String()) })).To(BeTrue(), "%q was skipped: %s", spec.FullText(), spec.Failure.Message)
 		}
 	}
 	passed := specs.CountWithState(types.SpecStatePassed)
-	if passed == 0 {
-		t.Error("no spec ran")
-	}
+	g.Expect(passed).NotTo(BeZero(), "no spec ran")
 	t.Logf("%d of %d specs passed, the rest were skipped", passed, len(specs))
 }

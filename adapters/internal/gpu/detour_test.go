@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -48,14 +50,13 @@ func TestCopiesThatStayOnTheirStreamAreOneCall(t *testing.T) {
 			q, before := Must(m.NewQueue(c.by)), m.Calls(symbol)
 			Check(q.Copy(c.dst, c.src))
 			Check(q.Finish(t.Context()))
-			if calls, want := m.Calls(symbol)-before, pick(v, 1, c.hipCalls); calls != want {
-				t.Errorf("%s took %d copies, want %d", name, calls, want)
-			}
+			NewWithT(t).Expect(m.Calls(symbol)-before).To(Equal(pick(v, 1, c.hipCalls)), name)
 		}
 	})
 }
 
 func TestAFullDeviceRefusesOnlyCopiesThatCouldFault(t *testing.T) {
+	g := NewWithT(t)
 	m := start(t, standin.Config{Version: standin.ROCm63, Devices: 2, Memory: 16 << 20})
 	first, second := m.devices[0], m.devices[1]
 	Check(second.EnablePeerAccess(first))
@@ -65,13 +66,12 @@ func TestAFullDeviceRefusesOnlyCopiesThatCouldFault(t *testing.T) {
 	data, got := bytes.Repeat([]byte{7}, 64), make([]byte, 64)
 	Check(q.Write(far, data))
 	Check(q.Read(t.Context(), got, far))
-	if !bytes.Equal(got, data) {
-		t.Errorf("read %v", got)
-	}
-	WantError(t, q.Write(virtual, data), ur.ErrOutOfDeviceMemory)
+	g.Expect(got).To(Equal(data))
+	g.Expect(q.Write(virtual, data)).To(MatchError(ur.ErrOutOfDeviceMemory))
 }
 
 func TestACaptureGetsCommandsAsTheyAre(t *testing.T) {
+	g := NewWithT(t)
 	const relaxed = 2
 	m := start(t, standin.Config{Version: standin.ROCm63})
 	d := m.devices[0]
@@ -83,14 +83,10 @@ func TestACaptureGetsCommandsAsTheyAre(t *testing.T) {
 	Check(q.Fill(host, []byte{1}))
 	Check(q.Copy(shared, host))
 	Check(q.Prefetch(shared, ur.MigrateToDevice))
-	if code := m.Call("hipStreamEndCapture", stream, &graph); code != 0 {
-		t.Fatalf("the capture ends with %d", code)
-	}
+	g.Expect(m.Call("hipStreamEndCapture", stream, &graph)).To(BeZero())
 	m.Call("hipGraphDestroy", graph)
 	for _, symbol := range []string{"hipMemsetD8Async", "hipMemcpyAsync", "hipMemPrefetchAsync"} {
-		if calls := m.Calls(symbol); calls != 1 {
-			t.Errorf("%d calls of %s", calls, symbol)
-		}
+		g.Expect(m.Calls(symbol)).To(Equal(1), symbol)
 	}
 }
 
@@ -101,8 +97,6 @@ func TestOnlyABusyHIPQueueLeavesAPrefetchOut(t *testing.T) {
 		Check(q.Prefetch(shared, ur.MigrateToDevice))
 		m.hold(t, q)
 		Check(q.Prefetch(shared, ur.MigrateToHost))
-		if calls := m.Calls(pick(v, "cuMemPrefetchAsync", "hipMemPrefetchAsync")); calls != pick(v, 2, 1) {
-			t.Errorf("the driver got %d prefetches", calls)
-		}
+		NewWithT(t).Expect(m.Calls(pick(v, "cuMemPrefetchAsync", "hipMemPrefetchAsync"))).To(Equal(pick(v, 2, 1)))
 	})
 }

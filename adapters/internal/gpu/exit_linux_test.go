@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/ebitengine/purego"
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -16,6 +16,7 @@ import (
 
 // A C program's globals are destroyed after the handlers of a library that was loaded later.
 func TestHIPIsLeftAloneAfterItsExitHandlers(t *testing.T) {
+	g := NewWithT(t)
 	if lib, _ := asImporter(); lib != nil {
 		runtime.LockOSThread()
 		libc := func(name string, args ...uintptr) {
@@ -38,7 +39,6 @@ func TestHIPIsLeftAloneAfterItsExitHandlers(t *testing.T) {
 	}
 	t.Setenv("URGO_STANDIN_EXIT", "1")
 	output, err := runImporter(t, standin.Build(t, standin.Config{Version: standin.ROCm63, Devices: 2}), []byte{0})
-	if err != nil || !strings.Contains(string(output), "lost: true\nclosed\n") {
-		t.Errorf("%v\n%s", err, output)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(string(output)).To(ContainSubstring("lost: true\nclosed\n"))
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -33,6 +35,7 @@ func asImporter() (lib *standin.Library, handle []byte) {
 
 // With one process for each GPU, in exclusive mode, no process can make a context on another's.
 func TestARankUsesAnotherRanksMemoryFromItsOwnGPU(t *testing.T) {
+	g := NewWithT(t)
 	config := standin.Config{Version: standin.CUDA130, Devices: 2}
 	if lib, handle := asImporter(); lib != nil {
 		rt := Must(ur.Open(adapterFor(config.Version, lib.Path)))
@@ -40,17 +43,16 @@ func TestARankUsesAnotherRanksMemoryFromItsOwnGPU(t *testing.T) {
 		own, theirs := rt.Devices()[0], rt.Devices()[1]
 		c := Must(rt.NewContext(own))
 		memory, attribution, err := c.OpenIPC(own, handle)
-		if Check(err); attribution != ur.AttributedToOwner || memory.Device() != theirs {
-			t.Errorf("the memory is on %v, %v", memory.Device(), attribution)
-		}
+		Check(err)
+		g.Expect(attribution).To(Equal(ur.AttributedToOwner))
+		g.Expect(memory.Device()).To(BeIdenticalTo(theirs))
 		// Adopting it in another context must not take a context on its owner either.
 		other := Must(rt.NewContext(own))
 		q, scale := Must(other.NewQueue(own)), Must(Must(other.LoadProgram(kernels.Images()...)).Kernel("scale"))
 		x, got := Must(ur.View[float32](Must(other.AdoptMemory(memory.Addr(), 4)))), []float32{0}
 		Check(q.Launch(scale, ur.Range(1), ur.Ptr(x), ur.Val(float32(3)), ur.Val(int32(1))))
-		if Check(ur.Read(t.Context(), q, got, x)); got[0] != 6 {
-			t.Errorf("the importer reads %v", got)
-		}
+		Check(ur.Read(t.Context(), q, got, x))
+		g.Expect(got[0]).To(BeNumerically("==", 6), "the importer reads %v", got)
 		return
 	}
 	m := start(t, config)
@@ -59,9 +61,9 @@ func TestARankUsesAnotherRanksMemoryFromItsOwnGPU(t *testing.T) {
 	Check(q.Finish(t.Context()))
 	config.Taken = []int{1}
 	output, err := runImporter(t, standin.Build(t, config), Must(x.ExportIPC()))
-	if Check(ur.Read(t.Context(), q, got, x)); err != nil || got[0] != 6 {
-		t.Errorf("the exporter reads %v after %v\n%s", got, err, output)
-	}
+	Check(ur.Read(t.Context(), q, got, x))
+	g.Expect(err).NotTo(HaveOccurred(), "%+v, %s", got, output)
+	g.Expect(got[0]).To(BeNumerically("==", 6), "%+v, %s", got, output)
 }
 
 // Here the drivers themselves number the devices differently in the two processes.
@@ -69,6 +71,7 @@ func TestIPCFindsTheOwnerInAnyOrderOrFallsBack(t *testing.T) {
 	const text = "from device 2"
 	versions := []standin.Version{standin.CUDA112, standin.CUDA130, standin.ROCm570, standin.ROCm10} // the ends of those with IPC
 	each(t, versions, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		if lib, handle := asImporter(); lib != nil {
 			m := startOn(t, v, lib, ur.Config{})
 			memory, attribution, err := m.OpenIPC(m.devices[0], handle)
@@ -90,9 +93,9 @@ func TestIPCFindsTheOwnerInAnyOrderOrFallsBack(t *testing.T) {
 			fmt.Sprintf("%q on 0, %v", text, ur.AttributedToImporter): {1},
 		} {
 			lib := standin.Build(t, standin.Config{Version: v, Devices: 3, Visible: visible})
-			if output, err := runImporter(t, lib, handle); err != nil || !strings.Contains(string(output), want) {
-				t.Errorf("seeing %v: want %s, got %v\n%s", visible, want, err, output)
-			}
+			output, err := runImporter(t, lib, handle)
+			g.Expect(err).NotTo(HaveOccurred(), "%+v", visible)
+			g.Expect(string(output)).To(ContainSubstring(want), "%+v", visible)
 		}
 	})
 }

@@ -3,9 +3,10 @@ package gpu_test
 import (
 	"context"
 	"encoding/binary"
-	"reflect"
 	"testing"
 	"time"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/testing/standin"
@@ -40,9 +41,7 @@ func TestHotPathsAllocateNothing(t *testing.T) {
 	each(t, ends, func(t *testing.T, v standin.Version) {
 		_, paths := hotPaths(t, v)
 		for name, call := range paths {
-			if allocations := testing.AllocsPerRun(200, func() { Check(call()) }); allocations != 0 {
-				t.Errorf("%s makes %v allocations", name, allocations)
-			}
+			NewWithT(t).Expect(testing.AllocsPerRun(200, func() { Check(call()) })).To(BeZero(), name)
 		}
 	})
 }
@@ -54,9 +53,7 @@ func TestHotPathsNeedNoContextFromCUDA12(t *testing.T) {
 			for _, name := range names {
 				before := lib.Calls(standin.AnySymbol)
 				Check(paths[name]())
-				if calls := lib.Calls(standin.AnySymbol) - before; calls != count {
-					t.Errorf("%s makes %d calls, want %d", name, calls, count)
-				}
+				NewWithT(t).Expect(lib.Calls(standin.AnySymbol)-before).To(Equal(count), name)
 			}
 		}
 		want(1, "launch", "record", "wait for")
@@ -66,15 +63,15 @@ func TestHotPathsNeedNoContextFromCUDA12(t *testing.T) {
 }
 
 func TestADriverThatWantsAContextAfterAllGetsIt(t *testing.T) {
+	g := NewWithT(t)
 	const invalidValue, invalidContext, invalidHandle, contextDestroyed = 1, 201, 400, 709
 	for _, code := range []int{invalidValue, invalidContext, invalidHandle, contextDestroyed} {
 		lib, paths := hotPaths(t, standin.CUDA130)
 		pushes := lib.Calls("cuCtxPushCurrent_v2")
 		lib.Fail("cuLaunchKernel", 1, code)
 		Check(paths["launch"]())
-		if lib.Calls("cuLaunchKernel") != 2 || lib.Calls("cuCtxPushCurrent_v2") != pushes+1 {
-			t.Errorf("code %d did not lead to a second launch in the context", code)
-		}
+		g.Expect(lib.Calls("cuLaunchKernel")).To(Equal(2), "code %v", code)
+		g.Expect(lib.Calls("cuCtxPushCurrent_v2")).To(Equal(pushes+1), "code %v", code)
 	}
 }
 
@@ -93,42 +90,40 @@ func TestLaunchesAndGraphsCarryTheSameShapeAndBytes(t *testing.T) {
 			binary.LittleEndian.PutUint64(command.Args[8:], 0x0102030405060708<<i)
 			Check(submit())
 			shape := standin.Shape{Groups: [3]uint32{2, 3, 4}, Group: [3]uint32{7, 6, 5}, LocalBytes: 128}
-			if got, want := lib.LastLaunch(), (standin.Launch{Kernel: "nop", Shape: shape, Arguments: command.Args}); !reflect.DeepEqual(got, want) {
-				t.Errorf("way %d: the driver got %+v, want %+v", i, got, want)
-			}
+			NewWithT(t).Expect(lib.LastLaunch()).To(Equal((standin.Launch{Kernel: "nop", Shape: shape, Arguments: command.Args})), "i %v", i)
 		}
 	})
 }
 
 func TestHIPRefusesMoreItemsThanAnAxisCounts(t *testing.T) {
+	g := NewWithT(t)
 	lib, d := startRaw(t, standin.Config{Version: standin.ROCm72})
 	nop := Must(Must(d.LoadProgram(kernels.Images())).Kernel("nop"))
 	grid, args := driver.Grid{Groups: [3]int{1 << 22, 1, 1}, GroupSize: [3]int{1024, 1, 1}}, make([]byte, 16)
-	WantError(t, Must(d.NewQueue()).(driver.LaunchQueue).Launch(nop, grid, args), ur.ErrInvalidGlobalWorkSize)
-	WantError(t, ErrOf(d.NewGraph([]driver.Command{{Kind: driver.CommandLaunch, Kernel: nop, Grid: grid, Args: args}})), ur.ErrInvalidGlobalWorkSize)
-	if lib.Calls("hipModuleLaunchKernel")+lib.Calls("hipGraphAddKernelNode") != 0 {
-		t.Error("the launch reached the driver")
-	}
+	g.Expect(Must(d.NewQueue()).(driver.LaunchQueue).Launch(nop, grid, args)).To(MatchError(ur.ErrInvalidGlobalWorkSize))
+	g.Expect(ErrOf(d.NewGraph([]driver.Command{{Kind: driver.CommandLaunch, Kernel: nop, Grid: grid, Args: args}}))).To(MatchError(ur.ErrInvalidGlobalWorkSize))
+	g.Expect(lib.Calls("hipModuleLaunchKernel")+lib.Calls("hipGraphAddKernelNode")).To(BeZero(), "the launch reached the driver")
 }
 
 func TestAFailedBuildGivesTheCompilersLog(t *testing.T) {
 	each(t, standin.Versions(standin.CUDA), func(t *testing.T, v standin.Version) {
 		m := start(t, standin.Config{Version: v})
 		_, err := m.LoadProgram([]byte(".version 99.9\n.target sm_60\n.address_size 64\n.visible .entry nop() { ret; }\n"))
-		WantError(t, err, ur.ErrProgramBuildFailure, "cuModuleLoadDataEx", "99.9")
+		NewWithT(t).Expect(err).To(FailWith(ur.ErrProgramBuildFailure, "cuModuleLoadDataEx", "99.9"))
 	})
 }
 
 func TestAFaultStaysWithItsDevice(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		rt := Must(ur.Open(adapterFor(v, standin.Build(t, standin.Config{Version: v, Devices: 2}).Path)))
 		defer rt.Close()
 		devices := rt.Devices()
 		broken, sound := &machine{Context: Must(rt.NewContext(devices[0]))}, &machine{Context: Must(rt.NewContext(devices[1]))}
 		q := Must(broken.NewQueue(devices[0]))
 		Check(q.Launch(broken.kernel("scale"), ur.Range(1), ur.Addr(0), ur.Val(float32(2)), ur.Val(int32(1))))
-		WantError(t, q.Finish(t.Context()), ur.ErrDeviceFault, pick(v, "CUDA_ERROR_ILLEGAL_ADDRESS", "hipErrorIllegalAddress"))
-		WantError(t, ErrOf(broken.AllocDevice(devices[0], 64, ur.AllocUnpooled)), ur.ErrDeviceFault)
+		g.Expect(q.Finish(t.Context())).To(FailWith(ur.ErrDeviceFault, pick(v, "CUDA_ERROR_ILLEGAL_ADDRESS", "hipErrorIllegalAddress")))
+		g.Expect(ErrOf(broken.AllocDevice(devices[0], 64, ur.AllocUnpooled))).To(MatchError(ur.ErrDeviceFault))
 		Check(sound.scaleOn(t, sound.kernel("scale"), devices[1], 2))
 	})
 }

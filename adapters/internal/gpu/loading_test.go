@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/cuda"
 	"github.com/urgo-project/urgo/adapters/hip"
 	"github.com/urgo-project/urgo/internal/testing/standin"
@@ -19,6 +21,7 @@ import (
 
 func TestEachLoadFailureHasItsOwnReason(t *testing.T) {
 	each(t, ends, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		build := func(c standin.Config) string {
 			c.Version = v
 			return standin.Build(t, c).Path
@@ -45,13 +48,9 @@ func TestEachLoadFailureHasItsOwnReason(t *testing.T) {
 		} {
 			rt := Must(ur.Open(adapterFor(v, c.path), adapterFor(other, working)))
 			failed := rt.Adapters()[0]
-			WantError(t, failed.Err(), c.result, c.path, c.phrase)
-			if searched := failed.Info().Searched; !slices.Equal(searched, []string{c.path}) {
-				t.Errorf("searched %q, want only %s", searched, c.path)
-			}
-			if len(rt.Devices()) != 1 {
-				t.Errorf("%v cost the other adapter its device", failed.Err())
-			}
+			g.Expect(failed.Err()).To(FailWith(c.result, c.path, c.phrase))
+			g.Expect(failed.Info().Searched).To(Equal([]string{c.path}), c.path)
+			g.Expect(rt.Devices()).To(HaveLen(1))
 			Check(rt.Close())
 		}
 	})
@@ -59,25 +58,27 @@ func TestEachLoadFailureHasItsOwnReason(t *testing.T) {
 
 func TestTheLibraryComesFromTheOptionOrTheEnvironment(t *testing.T) {
 	each(t, ends, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		named, chosen := standin.Build(t, standin.Config{Version: v}), standin.Build(t, standin.Config{Version: v})
 		t.Setenv(named.Variable(), named.Path)
 		for path, adapter := range map[string]driver.Adapter{
 			named.Path:  pick(v, cuda.New(), hip.New()),
 			chosen.Path: adapterFor(v, chosen.Path),
 		} {
-			if info := adapter.Info(); info.Name != string(v.Vendor) || info.Library != "" {
-				t.Errorf("before Open: %+v", info)
-			}
+			info := adapter.Info()
+			g.Expect(info.Name).To(Equal(string(v.Vendor)))
+			g.Expect(info.Library).To(BeEmpty())
 			Must(adapter.Open())
-			if info := adapter.Info(); info.Library != path || info.Version != versionText(v) {
-				t.Errorf("found %s in %s, want %s in %s", info.Version, info.Library, versionText(v), path)
-			}
+			info = adapter.Info()
+			g.Expect(info.Library).To(Equal(path))
+			g.Expect(info.Version).To(Equal(versionText(v)))
 		}
 	})
 }
 
 func TestFirstCallsFromManyGoroutinesReadTheVersionOnce(t *testing.T) {
 	each(t, ends, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		lib := standin.Build(t, standin.Config{Version: v})
 		shared := adapterFor(v, lib.Path)
 		found := make([]driver.Device, 32)
@@ -90,20 +91,15 @@ func TestFirstCallsFromManyGoroutinesReadTheVersionOnce(t *testing.T) {
 			})
 		}
 		group.Wait()
-		if distinct := slices.Compact(found); len(distinct) != 1 {
-			t.Errorf("one device has %d identities", len(distinct))
-		}
-		if calls := lib.Calls(pick(v, "cuDriverGetVersion", "hipRuntimeGetVersion")); calls != 1 {
-			t.Errorf("the version was read %d times", calls)
-		}
-		if live := lib.Live(); live != (standin.Live{}) {
-			t.Errorf("opening made %+v", live)
-		}
+		g.Expect(slices.Compact(found)).To(HaveLen(1))
+		g.Expect(lib.Calls(pick(v, "cuDriverGetVersion", "hipRuntimeGetVersion"))).To(Equal(1))
+		g.Expect(lib.Live()).To(Equal(standin.Live{}))
 	})
 }
 
 func TestAMissingSymbolCostsOnlyItsFeature(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		for _, c := range []struct {
 			cuda, hip string
 			lost      []ur.Capability
@@ -126,13 +122,9 @@ func TestAMissingSymbolCostsOnlyItsFeature(t *testing.T) {
 			m := start(t, standin.Config{Version: v, Omit: []string{symbol}})
 			reasons := m.devices[0].Info().Unsupported
 			delete(reasons, ur.CapabilityQueueCancel)
-			if len(reasons) != len(c.lost) {
-				t.Errorf("without %s: lost %v, want %v", symbol, reasons, c.lost)
-			}
+			g.Expect(reasons).To(HaveLen(len(c.lost)), "without %s: lost %v, want %v", symbol, reasons, c.lost)
 			for _, lost := range c.lost {
-				if !strings.Contains(reasons[lost], symbol) {
-					t.Errorf("without %s: %v is missing because %q", symbol, lost, reasons[lost])
-				}
+				g.Expect(reasons[lost]).To(ContainSubstring(symbol), "without %s: %v is missing because %q", symbol, lost, reasons[lost])
 			}
 			Check(m.scaleOn(t, m.kernel("scale"), m.devices[0], 3))
 		}
@@ -141,58 +133,57 @@ func TestAMissingSymbolCostsOnlyItsFeature(t *testing.T) {
 
 func TestAFailureToDescribeADeviceCostsOnlyThatOne(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		lib, symbol := standin.Build(t, standin.Config{Version: v, Devices: 3}), pick(v, "cuDeviceGetName", "hipDeviceGetName")
 		lib.Fail(symbol, 2, 999)
 		m := startOn(t, v, lib, ur.Config{})
 		lost := m.devices[0].Platform().Adapter().Info().LostDevices
-		if len(m.devices) != 2 || len(lost) != 1 || !strings.Contains(lost[0], "device 1: ") || !strings.Contains(lost[0], symbol) {
-			t.Fatalf("the devices are %v, and %q are lost", m.devices, lost)
-		}
+		g.Expect(m.devices).To(HaveLen(2))
+		g.Expect(lost).To(HaveLen(1))
+		g.Expect(lost[0]).To(ContainSubstring("device 1: "))
+		g.Expect(lost[0]).To(ContainSubstring(symbol))
 		// The driver's number for the last device is now another than the runtime's.
 		last := m.devices[1]
 		Check(m.scaleOn(t, m.kernel("scale"), last, 2))
 		other := Must(ur.Open(adapterFor(v, lib.Path)))
 		defer other.Close()
-		if info := Must(Must(other.NewContext(other.Devices()...)).PointerInfo(Must(m.AllocDevice(last, 64)).Addr())); info.Device.Index() != 1 {
-			t.Errorf("memory of the last device is on %v", info.Device)
-		}
+		info := Must(Must(other.NewContext(other.Devices()...)).PointerInfo(Must(m.AllocDevice(last, 64)).Addr()))
+		g.Expect(info.Device.Index()).To(Equal(1), "memory of the last device is on %v", info.Device)
 
 		lib = standin.Build(t, standin.Config{Version: v})
 		lib.Fail(symbol, 1, 999)
 		_, err := adapterFor(v, lib.Path).Open()
-		WantError(t, err, ur.ErrUnknown, "device 0", symbol)
-		if cause, _ := errors.AsType[*driver.Error](err); cause.VendorCode != 999 {
-			t.Errorf("the vendor's code is %d", cause.VendorCode)
-		}
+		g.Expect(err).To(FailWith(ur.ErrUnknown, "device 0", symbol))
+		cause, _ := errors.AsType[*driver.Error](err)
+		g.Expect(cause.VendorCode).To(Equal(999))
 	})
 }
 
 func Test130DevicesAreListedAndUsable(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		m := start(t, standin.Config{Version: v, Devices: 130})
 		scale, uuids, addresses := m.kernel("scale"), map[ur.UUID]bool{}, map[string]bool{}
 		for i, d := range m.devices {
 			uuids[d.Info().UUID], addresses[d.Info().PCIAddress] = true, true
 			Check(m.scaleOn(t, scale, d, float32(i)))
 		}
-		if len(uuids) != 130 || len(addresses) != 130 {
-			t.Errorf("%d UUIDs and %d PCI addresses, want 130", len(uuids), len(addresses))
-		}
+		g.Expect(uuids).To(HaveLen(130))
+		g.Expect(addresses).To(HaveLen(130))
 		Check(m.devices[129].EnablePeerAccess(m.devices[128]))
-		if !m.PeerEnabled(129, 128) {
-			t.Error("the last two devices are not peers")
-		}
+		g.Expect(m.PeerEnabled(129, 128)).To(BeTrue(), "the last two devices are not peers")
 	})
 }
 
 func TestDevicesKeepTheirIdentityInAnyOrder(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		all := start(t, standin.Config{Version: v, Devices: 10}).devices
 		order := []int{7, 0, 9}
 		for i, d := range start(t, standin.Config{Version: v, Devices: 10, Visible: order}).devices {
-			if got, want := d.Info(), all[order[i]].Info(); got.UUID != want.UUID || got.PCIAddress != want.PCIAddress {
-				t.Errorf("device %d is %v at %s, want %v at %s", i, got.UUID, got.PCIAddress, want.UUID, want.PCIAddress)
-			}
+			got, want := d.Info(), all[order[i]].Info()
+			g.Expect(got.UUID).To(Equal(want.UUID), "i %v", i)
+			g.Expect(got.PCIAddress).To(Equal(want.PCIAddress), "i %v", i)
 		}
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -18,6 +20,7 @@ func (m *machine) current() (context uintptr) {
 
 func TestDoMakesTheDeviceCurrentAndRestoresTheThread(t *testing.T) {
 	each(t, ends, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		m := start(t, standin.Config{Version: v, Devices: 2})
@@ -30,36 +33,37 @@ func TestDoMakesTheDeviceCurrentAndRestoresTheThread(t *testing.T) {
 				panic("the library's own")
 			}))
 		}()
-		if after := m.current(); during != want || after != before {
-			t.Errorf("%#x was current during the call and %#x after it, want %#x and %#x", during, after, want, before)
-		}
+		after := m.current()
+		g.Expect(during).To(Equal(want))
+		g.Expect(after).To(Equal(before))
 	})
 }
 
 func TestCaptureErrorsHaveResultsThatMatchTheOldOne(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		m := start(t, standin.Config{Version: v})
 		q, b := Must(m.NewQueue(m.devices[0])), Must(m.NewCommandBuffer(m.devices[0]))
 		memory := Must(m.AllocDevice(m.devices[0], 64))
 		fill := func(uintptr) error { return q.Fill(memory, []byte{1}) }
 		for code, want := range map[int]error{900: ur.ErrCaptureUnsupported, 904: ur.ErrCaptureUnmatched, 907: ur.ErrCaptureUnsupported} {
 			m.Fail(pick(v, "cuMemsetD8Async", "hipMemsetD8Async"), 1, code)
-			if err := q.Capture(b, fill); !errors.Is(err, want) || !errors.Is(err, ur.ErrUnknown) {
-				t.Errorf("code %d gave %v", code, err)
-			}
+			err := q.Capture(b, fill)
+			g.Expect(errors.Is(err, want)).To(BeTrue(), "code %v", code)
+			g.Expect(err).To(MatchError(ur.ErrUnknown), "code %v", code)
 		}
 		err := q.Capture(b, func(stream uintptr) error {
 			m.Call(pick(v, "cuStreamSynchronize", "hipStreamSynchronize"), stream)
 			return nil
 		})
-		if !errors.Is(err, ur.ErrCaptureInvalidated) || !errors.Is(err, ur.ErrUnknown) {
-			t.Errorf("a capture in which a library waited gave %v", err)
-		}
+		g.Expect(err).To(MatchError(ur.ErrCaptureInvalidated))
+		g.Expect(err).To(MatchError(ur.ErrUnknown))
 		Check(errors.Join(q.Capture(b, fill), q.Replay(b), q.Finish(t.Context())))
 	})
 }
 
 func TestAReplayIsOneGraphUnlessTheDriverRefusesACaptureAsAPart(t *testing.T) {
+	g := NewWithT(t)
 	for _, refuse := range []bool{false, true} {
 		m := start(t, standin.Config{Version: standin.CUDA130})
 		q, b := Must(m.NewQueue(m.devices[0])), Must(m.NewCommandBuffer(m.devices[0]))
@@ -72,8 +76,8 @@ func TestAReplayIsOneGraphUnlessTheDriverRefusesACaptureAsAPart(t *testing.T) {
 			want = 2
 		}
 		Check(errors.Join(q.Replay(b), q.Read(t.Context(), got, memory)))
-		if launches := m.Calls("cuGraphLaunch"); launches != want || string(got) != "ab" {
-			t.Errorf("%d graphs made %q, want %d and \"ab\"", launches, got, want)
-		}
+		launches := m.Calls("cuGraphLaunch")
+		g.Expect(launches).To(Equal(want))
+		g.Expect(string(got)).To(Equal("ab"))
 	}
 }

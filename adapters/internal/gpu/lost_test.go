@@ -2,8 +2,9 @@ package gpu_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -11,6 +12,7 @@ import (
 
 func TestWhicheverCallFailsForAGPUTheOthersStart(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		callsToOpen := func(devices int) int {
 			lib := standin.Build(t, standin.Config{Version: v, Devices: devices})
 			Must(adapterFor(v, lib.Path).Open())
@@ -23,21 +25,17 @@ func TestWhicheverCallFailsForAGPUTheOthersStart(t *testing.T) {
 			lib.Fail(standin.AnySymbol, nth, 100)
 			adapter := adapterFor(v, lib.Path)
 			platforms, err := adapter.Open()
-			if err != nil {
-				t.Fatalf("call %d: %v", nth, err)
-			}
+			g.Expect(err).NotTo(HaveOccurred(), "nth %v", nth)
 			devices, lost := platforms[0].Devices(), adapter.Info().LostDevices
-			if losses += len(lost); len(devices)+len(lost) != 3 || len(lost) > 1 {
-				t.Fatalf("call %d: %d devices are left, and %q are lost", nth, len(devices), lost)
-			}
+			losses += len(lost)
+			g.Expect(len(devices)+len(lost)).To(Equal(3), "nth %v, %v, %+v", nth, len(devices), lost)
+			g.Expect(len(lost)).To(BeNumerically("<=", 1), "nth %v, %v, %+v", nth, len(devices), lost)
 			for _, text := range lost {
-				if !strings.HasPrefix(text, "device 1: ") || !strings.Contains(text, " at 0000:") || strings.Contains(text, fmt.Sprint(" at ", devices[1].Info().PCIAddress)) {
-					t.Errorf("call %d: got %q", nth, text)
-				}
+				g.Expect(text).To(HavePrefix("device 1: "), "nth %v", nth)
+				g.Expect(text).To(ContainSubstring(" at 0000:"), "nth %v", nth)
+				g.Expect(text).NotTo(ContainSubstring(fmt.Sprint(" at ", devices[1].Info().PCIAddress)), "nth %v", nth)
 			}
 		}
-		if losses < 10 {
-			t.Errorf("only %d of the calls %d to %d cost the device", losses, first, last)
-		}
+		g.Expect(losses).To(BeNumerically(">=", 10), "only %d of the calls %d to %d cost the device", losses, first, last)
 	})
 }

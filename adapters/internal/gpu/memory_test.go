@@ -4,6 +4,8 @@ import (
 	"testing"
 	"unsafe"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/internal/ffi"
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/testing/standin"
@@ -24,6 +26,7 @@ func plainMemory(t *testing.T, size int) ([]byte, uintptr) {
 // The runtime answers for its own allocations, so these are another runtime's.
 func TestEveryReleaseClassesPointersAlike(t *testing.T) {
 	each(t, standin.Versions(), func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		owner := start(t, standin.Config{Version: v, Devices: 2})
 		rt := Must(ur.Open(adapterFor(v, owner.Path)))
 		defer rt.Close()
@@ -41,39 +44,35 @@ func TestEveryReleaseClassesPointersAlike(t *testing.T) {
 			if m.Kind() == ur.MemoryHost {
 				want.Device = nil
 			}
-			if got := Must(asker.PointerInfo(m.Addr() + size - 1)); got != want {
-				t.Errorf("got %+v, want %+v", got, want)
-			}
+			g.Expect(Must(asker.PointerInfo(m.Addr() + size - 1))).To(BeIdenticalTo(want))
 		}
 		// On HIP, registered memory has one address for the host and another for the devices.
-		if got, want := Must(asker.PointerInfo(atHost+5)), (ur.PointerInfo{Kind: ur.MemoryHost, Base: atHost, Size: size}); got != want {
-			t.Errorf("at the host's address got %+v, want %+v", got, want)
-		}
+		g.Expect(Must(asker.PointerInfo(atHost + 5))).To(BeIdenticalTo((ur.PointerInfo{Kind: ur.MemoryHost, Base: atHost, Size: size})))
 		for _, addr := range []uintptr{atHost + 5, registered.Addr() + 5} {
-			if adopted := Must(asker.AdoptMemory(addr, 10)); adopted.Addr() != registered.Addr()+5 || &Must(adopted.Host())[0] != &pinned[5] {
-				t.Errorf("adopting %#x of %v gave %v", addr, registered, adopted)
-			}
+			adopted := Must(asker.AdoptMemory(addr, 10))
+			g.Expect(adopted.Addr()).To(Equal(registered.Addr()+5), "addr %v", addr)
+			g.Expect(&Must(adopted.Host())[0]).To(BeIdenticalTo(&pinned[5]), "addr %v", addr)
 		}
 		_, unpinned := plainMemory(t, size)
 		for _, addr := range []uintptr{0, unpinned, uintptr(unsafe.Pointer(owner))} {
-			if got := Must(asker.PointerInfo(addr)); got != (ur.PointerInfo{}) {
-				t.Errorf("%#x is %+v, want unknown", addr, got)
-			}
+			g.Expect(Must(asker.PointerInfo(addr))).To(BeIdenticalTo(ur.PointerInfo{}), "addr %v", addr)
 		}
 	})
 }
 
 func TestRunningOutNamesTheKindOfMemory(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		lib, d := startRaw(t, standin.Config{Version: v, Memory: 1 << 20})
-		WantError(t, ErrOf(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: 2 << 20})), ur.ErrOutOfDeviceMemory)
+		g.Expect(ErrOf(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: 2 << 20}))).To(MatchError(ur.ErrOutOfDeviceMemory))
 		lib.Fail(pick(v, "cuMemHostAlloc", "hipHostMalloc"), 1, outOfMemory)
-		WantError(t, ErrOf(d.Alloc(driver.AllocRequest{Kind: driver.MemoryHost, Size: 1})), ur.ErrOutOfHostMemory)
+		g.Expect(ErrOf(d.Alloc(driver.AllocRequest{Kind: driver.MemoryHost, Size: 1}))).To(MatchError(ur.ErrOutOfHostMemory))
 	})
 }
 
 func TestACallOfManyStepsLeavesNothingWhenOneFails(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		lib, d := startRaw(t, standin.Config{Version: v})
 		_, addr := plainMemory(t, 4096)
 		buffer := driver.Span{Addr: Must(d.Alloc(driver.AllocRequest{Kind: driver.MemoryDevice, Size: 64})), Size: 32, Kind: driver.MemoryDevice}
@@ -99,22 +98,21 @@ func TestACallOfManyStepsLeavesNothingWhenOneFails(t *testing.T) {
 		} {
 			before, symbol := lib.Live(), pick(v, c.cuda, c.hip)
 			lib.Fail(symbol, 1, 999)
-			WantError(t, c.call(), ur.ErrUnknown, symbol)
-			if after := lib.Live(); after != before {
-				t.Errorf("the failure of %s left %+v, from %+v", symbol, after, before)
-			}
+			g.Expect(c.call()).To(FailWith(ur.ErrUnknown, symbol))
+			g.Expect(lib.Live()).To(Equal(before), symbol)
 		}
 	})
 }
 
 func TestProgramsAndLaunchesRunOutOfDeviceMemory(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		_, d := startRaw(t, standin.Config{Version: v, Memory: 3 << 20, ModuleMemory: 2 << 20, PrivateMemory: map[string]int64{"nop": 2 << 20}})
 		q, nop := Must(d.NewQueue()), Must(Must(d.LoadProgram(kernels.Images())).Kernel("nop"))
 		launch := driver.Command{Kind: driver.CommandLaunch, Kernel: nop, Grid: oneItem, Args: make([]byte, 16)}
-		WantError(t, ErrOf(d.LoadProgram(kernels.Images())), ur.ErrOutOfDeviceMemory)
-		WantError(t, q.(driver.LaunchQueue).Launch(nop, oneItem, launch.Args), ur.ErrOutOfDeviceMemory)
-		WantError(t, q.(driver.GraphQueue).LaunchGraph(Must(d.NewGraph([]driver.Command{launch}))), ur.ErrOutOfDeviceMemory)
+		g.Expect(ErrOf(d.LoadProgram(kernels.Images()))).To(MatchError(ur.ErrOutOfDeviceMemory))
+		g.Expect(q.(driver.LaunchQueue).Launch(nop, oneItem, launch.Args)).To(MatchError(ur.ErrOutOfDeviceMemory))
+		g.Expect(q.(driver.GraphQueue).LaunchGraph(Must(d.NewGraph([]driver.Command{launch})))).To(MatchError(ur.ErrOutOfDeviceMemory))
 	})
 }
 
@@ -125,9 +123,7 @@ func TestOnlyCopiesWithinTheHostTakeADetour(t *testing.T) {
 		defer q.Close()
 		for kind, want := range map[driver.MemoryKind]bool{driver.MemoryHost: true, driver.MemoryShared: v.Vendor == standin.HIP, driver.MemoryDevice: false} {
 			command := driver.Command{Kind: driver.CommandCopy, Dst: driver.Span{Kind: kind}, Src: driver.Span{Kind: driver.MemoryHost}}
-			if q.NeedsDetour(command, false) != want {
-				t.Errorf("a copy to %v memory needs a detour: %v", kind, !want)
-			}
+			NewWithT(t).Expect(q.NeedsDetour(command, false)).To(Equal(want), "a copy to %v memory needs a detour: %v", kind, !want)
 		}
 	})
 }
@@ -135,23 +131,22 @@ func TestOnlyCopiesWithinTheHostTakeADetour(t *testing.T) {
 func TestOnlyAStreamOfTheDeviceIsAdopted(t *testing.T) {
 	const perThreadStream = 2
 	each(t, ends, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		m := start(t, standin.Config{Version: v, Devices: 2})
 		stream := Must(Must(m.NewQueue(m.devices[1])).Native())
-		WantError(t, ErrOf(m.AdoptQueue(m.devices[0], stream)), ur.ErrInvalidQueue, "another device")
-		WantError(t, ErrOf(m.AdoptQueue(m.devices[0], perThreadStream)), ur.ErrInvalidValue, "per-thread")
+		g.Expect(ErrOf(m.AdoptQueue(m.devices[0], stream))).To(FailWith(ur.ErrInvalidQueue, "another device"))
+		g.Expect(ErrOf(m.AdoptQueue(m.devices[0], perThreadStream))).To(FailWith(ur.ErrInvalidValue, "per-thread"))
 		Check(Must(m.AdoptQueue(m.devices[1], stream)).Close())
 	})
 }
 
 func TestSharedMemoryWithoutConcurrentAccess(t *testing.T) {
-	if start(t, standin.Config{Version: standin.CUDA130}).devices[0].Info().ExclusiveSharedAccess {
-		t.Error("an ordinary device claims the limit")
-	}
+	g := NewWithT(t)
+	g.Expect(start(t, standin.Config{Version: standin.CUDA130}).devices[0].Info().ExclusiveSharedAccess).To(BeFalse(), "an ordinary device claims the limit")
 	m := start(t, standin.Config{Version: standin.CUDA130, NoConcurrentManaged: true})
 	d := m.devices[0]
-	if !d.Info().ExclusiveSharedAccess || !d.Supports(ur.CapabilityUSMShared) {
-		t.Errorf("the device says %+v", d.Info())
-	}
+	g.Expect(d.Info().ExclusiveSharedAccess).To(BeTrue())
+	g.Expect(d.Supports(ur.CapabilityUSMShared)).To(BeTrue())
 	// The stand-in fails the test if a copy node names shared memory in the forbidden way.
 	src, dst, between := Must(m.AllocShared(d, 4)), Must(m.AllocShared(d, 4)), Must(m.AllocDevice(d, 4))
 	copy(Must(src.Host()), "data")
@@ -160,7 +155,7 @@ func TestSharedMemoryWithoutConcurrentAccess(t *testing.T) {
 	Check(buffer.Copy(dst, between))
 	Check(q.Replay(buffer))
 	Check(q.Finish(t.Context()))
-	if got := string(Must(dst.Host())); got != "data" || m.Calls("cuGraphLaunch") != 1 {
-		t.Errorf("%d graphs copied %q", m.Calls("cuGraphLaunch"), got)
-	}
+	got := string(Must(dst.Host()))
+	g.Expect(got).To(Equal("data"))
+	g.Expect(m.Calls("cuGraphLaunch")).To(Equal(1))
 }

@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -11,6 +13,7 @@ import (
 
 func TestLinksAreDescribedByDirection(t *testing.T) {
 	each(t, standin.Versions(), func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		d := start(t, standin.Config{Version: v, Devices: 3, Links: []standin.Link{
 			{From: 0, To: 1, NoAccess: true},
 			{From: 0, To: 2, NoAtomics: true},
@@ -20,30 +23,28 @@ func TestLinksAreDescribedByDirection(t *testing.T) {
 			{0, 2}: {Access: true},
 			{1, 0}: {Access: true, Atomics: true},
 		} {
-			if got := Must(d[pair[0]].PeerInfo(d[pair[1]])); got != want {
-				t.Errorf("link %v is %+v, want %+v", pair, got, want)
-			}
+			g.Expect(Must(d[pair[0]].PeerInfo(d[pair[1]]))).To(Equal(want), "%+v", pair)
 		}
-		WantError(t, d[0].EnablePeerAccess(d[1]), ur.ErrPeerAccessUnsupported)
+		g.Expect(d[0].EnablePeerAccess(d[1])).To(MatchError(ur.ErrPeerAccessUnsupported))
 		Check(d[1].EnablePeerAccess(d[0]))
 	})
 }
 
 // HIP has no such limit, and no code for one.
 func TestAPeerLimitHasAnErrorOfItsOwn(t *testing.T) {
+	g := NewWithT(t)
 	m := start(t, standin.Config{Version: standin.CUDA130, Devices: 3, MaxPeers: 1})
-	if peers := m.Live().Peers; peers != 0 {
-		t.Errorf("opening enabled %d peers", peers)
-	}
+	g.Expect(m.Live().Peers).To(BeZero())
 	d := m.devices
 	Check(d[0].EnablePeerAccess(d[1]))
-	WantError(t, d[0].EnablePeerAccess(d[2]), ur.ErrTooManyPeers)
+	g.Expect(d[0].EnablePeerAccess(d[2])).To(MatchError(ur.ErrTooManyPeers))
 	Check(d[0].DisablePeerAccess(d[1]))
 	Check(d[0].EnablePeerAccess(d[2]))
 }
 
 func TestAccessThatOtherCodeEnabledIsLeftToIt(t *testing.T) {
 	each(t, append(ends, standin.ROCm70), func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		runtime.LockOSThread() // for good, so that the thread ends with the test
 		lib := standin.Build(t, standin.Config{Version: v, Devices: 2})
 		if v.Vendor == standin.CUDA {
@@ -58,13 +59,11 @@ func TestAccessThatOtherCodeEnabledIsLeftToIt(t *testing.T) {
 		}
 		m := startOn(t, v, lib, ur.Config{})
 		Check(m.devices[0].EnablePeerAccess(m.devices[1]))
-		if state := stateOf(v, lib); state.lastError != 0 {
-			t.Errorf("the enable left error %d", state.lastError)
-		}
+		state := stateOf(v, lib)
+		g.Expect(state.lastError).To(BeZero())
 		Check(m.devices[0].DisablePeerAccess(m.devices[1]))
 		Check(m.rt.Close())
-		if !lib.PeerEnabled(0, 1) || lib.PeerEnabled(1, 0) {
-			t.Error("the other code's access changed")
-		}
+		g.Expect(lib.PeerEnabled(0, 1)).To(BeTrue(), "the other code's access changed")
+		g.Expect(lib.PeerEnabled(1, 0)).To(BeFalse(), "the other code's access changed")
 	})
 }

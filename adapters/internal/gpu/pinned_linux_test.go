@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 	"unsafe"
 
+	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
 
 	"github.com/urgo-project/urgo/internal/numa"
@@ -57,56 +58,56 @@ func (m *machine) pin() standin.Pinning {
 }
 
 func TestCUDAPinsOnTheDevicesNodeUnlessTheUserHasAPolicy(t *testing.T) {
+	g := NewWithT(t)
 	m, setPolicy := startOnNodes(t, standin.CUDA130, 0), lockPolicyThread(t)
-	if p := m.pin(); p.Policy != policyPreferred || p.Nodes != [16]uint64{1} || numa.HasPolicy() {
-		t.Errorf("got %+v; a policy is left behind: %v", p, numa.HasPolicy())
-	}
+	p := m.pin()
+	g.Expect(p.Policy).To(BeEquivalentTo(policyPreferred), "%+v", p)
+	g.Expect(p.Nodes).To(Equal([16]uint64{1}), "%+v", p)
+	g.Expect(numa.HasPolicy()).To(BeFalse(), "%+v", p)
 	setPolicy(policyBind)
-	if p := m.pin(); p.Policy != policyBind || !numa.HasPolicy() {
-		t.Errorf("got %+v; the user's policy is kept: %v", p, numa.HasPolicy())
-	}
+	p = m.pin()
+	g.Expect(p.Policy).To(BeEquivalentTo(policyBind), "%+v", p)
+	g.Expect(numa.HasPolicy()).To(BeTrue(), "%+v", p)
 	setPolicy(policyDefault)
 	// The kernel refuses a node that is absent as it refuses one outside the cpuset.
 	for _, node := range []int{-1, 1000, 1 << 20} {
-		if p := startOnNodes(t, standin.CUDA130, node).pin(); p.Policy != policyDefault {
-			t.Errorf("node %d: got %+v", node, p)
-		}
+		p := startOnNodes(t, standin.CUDA130, node).pin()
+		g.Expect(p.Policy).To(BeEquivalentTo(policyDefault), "node %d: got %+v", node, p)
 	}
 }
 
 func TestHIPIsToldToFollowAPolicyOnlyIfThereIsOne(t *testing.T) {
+	g := NewWithT(t)
 	m, setPolicy := startOnNodes(t, standin.ROCm71, 0), lockPolicyThread(t)
-	if p := m.pin(); p.Policy != policyDefault || p.Flags&hipFollowsPolicy != 0 {
-		t.Errorf("got %+v", p)
-	}
+	p := m.pin()
+	g.Expect(p.Policy).To(BeEquivalentTo(policyDefault))
+	g.Expect(p.Flags & hipFollowsPolicy).To(BeZero())
 	setPolicy(policyBind)
-	if p := m.pin(); p.Flags&hipFollowsPolicy == 0 {
-		t.Errorf("got %+v", p)
-	}
+	p = m.pin()
+	g.Expect(p.Flags&hipFollowsPolicy).NotTo(BeZero(), "got %+v", p)
 	m.Fail("hipHostMalloc", 1, 2) // as it does for a node without CPUs
-	if p := m.pin(); p.Flags&hipFollowsPolicy != 0 {
-		t.Errorf("got %+v", p)
-	}
+	p = m.pin()
+	g.Expect(p.Flags&hipFollowsPolicy).To(BeZero(), "got %+v", p)
 }
 
 func TestEachNodeHasItsOwnStagingBuffers(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		m, symbol := startOnNodes(t, v, 0, 1, 1), pick(v, "cuMemHostAlloc", "hipHostMalloc")
 		// The third device finds what the second has left.
 		for i, want := range []struct{ calls, ordinal int }{{1, 0}, {2, 1}, {2, 1}} {
 			q, x := Must(m.NewQueue(m.devices[i])), Must(ur.AllocDevice[byte](m.Context, m.devices[i], 64))
 			Check(ur.Read(t.Context(), q, make([]byte, 64), x))
-			if calls, p := m.Calls(symbol), m.LastPinning(); calls != want.calls || int(p.Ordinal) != want.ordinal {
-				t.Errorf("after device %d there were %d calls, the last on device %d", i, calls, p.Ordinal)
-			}
+			calls, p := m.Calls(symbol), m.LastPinning()
+			g.Expect(calls).To(Equal(want.calls), "i %v, Ordinal %v", i, p.Ordinal)
+			g.Expect(int(p.Ordinal)).To(Equal(want.ordinal), "i %v, Ordinal %v", i, p.Ordinal)
 		}
-		if stats := Must(m.HostPoolStats()); stats.Misses != 2 {
-			t.Errorf("got %+v", stats)
-		}
+		stats := Must(m.HostPoolStats())
+		g.Expect(stats.Misses).To(Equal(2), "got %+v", stats)
 		Check(m.TrimPools(t.Context()))
-		if stats, p := Must(m.HostPoolStats()), m.pin(); stats.Total != 0 || p.Ordinal != 0 {
-			t.Errorf("got %+v, and AllocHost used device %d", stats, p.Ordinal)
-		}
+		stats, p := Must(m.HostPoolStats()), m.pin()
+		g.Expect(stats.Total).To(BeZero())
+		g.Expect(p.Ordinal).To(BeZero())
 	})
 }
 
@@ -118,7 +119,7 @@ func TestEveryRefusalToPinIsALackOfHostMemory(t *testing.T) {
 		}
 		for _, code := range []int{1, 2, 304} {
 			lib.Fail(pick(v, "cuMemHostAlloc", "hipHostMalloc"), 1, code)
-			WantError(t, ErrOf(d.Alloc(driver.AllocRequest{Kind: driver.MemoryHost, Size: 1 << 20})), ur.ErrOutOfHostMemory, fmt.Sprint("code ", code))
+			NewWithT(t).Expect(ErrOf(d.Alloc(driver.AllocRequest{Kind: driver.MemoryHost, Size: 1 << 20}))).To(FailWith(ur.ErrOutOfHostMemory, fmt.Sprint("code ", code)))
 		}
 	})
 }

@@ -2,10 +2,10 @@ package gpu_test
 
 import (
 	"bytes"
-	"errors"
 	"regexp"
-	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/testing/standin"
@@ -14,6 +14,7 @@ import (
 )
 
 func TestACodeObjectThatIsTooNewNamesTheCompilersFlag(t *testing.T) {
+	g := NewWithT(t)
 	const header = "\x7fELF\x02\x01\x01\x40" // the next byte is the version, less 2
 	var version6 [][]byte
 	for _, data := range kernels.Images() {
@@ -24,9 +25,9 @@ func TestACodeObjectThatIsTooNewNamesTheCompilersFlag(t *testing.T) {
 		version6 = append(version6, data)
 	}
 	old := start(t, standin.Config{Version: standin.ROCm60})
-	if _, err := old.LoadProgram(version6...); !errors.Is(err, ur.ErrInvalidBinary) || !strings.Contains(err.Error(), "-mcode-object-version=4") {
-		t.Errorf("HIP 6.0 gave %v", err)
-	}
+	_, err := old.LoadProgram(version6...)
+	g.Expect(err).To(MatchError(ur.ErrInvalidBinary))
+	g.Expect(err).To(MatchError(ContainSubstring("-mcode-object-version=4")))
 	Must(old.LoadProgram(append(version6, kernels.Images()...)...))
 	Must(start(t, standin.Config{Version: standin.ROCm63}).LoadProgram(version6...))
 }

@@ -3,6 +3,8 @@ package gpu_test
 import (
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -10,6 +12,7 @@ import (
 
 func TestRDMAVisibilityFollowsTheAttributes(t *testing.T) {
 	each(t, append(newest, standin.CUDA113), func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		for attributes, want := range map[standin.RDMA][2]ur.RDMAVisibility{
 			{}:                                 {ur.RDMAImpossible, ur.RDMAImpossible},
 			{Supported: true}:                  {ur.RDMAImpossible, ur.RDMAImpossible},
@@ -21,17 +24,11 @@ func TestRDMAVisibilityFollowsTheAttributes(t *testing.T) {
 		} {
 			d := start(t, standin.Config{Version: v, RDMA: &attributes}).devices[0]
 			info := d.Info().RDMA
-			if got := (standin.RDMA{Supported: info.Supported, FlushOptions: int(info.FlushOptions), Ordering: int(info.Ordering)}); got != attributes {
-				t.Errorf("%+v was read as %+v", attributes, got)
-			}
-			if got := [2]ur.RDMAVisibility{Must(d.RDMAVisibility(ur.RDMAScopeOwner)), Must(d.RDMAVisibility(ur.RDMAScopeAllDevices))}; got != want {
-				t.Errorf("%+v gives %v, want %v", attributes, got, want)
-			}
-			if got := d.Supports(ur.CapabilityRDMAFlush); got != (attributes.FlushOptions&1 != 0) {
-				t.Errorf("%+v can flush: %v", attributes, got)
-			}
-			if d.Supports(ur.CapabilityDMABuf) && !attributes.Supported {
-				t.Errorf("%+v claims dma-buf", attributes)
+			g.Expect((standin.RDMA{Supported: info.Supported, FlushOptions: int(info.FlushOptions), Ordering: int(info.Ordering)})).To(Equal(attributes))
+			g.Expect([2]ur.RDMAVisibility{Must(d.RDMAVisibility(ur.RDMAScopeOwner)), Must(d.RDMAVisibility(ur.RDMAScopeAllDevices))}).To(Equal(want), "%+v", attributes)
+			g.Expect(d.Supports(ur.CapabilityRDMAFlush)).To(Equal(attributes.FlushOptions&1 != 0), "%+v", attributes)
+			if d.Supports(ur.CapabilityDMABuf) {
+				g.Expect(attributes.Supported).To(BeTrue(), "%+v claims dma-buf", attributes)
 			}
 		}
 	})
@@ -40,22 +37,19 @@ func TestRDMAVisibilityFollowsTheAttributes(t *testing.T) {
 func TestOldDriversCannotFlush(t *testing.T) {
 	each(t, []standin.Version{standin.CUDA112, standin.ROCm72}, func(t *testing.T, v standin.Version) {
 		d := start(t, standin.Config{Version: v}).devices[0]
-		WantError(t, d.FlushRDMAWrites(ur.RDMATargetDevice, ur.RDMAScopeOwner), ur.ErrUnsupportedFeature,
-			pick(v, "needs CUDA 11.3", "lacks hipDeviceFlushGPUDirectRDMAWrites"))
+		NewWithT(t).Expect(d.FlushRDMAWrites(ur.RDMATargetDevice, ur.RDMAScopeOwner)).To(FailWith(ur.ErrUnsupportedFeature,
+			pick(v, "needs CUDA 11.3", "lacks hipDeviceFlushGPUDirectRDMAWrites")))
 	})
 }
 
 func TestAFlushReachesTheDriverWhileAKernelSpins(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		m := start(t, standin.Config{Version: v})
 		q := Must(m.NewQueue(m.devices[0]))
 		m.hold(t, q)
 		Check(m.devices[0].FlushRDMAWrites(ur.RDMATargetDevice, ur.RDMAScopeAllDevices))
-		if Must(q.Idle()) {
-			t.Error("the flush waited for the kernel")
-		}
-		if calls := m.Calls(pick(v, "cuFlushGPUDirectRDMAWrites", "hipDeviceFlushGPUDirectRDMAWrites")); calls != 1 {
-			t.Errorf("%d flushes, want 1", calls)
-		}
+		g.Expect(Must(q.Idle())).To(BeFalse(), "the flush waited for the kernel")
+		g.Expect(m.Calls(pick(v, "cuFlushGPUDirectRDMAWrites", "hipDeviceFlushGPUDirectRDMAWrites"))).To(Equal(1))
 	})
 }

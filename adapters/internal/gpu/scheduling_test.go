@@ -5,6 +5,8 @@ import (
 	"testing"
 	"unsafe"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/internal/ffi"
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -13,6 +15,7 @@ import (
 
 func TestPrioritiesReachTheDriver(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		m, answer := start(t, standin.Config{Version: v}), Must(ffi.Alloc(4))
 		defer func() { Check(ffi.Free(answer)) }()
 		number := (*int32)(unsafe.Pointer(&answer[0]))
@@ -21,15 +24,15 @@ func TestPrioritiesReachTheDriver(t *testing.T) {
 		} {
 			stream := Must(Must(m.NewQueueWithPriority(m.devices[0], priority)).Native())
 			code := m.Call(pick(v, "cuStreamGetPriority", "hipStreamGetPriority"), stream, uintptr(unsafe.Pointer(number)))
-			if code != 0 || *number != want {
-				t.Errorf("%v is %d with code %d, want %d", priority, *number, code, want)
-			}
+			g.Expect(code).To(BeZero(), "priority %v", priority)
+			g.Expect(*number).To(Equal(want), "priority %v", priority)
 		}
 	})
 }
 
 func TestCooperativeLaunchesReachTheDriver(t *testing.T) {
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		m := start(t, standin.Config{Version: v})
 		q, nop := Must(m.NewQueue(m.devices[0])), m.kernel("nop")
 		size, args := ur.Range(1024).Cooperative(), []ur.Arg{ur.Addr(0), ur.Val(float32(0)), ur.Val(int32(0))}
@@ -39,17 +42,13 @@ func TestCooperativeLaunchesReachTheDriver(t *testing.T) {
 		buffer := Must(m.NewCommandBuffer(m.devices[0]))
 		Must(buffer.Launch(nop, size, args...))
 		Check(errors.Join(launch(), q.Replay(buffer)))
-		if launches, queries := m.Calls(cooperative), m.Calls(occupancy); launches != 2 || queries != 1 {
-			t.Errorf("%d cooperative launches and %d queries, want 2 and 1", launches, queries)
-		}
+		launches, queries := m.Calls(cooperative), m.Calls(occupancy)
+		g.Expect(launches).To(Equal(2))
+		g.Expect(queries).To(Equal(1))
 		err := q.Capture(buffer, func(uintptr) error { return launch() })
-		if !errors.Is(err, pick[error](v, nil, ur.ErrCaptureUnsupported)) {
-			t.Errorf("a capture of the launch gives %v", err)
-		}
+		g.Expect(err).To(pick(v, Succeed(), MatchError(ur.ErrCaptureUnsupported)), "a capture of the launch")
 		m.Fail(cooperative, 1, 720) // as when MPS gives the process only a part of the GPU
-		if err := launch(); !errors.Is(err, ur.ErrCooperativeLaunchTooLarge) {
-			t.Errorf("the driver's refusal is %v", err)
-		}
+		g.Expect(launch()).To(MatchError(ur.ErrCooperativeLaunchTooLarge))
 		Check(q.Finish(t.Context()))
 	})
 }

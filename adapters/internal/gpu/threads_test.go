@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -19,9 +21,7 @@ func Test200GoroutinesWorkOnTwoDevices(t *testing.T) {
 		var group sync.WaitGroup
 		for i := range 200 {
 			group.Go(func() {
-				if err := m.scaleOn(t, scale, m.devices[i%2], float32(i)); err != nil {
-					t.Error(err)
-				}
+				NewWithT(t).Expect(m.scaleOn(t, scale, m.devices[i%2], float32(i))).To(Succeed())
 			})
 		}
 		group.Wait()
@@ -69,22 +69,19 @@ func TestOtherCodeFindsItsThreadAsItLeftIt(t *testing.T) {
 			map[string]setUp{"its own device": ownDevice, "an unread error": unreadError},
 		) {
 			t.Run(name, func(t *testing.T) {
+				g := NewWithT(t)
 				runtime.LockOSThread() // for good, so that the thread ends with the test
 				lib := standin.Build(t, standin.Config{Version: v, Devices: 3, Links: []standin.Link{{From: 2, To: 0, NoAccess: true}}})
 				prepare(t, lib)
 				want, calls := stateOf(v, lib), 0
-				if (want.current == 0) != (name == "no context") || (want.lastError != 0) != (name == "an unread error") {
-					t.Fatalf("the set-up gave %+v", want)
-				}
+				g.Expect(want.current == 0).To(Equal(name == "no context"))
+				g.Expect(want.lastError != 0).To(Equal(name == "an unread error"))
 				m := startOn(t, v, lib, ur.Config{Tracer: func(trace *ur.Trace) {
-					if calls++; stateOf(v, lib) != want {
-						t.Errorf("after %v the thread has %+v, want %+v", trace.Call, stateOf(v, lib), want)
-					}
+					calls++
+					g.Expect(stateOf(v, lib)).To(Equal(want), "Call %v", trace.Call)
 				}})
 				m.succeedAndFail(t)
-				if calls < 30 {
-					t.Errorf("only %d calls were checked", calls)
-				}
+				g.Expect(calls).To(BeNumerically(">=", 30))
 			})
 		}
 	})
@@ -93,6 +90,7 @@ func TestOtherCodeFindsItsThreadAsItLeftIt(t *testing.T) {
 // succeedAndFail makes calls of many kinds, among them some that fail in the driver.
 func (m *machine) succeedAndFail(t *testing.T) {
 	t.Helper()
+	g := NewWithT(t)
 	scale := m.kernel("scale")
 	for _, d := range m.devices {
 		Check(m.scaleOn(t, scale, d, 2))
@@ -101,17 +99,16 @@ func (m *machine) succeedAndFail(t *testing.T) {
 	first, last := m.devices[0], m.devices[2]
 	Check(first.EnablePeerAccess(last))
 	Check(first.DisablePeerAccess(last))
-	WantError(t, last.EnablePeerAccess(first), ur.ErrPeerAccessUnsupported)
+	g.Expect(last.EnablePeerAccess(first)).To(MatchError(ur.ErrPeerAccessUnsupported))
 	Must(m.PointerInfo(4096))
 	m.Fail(pick(m.version, "cuMemAlloc_v2", "hipMalloc"), 1, 1)
-	WantError(t, ErrOf(m.AllocDevice(last, 64, ur.AllocUnpooled)), ur.ErrInvalidValue)
+	g.Expect(ErrOf(m.AllocDevice(last, 64, ur.AllocUnpooled))).To(MatchError(ur.ErrInvalidValue))
 
 	q := Must(m.NewQueue(last))
 	release := m.hold(t, q)
 	event := Must(q.Record())
-	if Must(q.Idle()) || Must(event.Status()) == ur.EventComplete {
-		t.Error("a held queue is idle")
-	}
+	g.Expect(Must(q.Idle())).To(BeFalse(), "a held queue is idle")
+	g.Expect(Must(event.Status())).NotTo(Equal(ur.EventComplete), "a held queue is idle")
 	release()
 	Check(event.Wait(t.Context()))
 	Check(q.Finish(context.Background()))
@@ -119,6 +116,7 @@ func (m *machine) succeedAndFail(t *testing.T) {
 
 func TestAWaitCanBeCanceledAndDelaysNobody(t *testing.T) {
 	each(t, ends, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		m := start(t, standin.Config{Version: v})
 		held, free, nop := Must(m.NewQueue(m.devices[0])), Must(m.NewQueue(m.devices[0])), m.kernel("nop")
 		release := m.hold(t, held)
@@ -129,14 +127,12 @@ func TestAWaitCanBeCanceledAndDelaysNobody(t *testing.T) {
 			waiters.Go(func() { Check(wait(context.Background())) })
 			waiters.Go(func() { Check(wait(t.Context())) })
 			ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
-			WantError(t, wait(ctx), context.DeadlineExceeded)
+			g.Expect(wait(ctx)).To(MatchError(context.DeadlineExceeded))
 			cancel()
 		}
 		Check(free.Launch(nop, ur.Range(1), ur.Addr(0), ur.Val(float32(0)), ur.Val(int32(0))))
 		Check(free.Finish(t.Context()))
-		if Must(held.Idle()) {
-			t.Error("the launch ran only after the other queue's work")
-		}
+		g.Expect(Must(held.Idle())).To(BeFalse(), "the launch ran only after the other queue's work")
 		release()
 		waiters.Wait()
 	})

@@ -13,6 +13,8 @@ import (
 	"time"
 	"unsafe"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/kernels"
 	"github.com/urgo-project/urgo/internal/raw"
 	"github.com/urgo-project/urgo/internal/testing/standin"
@@ -116,7 +118,7 @@ func wantDeadline(t *testing.T, wait func(context.Context) error) {
 	defer cancel()
 	var err error
 	returns(t, "a wait with a deadline", func() { err = wait(ctx) })
-	WantError(t, err, context.DeadlineExceeded)
+	NewWithT(t).Expect(err).To(MatchError(context.DeadlineExceeded))
 }
 
 // inAdapter counts the goroutines that are in a function of the adapter.
@@ -148,6 +150,7 @@ func TestTenThousandWaitersShareThreadsAndQueries(t *testing.T) {
 		waiters = 1000
 	}
 	each(t, newest, func(t *testing.T, v standin.Version) {
+		g := NewWithT(t)
 		r := newRig(t, v)
 		q, threads := r.queue(), pprof.Lookup("threadcreate")
 		release := r.hold(q)
@@ -167,15 +170,10 @@ func TestTenThousandWaitersShareThreadsAndQueries(t *testing.T) {
 		// Two watches, and a nap of at least 25 µs after each sweep.
 		start, before := time.Now(), r.Calls(r.symbol("EventQuery"))
 		time.Sleep(100 * time.Millisecond)
-		if queries, most := r.Calls(r.symbol("EventQuery"))-before, 2*int(time.Since(start)/(25*time.Microsecond)); queries > most {
-			t.Errorf("%d queries, want at most %d", queries, most)
-		}
-		if events := r.Live().Events; events != 2 {
-			t.Errorf("%d events, want the test's and one marker", events)
-		}
-		if added := threads.Count() - threadsBefore; added > runtime.GOMAXPROCS(0)+waiters/20 {
-			t.Errorf("%d new threads", added)
-		}
+		g.Expect(r.Calls(r.symbol("EventQuery")) - before).To(BeNumerically("<=", 2*int(time.Since(start)/(25*time.Microsecond))))
+		g.Expect(r.Live().Events).To(BeEquivalentTo(2))
+		added := threads.Count() - threadsBefore
+		g.Expect(added).To(BeNumerically("<=", runtime.GOMAXPROCS(0)+waiters/20))
 		release()
 		group.Wait()
 		awaitRest(t)
@@ -183,19 +181,18 @@ func TestTenThousandWaitersShareThreadsAndQueries(t *testing.T) {
 }
 
 func TestAnEndedContextCostsOneQuery(t *testing.T) {
+	g := NewWithT(t)
 	r := newRig(t, standin.CUDA130)
 	q := r.queue()
 	r.hold(q)
 	event := r.record(q)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	WantError(t, q.Finish(ended), context.Canceled)
-	WantError(t, event.Wait(ended), context.Canceled)
+	g.Expect(q.Finish(ended)).To(MatchError(context.Canceled))
+	g.Expect(event.Wait(ended)).To(MatchError(context.Canceled))
 	Check(r.queue().Finish(ended))
 	awaitRest(t)
-	if got := [...]int{r.Calls("cuStreamQuery"), r.Calls("cuEventQuery"), r.Calls("cuEventCreate")}; got != [...]int{2, 1, 1} {
-		t.Errorf("stream queries, event queries and new events: %v", got)
-	}
+	g.Expect([...]int{r.Calls("cuStreamQuery"), r.Calls("cuEventQuery"), r.Calls("cuEventCreate")}).To(Equal([...]int{2, 1, 1}))
 }
 
 func TestFinishWaitsForEarlierCommandsOnly(t *testing.T) {
@@ -214,15 +211,14 @@ func TestFinishWaitsForEarlierCommandsOnly(t *testing.T) {
 		releases[0]()
 		Await(t, "the first Finish returns", finished[0].Load)
 		wantDeadline(t, q.Finish)
-		if finished[1].Load() {
-			t.Error("the second Finish returned with the first")
-		}
+		NewWithT(t).Expect(finished[1].Load()).To(BeFalse(), "the second Finish returned with the first")
 		releases[1]()
 		Await(t, "the second Finish returns", finished[1].Load)
 	})
 }
 
 func TestAFullStreamHoldsUpNoQueryAndNoDeadline(t *testing.T) {
+	g := NewWithT(t)
 	r := newRig(t, standin.CUDA130)
 	full, idle, others := r.queue(), r.queue(), make([]driver.LaunchQueue, 20)
 	for i := range others {
@@ -236,9 +232,9 @@ func TestAFullStreamHoldsUpNoQueryAndNoDeadline(t *testing.T) {
 	launched := r.overfill(full)
 
 	returns(t, "a query", func() {
-		if Must(full.Idle()) || Must(event.Done()) || !Must(idle.Idle()) {
-			t.Error("a query gave the wrong answer")
-		}
+		g.Expect(Must(full.Idle())).To(BeFalse(), "a query gave the wrong answer")
+		g.Expect(Must(event.Done())).To(BeFalse(), "a query gave the wrong answer")
+		g.Expect(Must(idle.Idle())).To(BeTrue(), "a query gave the wrong answer")
 		Check(idle.Finish(t.Context()))
 	})
 	wantDeadline(t, event.Wait)
@@ -246,15 +242,11 @@ func TestAFullStreamHoldsUpNoQueryAndNoDeadline(t *testing.T) {
 	for _, q := range others {
 		wantDeadline(t, q.Finish)
 	}
-	if blocked := inAdapter("(*device).takeMarkerEvent"); blocked > 4 {
-		t.Errorf("%d threads are blocked creating events", blocked)
-	}
+	g.Expect(inAdapter("(*device).takeMarkerEvent")).To(BeNumerically("<=", 4))
 	// No event can be created, and a queue finishes all the same.
 	time.AfterFunc(10*time.Millisecond, releaseOthers)
 	returns(t, "Finish", func() { Check(others[1].Finish(context.Background())) })
-	if launched.Load() {
-		t.Error("the stream was not full all along")
-	}
+	g.Expect(launched.Load()).To(BeFalse(), "the stream was not full all along")
 	release()
 	Await(t, "the launch returns", launched.Load)
 	Check(full.Finish(t.Context()))
@@ -270,9 +262,7 @@ func TestAWaitingFreeHoldsUpNoWait(t *testing.T) {
 	time.AfterFunc(20*time.Millisecond, releaseShort)
 	returns(t, "Finish", func() { Check(short.Finish(t.Context())) })
 	wantDeadline(t, long.Finish)
-	if freed.Load() {
-		t.Error("the free did not wait all along")
-	}
+	NewWithT(t).Expect(freed.Load()).To(BeFalse(), "the free did not wait all along")
 	release()
 	Await(t, "the free returns", freed.Load)
 	awaitRest(t)
@@ -300,9 +290,8 @@ func TestAnAdoptedStreamIsNotGivenBackDuringARecord(t *testing.T) {
 		released.Store(true)
 		release()
 	})
-	if Check(q.Close()); !released.Load() {
-		t.Error("Close returned during the record")
-	}
+	Check(q.Close())
+	NewWithT(t).Expect(released.Load()).To(BeTrue(), "Close returned during the record")
 	Await(t, "the free returns", freed.Load)
 }
 
@@ -350,9 +339,7 @@ func TestNothingIsTouchedAfterItsWait(t *testing.T) {
 					_ = q.Finish(ctx)
 					cancel()
 					Check(q.Finish(context.Background()))
-					if !Must(q.Idle()) {
-						t.Error("a finished queue is busy")
-					}
+					NewWithT(t).Expect(Must(q.Idle())).To(BeTrue(), "a finished queue is busy")
 					Check(owner.Close())
 				}
 			})
@@ -363,16 +350,15 @@ func TestNothingIsTouchedAfterItsWait(t *testing.T) {
 }
 
 func TestAFailedMarkerFailsItsWait(t *testing.T) {
+	g := NewWithT(t)
 	const unknown = 999
 	for _, symbol := range []string{"cuEventCreate", "cuEventRecord", "cuEventQuery"} {
 		r := newRig(t, standin.CUDA130)
 		q := r.queue()
 		r.hold(q)
 		r.Fail(symbol, 1, unknown)
-		WantError(t, q.Finish(t.Context()), driver.ErrUnknown, symbol)
+		g.Expect(q.Finish(t.Context())).To(FailWith(driver.ErrUnknown, symbol))
 		wantDeadline(t, q.Finish)
-		if events := r.Live().Events; events > 1 {
-			t.Errorf("%d events after %s failed", events, symbol)
-		}
+		g.Expect(r.Live().Events).To(BeNumerically("<=", 1), symbol)
 	}
 }

@@ -30,9 +30,7 @@ func TestImportRegistersNothing(t *testing.T) {
 		RunSpecs(t, "another suite")
 	})
 	r.mustPass(t)
-	if len(r.specs) != 1 {
-		t.Errorf("the suite has %d specs", len(r.specs))
-	}
+	NewWithT(t).Expect(r.specs).To(HaveLen(1))
 }
 
 // TestRegister puts two machines in one suite. A second process that served the wrong
@@ -51,23 +49,18 @@ func TestRegister(t *testing.T) {
 		RunSpecs(t, "another suite")
 	}, focus(twoProcesses))
 	r.mustPass(t)
-	if passed := r.specs.CountWithState(types.SpecStatePassed); passed != 2 {
-		t.Errorf("%d specs passed, not 2", passed)
-	}
+	NewWithT(t).Expect(r.specs.CountWithState(types.SpecStatePassed)).To(Equal(2))
 }
 
 // TestAnotherModule builds the example of the manual as a module of its own.
 func TestAnotherModule(t *testing.T) {
 	t.Parallel()
+	g := NewWithT(t)
 	root, err := filepath.Abs("../../..")
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	read := func(name string) string {
 		data, err := os.ReadFile(filepath.Join(root, name))
-		if err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(err).NotTo(HaveOccurred())
 		return string(data)
 	}
 	_, example, _ := strings.Cut(read("docs/conformance.md"), "```go\n")
@@ -80,15 +73,12 @@ func TestAnotherModule(t *testing.T) {
 		"go.sum":          read("go.sum"),
 		"adapter_test.go": example,
 	} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		g.Expect(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)).To(Succeed())
 	}
 	binary := filepath.Join(dir, "adapter.test.exe")
 	build := exec.Command("go", "test", "-C", dir, "-c", "-vet=off", "-ldflags=-s", "-o", binary)
 	build.Env = append(os.Environ(), "GOWORK=off")
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	output, err := build.CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), "%s", output)
 	runGinkgo(t, exec.Command(binary), focus(twoProcesses+"|Launches compute")).mustPass(t)
 }

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/conformance"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur"
@@ -74,21 +76,20 @@ func (s *errorSet) note(trace *ur.Trace) {
 }
 
 func (s *errorSet) check(t *testing.T, mustSee func(callError) bool) {
+	g := NewWithT(t)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	listed := listedErrors()
 	for e, err := range s.seen {
-		if !listed[e] && !ofAnyCall(err) {
-			t.Errorf("%v gives an error that its entry in spec/ does not list: %v", e.call, err)
+		if !listed[e] {
+			g.Expect(ofAnyCall(err)).To(BeTrue(), "%v gives an error that its entry in spec/ does not list: %v", e.call, err)
 		}
-		if why := neverSeen[e]; why != "" {
-			t.Errorf("%v gives %q, which the suite is said never to see: %s", e.call, e.result, why)
-		}
+		g.Expect(neverSeen[e]).To(BeEmpty(), "%v gives %q, which the suite is said never to see", e.call, e.result)
 	}
 	for e := range listed {
 		// A nil receiver has no runtime, and so no tracer. The generated specs try one for every call.
-		if s.seen[e] == nil && mustSee(e) && neverSeen[e] == "" && e.result != ur.ErrInvalidNullHandle {
-			t.Errorf("%v lists %q, but the suite never sees that; add a case to conformance/failures.go", e.call, e.result)
+		if mustSee(e) && neverSeen[e] == "" && e.result != ur.ErrInvalidNullHandle {
+			g.Expect(s.seen[e] != nil).To(BeTrue(), "%v lists %q, but the suite never sees that; add a case to conformance/failures.go", e.call, e.result)
 		}
 	}
 }

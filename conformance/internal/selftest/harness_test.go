@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/onsi/ginkgo/v2/types"
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/conformance"
@@ -51,9 +52,7 @@ func runGinkgo(t *testing.T, command *exec.Cmd, flags ...string) result {
 	r := result{passed: err == nil, output: string(output)}
 	if data, err := os.ReadFile(path); err == nil {
 		var reports []types.Report
-		if err := json.Unmarshal(data, &reports); err != nil {
-			t.Fatal(err)
-		}
+		NewWithT(t).Expect(json.Unmarshal(data, &reports)).To(Succeed())
 		r.specs = reports[0].SpecReports.WithLeafNodeType(types.NodeTypeIt)
 	}
 	return r
@@ -76,17 +75,17 @@ func labeled(filter string) string { return "-ginkgo.label-filter=" + filter }
 // mustPass checks that the run passed, and not for lack of specs.
 func (r result) mustPass(t *testing.T) {
 	t.Helper()
-	if !r.passed || r.specs.CountWithState(types.SpecStatePassed) == 0 {
-		t.Fatalf("the suite did not pass:\n%s", r.output)
-	}
+	g := NewWithT(t)
+	g.Expect(r.passed).To(BeTrue(), r.output)
+	g.Expect(r.specs.CountWithState(types.SpecStatePassed)).NotTo(BeZero(), r.output)
 }
 
 // mustFail checks that the run failed and says why.
 func (r result) mustFail(t *testing.T, cause string) {
 	t.Helper()
-	if r.passed || !strings.Contains(r.output, cause) {
-		t.Fatalf("the suite did not fail with %q:\n%s", cause, r.output)
-	}
+	g := NewWithT(t)
+	g.Expect(r.passed).To(BeFalse())
+	g.Expect(r.output).To(ContainSubstring(cause))
 }
 
 func hasLabel(spec types.SpecReport, label string) bool { return slices.Contains(spec.Labels(), label) }

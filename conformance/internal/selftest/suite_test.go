@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/onsi/ginkgo/v2/types"
+	. "github.com/onsi/gomega"
 	"go.uber.org/goleak"
 
 	"github.com/urgo-project/urgo/adapters/null"
@@ -47,9 +48,7 @@ func TestDefaultTopology(t *testing.T) {
 				count++
 			}
 		}
-		if count == 0 {
-			t.Errorf("no spec has the label %s", label)
-		}
+		NewWithT(t).Expect(count).NotTo(BeZero(), "no spec has the label %s", label)
 	}
 }
 
@@ -65,8 +64,9 @@ func (s *callSet) note(trace *ur.Trace) {
 func (s *callSet) check(t *testing.T) {
 	for _, call := range ur.CallValues() {
 		// Only CUDA has native calls, and never under a trace. The C library's tests make them.
-		if _, made := s.Load(call); !made && call != ur.CallQueueNativeCalls {
-			t.Errorf("the suite never makes a successful call of %v", call)
+		_, made := s.Load(call)
+		if call != ur.CallQueueNativeCalls {
+			NewWithT(t).Expect(made).To(BeTrue(), "the suite never makes a successful call of %v", call)
 		}
 	}
 }
@@ -77,9 +77,7 @@ func TestOneDevice(t *testing.T) {
 	r.mustPass(t)
 	for _, spec := range r.specs {
 		skipped := spec.State == types.SpecStateSkipped && strings.Contains(spec.Failure.Message, "needs two devices")
-		if skipped != hasLabel(spec, "multi-gpu") {
-			t.Errorf("%q with labels %v is %v: %s", spec.FullText(), spec.Labels(), spec.State, spec.Failure.Message)
-		}
+		NewWithT(t).Expect(skipped).To(Equal(hasLabel(spec, "multi-gpu")), "%q is %v: %s", spec.FullText(), spec.State, spec.Failure.Message)
 	}
 }
 
@@ -89,9 +87,7 @@ func TestNoCapabilities(t *testing.T) {
 	r.mustPass(t)
 	reason := regexp.MustCompile(`^null:\d lacks [a-z0-9-]+: .`)
 	for _, spec := range r.specs.WithState(types.SpecStateSkipped) {
-		if !reason.MatchString(spec.Failure.Message) {
-			t.Errorf("%q is skipped for no capability: %s", spec.FullText(), spec.Failure.Message)
-		}
+		NewWithT(t).Expect(spec.Failure.Message).To(MatchRegexp(reason.String()), "why %q is skipped", spec.FullText())
 	}
 }
 
@@ -116,15 +112,16 @@ func TestBrokenLinks(t *testing.T) {
 	for _, fault := range []null.Fault{null.Corrupt, null.Drop} {
 		t.Run(fault.String(), func(t *testing.T) {
 			t.Parallel()
+			g := NewWithT(t)
 			r := runSuite(t, onNull(null.Devices(2), null.LinkFault(1, 0, fault)), labeled("p2p"))
 			r.mustFail(t, "null:1 on the memory of null:0")
 			mustBreak := regexp.MustCompile(`^Peer (copies on the direct route|kernels (read|write|count))`)
 			for _, spec := range r.specs {
-				if mustBreak.MatchString(spec.FullText()) && spec.State != types.SpecStateFailed {
-					t.Errorf("%q is %v", spec.FullText(), spec.State)
+				if mustBreak.MatchString(spec.FullText()) {
+					g.Expect(spec.State).To(Equal(types.SpecStateFailed), spec.FullText())
 				}
-				if strings.Contains(spec.FullText(), "on the staged route") && spec.State != types.SpecStatePassed {
-					t.Errorf("%q uses no link, but is %v", spec.FullText(), spec.State)
+				if strings.Contains(spec.FullText(), "on the staged route") {
+					g.Expect(spec.State).To(Equal(types.SpecStatePassed), "%q uses no link", spec.FullText())
 				}
 			}
 		})
@@ -146,9 +143,7 @@ func TestFailureReleasesKernel(t *testing.T) {
 	config.Patience = 2 * time.Minute
 	r := runSuite(t, config, focus("Queues become idle"))
 	r.mustFail(t, "whether a queue with a spinning kernel is idle")
-	if took := r.specs.WithState(types.SpecStateFailed)[0].RunTime; took >= config.Patience {
-		t.Errorf("the spec took %v", took)
-	}
+	NewWithT(t).Expect(r.specs.WithState(types.SpecStateFailed)[0].RunTime).To(BeNumerically("<", config.Patience))
 }
 
 func TestKnownFailures(t *testing.T) {
@@ -162,9 +157,7 @@ func TestKnownFailures(t *testing.T) {
 	t.Run("that fail are skipped", func(t *testing.T) {
 		r := runSuite(t, listing(spec, null.LinkFault(0, 1, null.Corrupt)), focus(spec+"|Queues start idle"), "-ginkgo.v")
 		r.mustPass(t)
-		if !strings.Contains(r.output, "known failure: the cable is loose") {
-			t.Errorf("the reason is missing:\n%s", r.output)
-		}
+		NewWithT(t).Expect(r.output).To(ContainSubstring("known failure: the cable is loose"))
 	})
 	t.Run("that pass fail the run", func(t *testing.T) {
 		runSuite(t, listing(spec), focus(spec)).mustFail(t, "passes, but is listed as a known failure: the cable is loose")

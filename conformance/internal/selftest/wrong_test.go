@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/onsi/ginkgo/v2/types"
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/testing/record"
@@ -127,11 +128,11 @@ func TestWrongAdapters(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
+			g := NewWithT(t)
 			r := runSuite(t, c.flaw.config(), focus(c.focus), "-ginkgo.fail-fast")
 			failed := r.specs.WithState(types.SpecStateFailed)
-			if r.passed || len(failed) == 0 {
-				t.Fatalf("no spec fails:\n%s", r.output)
-			}
+			g.Expect(r.passed).To(BeFalse(), "no spec fails:\n%s", r.output)
+			g.Expect(failed).NotTo(BeEmpty(), r.output)
 			t.Logf("caught by %q: %.300s", failed[0].FullText(), failed[0].Failure.Message)
 		})
 	}
@@ -149,8 +150,8 @@ func TestEveryAddedOperationHasAWrongAdapter(t *testing.T) {
 	}
 	for _, op := range record.Added(t, "op", driver.OpValues()) {
 		_, method, _ := strings.Cut(op.String(), ".")
-		if unseen[op] == "" && !regexp.MustCompile(`(?m)^func \([^)]+\) `+method+`\(`).Match(source) {
-			t.Errorf("no wrong adapter overrides %v", op)
+		if unseen[op] == "" {
+			NewWithT(t).Expect(regexp.MustCompile(`(?m)^func \([^)]+\) `+method+`\(`).Match(source)).To(BeTrue(), "no wrong adapter overrides %v", op)
 		}
 	}
 }

@@ -14,6 +14,9 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"golang.org/x/tools/go/packages"
 )
 
@@ -34,9 +37,7 @@ func pages(t *testing.T) map[string]string {
 func read(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return string(data)
 }
 
@@ -67,6 +68,7 @@ type importerFunc func(path string) (*types.Package, error)
 func (f importerFunc) Import(path string) (*types.Package, error) { return f(path) }
 
 func TestCodeInDocsCompiles(t *testing.T) {
+	g := NewWithT(t)
 	loaded := map[string]*types.Package{}
 	for _, p := range project(t) {
 		for imported := range packages.Postorder([]*packages.Package{p}) {
@@ -89,14 +91,10 @@ func TestCodeInDocsCompiles(t *testing.T) {
 		}
 		for _, block := range goBlock.FindAllStringSubmatch(text, -1) {
 			blocks++
-			if err := typeCheck(block[1], importer); err != nil {
-				t.Errorf("%s: %v in\n%s", path, err, block[1])
-			}
+			g.Expect(typeCheck(block[1], importer)).To(Succeed(), "%s:\n%s", path, block[1])
 		}
 	}
-	if blocks == 0 {
-		t.Error("no code was found")
-	}
+	g.Expect(blocks).NotTo(BeZero(), "no code was found")
 }
 
 // typeCheck takes a file, or a fragment that may declare a name twice or not use it.
@@ -126,10 +124,9 @@ func TestLinksInDocsLeadSomewhere(t *testing.T) {
 			if m[1] != "" {
 				target = filepath.Join(filepath.Dir(path), m[1])
 			}
-			if _, err := os.Stat(target); err != nil {
-				t.Errorf("%s: %v", path, err)
-			} else if m[2] != "" && !slices.Contains(anchors(read(t, target)), m[2]) {
-				t.Errorf("%s: %s has no heading %q", path, target, m[2])
+			NewWithT(t).Expect(ErrOf(os.Stat(target))).To(Succeed(), "a link in %s", path)
+			if m[2] != "" {
+				NewWithT(t).Expect(anchors(read(t, target))).To(ContainElement(m[2]), "a link from %s to %s", path, target)
 			}
 		}
 	}

@@ -4,10 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
 	"golang.org/x/tools/go/packages"
 )
 
 func TestImportsRunOneWay(t *testing.T) {
+	g := NewWithT(t)
 	const ginkgo, cobra = "github.com/onsi", "github.com/spf13"
 	rules := []struct {
 		folder        string
@@ -35,13 +37,11 @@ func TestImportsRunOneWay(t *testing.T) {
 			for imported := range packages.Postorder([]*packages.Package{p}) {
 				path := strings.TrimPrefix(imported.PkgPath, module)
 				standard := path == imported.PkgPath && within(path, "internal")
-				if imported != p && !standard && within(path, rule.never...) && !within(path, rule.except...) {
-					t.Errorf("%s depends on %s", folder, path)
+				if imported != p && !standard && !within(path, rule.except...) {
+					g.Expect(within(path, rule.never...)).To(BeFalse(), "%s depends on %s", folder, path)
 				}
 			}
 		}
-		if !applied {
-			t.Errorf("there is no package in %s", rule.folder)
-		}
+		g.Expect(applied).To(BeTrue(), "there is no package in %s", rule.folder)
 	}
 }

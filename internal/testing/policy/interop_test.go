@@ -8,35 +8,34 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 // shell runs a script in an empty folder, with $ROOT set to the checkout.
 func shell(t *testing.T, script string) string {
 	t.Helper()
+	g := NewWithT(t)
 	checkout, err := filepath.Abs(root)
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 	var stderr strings.Builder
 	cmd := exec.Command("sh", "-ec", script)
 	cmd.Dir, cmd.Env, cmd.Stderr = t.TempDir(), append(os.Environ(), "ROOT="+checkout), &stderr
 	output, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%v\n%s%s", err, output, &stderr)
-	}
+	g.Expect(err).NotTo(HaveOccurred(), "%s, %+v", output, &stderr)
 	return string(output)
 }
 
 func TestInteropArchiveRunsElsewhere(t *testing.T) {
+	g := NewWithT(t)
 	output := shell(t, `
 		make -C "$ROOT" dist >&2
 		cp "$ROOT"/build/SHA256SUMS "$ROOT"/build/urgo_*.tar.gz .
 		sha256sum -c SHA256SUMS
 		tar xzf urgo_*_"$(go env GOARCH)".tar.gz
 		urgo_*/urgo p2p --adapter null`)
-	if strings.Count(output, ": OK") != 2 || !strings.Contains(output, "moved the right bytes") {
-		t.Error(output)
-	}
+	g.Expect(strings.Count(output, ": OK")).To(Equal(2))
+	g.Expect(output).To(ContainSubstring("moved the right bytes"))
 }
 
 // This follows docs/runtime.md, with the committed state of the checkout as the git URL.
@@ -56,7 +55,5 @@ func TestInteropImportFromGit(t *testing.T) {
 		END
 		go get github.com/urgo-project/urgo@main
 		CGO_ENABLED=0 go run -mod=mod .`)
-	if output != "[null:0 null:1] <nil>\n" {
-		t.Error(output)
-	}
+	NewWithT(t).Expect(output).To(Equal("[null:0 null:1] <nil>\n"))
 }

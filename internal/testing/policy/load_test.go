@@ -5,6 +5,7 @@ import (
 	"sync"
 	"testing"
 
+	. "github.com/onsi/gomega"
 	"golang.org/x/tools/go/packages"
 )
 
@@ -21,10 +22,10 @@ var load = sync.OnceValues(func() ([]*packages.Package, error) {
 // project returns the module's packages by their folders.
 func project(t *testing.T) map[string]*packages.Package {
 	t.Helper()
+	g := NewWithT(t)
 	list, err := load()
-	if err != nil || packages.PrintErrors(list) > 0 {
-		t.Fatal("the packages do not load: ", err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(packages.PrintErrors(list)).To(BeZero())
 	byFolder := map[string]*packages.Package{}
 	for _, p := range list {
 		byFolder[strings.TrimPrefix(p.PkgPath, module)] = p

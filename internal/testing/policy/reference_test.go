@@ -4,15 +4,15 @@ import (
 	"go/types"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 )
 
 // The generator reads the package's text. This asks the type checker instead.
 func TestTheReferenceHasEveryCall(t *testing.T) {
 	reference, scope := read(t, root+"/docs/api_gen.md"), project(t)["ur"].Types.Scope()
 	want := func(name string) {
-		if !strings.Contains(reference, "\n### "+name+"\n") {
-			t.Errorf("docs/api_gen.md lacks %s; run \"go generate ./...\"", name)
-		}
+		NewWithT(t).Expect(strings.Contains(reference, "\n### "+name+"\n")).To(BeTrue(), "docs/api_gen.md lacks %s; run \"go generate ./...\"", name)
 	}
 	for _, name := range scope.Names() {
 		object := scope.Lookup(name)

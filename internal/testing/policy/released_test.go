@@ -4,9 +4,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/testing/record"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -27,17 +28,15 @@ func TestTheFirstReleasesFilesAreUntouched(t *testing.T) {
 		"tools/gen/testdata/spec-1.zip":                         "4d32b9d24e102c4e",
 	} {
 		sum := sha256.Sum256([]byte(readAsCommitted(path)))
-		if got := fmt.Sprintf("%x", sum[:8]); got != want {
-			t.Errorf("%s is no longer as it was released: its checksum is %s", path, got)
-		}
+		NewWithT(t).Expect(fmt.Sprintf("%x", sum[:8])).To(Equal(want), "%s is no longer as it was released", path)
 	}
 }
 
 func TestTheFirstReleasesNumbersAreKept(t *testing.T) {
 	locked := strings.Split(readAsCommitted("spec/ids.lock"), "\n")
 	for _, line := range record.Released(t, "ids.lock") {
-		if !strings.HasPrefix(line, "#") && !slices.Contains(locked, line) {
-			t.Errorf("spec/ids.lock has lost %q", line)
+		if !strings.HasPrefix(line, "#") {
+			NewWithT(t).Expect(locked).To(ContainElement(line), "spec/ids.lock has lost %q", line)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"sync"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/testing/record"
 	"github.com/urgo-project/urgo/ur"
 )
@@ -21,8 +23,7 @@ func (s *callSet) note(trace *ur.Trace) {
 func (s *callSet) expectAdded(t *testing.T) {
 	t.Helper()
 	for _, call := range record.Added(t, "call", ur.CallValues()) {
-		if _, made := s.Load(call); !made {
-			t.Errorf("%v never succeeds in this test; add a step that makes it", call)
-		}
+		_, made := s.Load(call)
+		NewWithT(t).Expect(made).To(BeTrue(), "%v never succeeds in this test; add a step that makes it", call)
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
 	"github.com/urgo-project/urgo/ur"
@@ -35,20 +37,18 @@ type race struct {
 
 func TestCloseRacesWithUse(t *testing.T) {
 	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
+		g := NewWithT(t)
 		machine := kind.New(t, 2)
 		before := machine.Census()
 		var rounds, refused int64
 		for seed := range *races {
 			r := &race{T: t, rt: Must(ur.Open(machine.Adapter))}
 			testbed.Promptly(t, "the race", func() { r.run(seed) })
-			if err := machine.Settle(before); err != nil {
-				t.Fatalf("seed %d: %v", seed, err)
-			}
+			g.Expect(machine.Settle(before)).To(Succeed(), "seed %v", seed)
 			rounds, refused = rounds+r.rounds.Load(), refused+r.refused.Load()
 		}
-		if t.Logf("%d rounds were verified and %d met something closed", rounds, refused); refused == 0 {
-			t.Error("no Close raced with a use")
-		}
+		t.Logf("%d rounds were verified and %d met something closed", rounds, refused)
+		g.Expect(refused).NotTo(BeZero(), "no Close raced with a use")
 	})
 }
 

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/adapters/null"
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -160,12 +162,8 @@ func TestTableBadArgumentsAreErrors(t *testing.T) {
 		{"package-variable", func(s *site) error { return ErrOf(s.c.RegisterHost(packageVariable[:])) }},
 	}, func(s *site, call func(*site) error) {
 		defer func() {
-			if cause := recover(); cause != nil {
-				s.tb.Error("panic:", cause)
-			}
+			NewWithT(s.tb).Expect(recover()).To(BeNil())
 		}()
-		if call(s) == nil {
-			s.tb.Error("the call succeeds")
-		}
+		NewWithT(s.tb).Expect(call(s)).To(HaveOccurred(), "the call succeeds")
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
 	. "github.com/urgo-project/urgo/internal/testing/terse"
@@ -123,18 +124,16 @@ func (m *model) enableAll(t *rapid.T) {
 
 // ask makes calls that must change nothing. Later steps find out if they have.
 func (m *model) ask(t *rapid.T) {
+	g := NewWithT(t)
 	b, d := m.drawBuffer(t), m.rt.Devices()[drawDevice(t)]
-	if names := Must(m.program.Kernels()); !slices.Contains(names, "copy_words") {
-		t.Fatalf("the kernels are %q", names)
-	}
-	if occupancy := Must(m.kernel.Occupancy(d, 1, 0)); occupancy.Groups < 1 {
-		t.Fatalf("the occupancy is %+v", occupancy)
-	}
+	g.Expect(Must(m.program.Kernels())).To(ContainElement("copy_words"))
+	occupancy := Must(m.kernel.Occupancy(d, 1, 0))
+	g.Expect(occupancy.Groups).To(BeNumerically(">=", 1), "the occupancy is %+v", occupancy)
 	unit := Must(d.Granularity()).Minimum
 	hint := b.memory.Addr() - b.memory.Addr()%uintptr(unit)
 	reserved := Must(m.c.ReserveAt(hint, unit))
-	if reserved.Addr() == hint && !b.unusable {
-		t.Fatalf("a reservation lies over %v", b.memory)
+	if reserved.Addr() == hint {
+		g.Expect(b.unusable).To(BeTrue(), "a reservation lies over %v", b.memory)
 	}
 	expect(t, reserved.Free(), nil)
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
 	"github.com/urgo-project/urgo/adapters/null"
@@ -123,9 +124,7 @@ func TestAgainstTheModel(t *testing.T) {
 // expect holds err to the result that the model gives, and reports whether that is success.
 func expect(t *rapid.T, err, want error) bool {
 	t.Helper()
-	if !errors.Is(err, want) {
-		t.Fatalf("got %v, want %v", err, want)
-	}
+	NewWithT(t).Expect(errors.Is(err, want)).To(BeTrue(), "got %v, want %v", err, want)
 	return want == nil
 }
 
@@ -290,8 +289,8 @@ func (m *model) copy(t *rapid.T) {
 func (m *model) copyViews(t *rapid.T, dst, src view) {
 	device := drawDevice(t)
 	direct := m.reaches(device, dst.of) && m.reaches(device, src.of)
-	if route, err := m.queues[device].Route(dst.memory(), src.memory()); expect(t, err, refusal(dst, src)) && (route == ur.RouteDirect) != direct {
-		t.Fatalf("the route is %v", route)
+	if route, err := m.queues[device].Route(dst.memory(), src.memory()); expect(t, err, refusal(dst, src)) {
+		NewWithT(t).Expect(route == ur.RouteDirect).To(Equal(direct), "the route is %v", route)
 	}
 	route := rapid.SampledFrom([]ur.Route{0, ur.RouteDirect, ur.RouteStaged}).Draw(t, "route")
 	err := m.chained(device, func(q *ur.Queue) error {
@@ -412,7 +411,5 @@ func (m *model) checkLeaks(t *rapid.T) {
 	for _, row := range m.enabled {
 		want += len(slices.DeleteFunc(row[:], func(enabled bool) bool { return !enabled }))
 	}
-	if open := m.rt.Leaks(); len(open) != want {
-		t.Fatalf("%d objects should be open, not %v", want, open)
-	}
+	NewWithT(t).Expect(m.rt.Leaks()).To(HaveLen(want))
 }

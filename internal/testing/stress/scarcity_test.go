@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/kernels"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
@@ -67,10 +69,9 @@ func TestTableAllocationGivesUpWithoutProgress(t *testing.T) {
 			return nil
 		})
 		took, pending := time.Since(start), s.stats().Pending
-		WantError(s.tb, err, ur.ErrOutOfDeviceMemory, "pending", strconv.Itoa(pending))
-		if pending < size || took < timeout {
-			s.tb.Errorf("gave up after %v, with %d of %d bytes pending", took, pending, size)
-		}
+		NewWithT(s.tb).Expect(err).To(FailWith(ur.ErrOutOfDeviceMemory, "pending", strconv.Itoa(pending)))
+		NewWithT(s.tb).Expect(pending).To(BeNumerically(">=", size))
+		NewWithT(s.tb).Expect(took).To(BeNumerically(">=", timeout))
 		g.open()
 		s.ok("the allocation after the kernel", ErrOf(s.c.AllocDevice(s.d, size)))
 	})
@@ -85,7 +86,7 @@ func TestTableHopelessAllocationDoesNotWait(t *testing.T) {
 		g := s.hold(s.q)
 		Check(m.Free())
 		g.during("the allocation", func() error {
-			WantError(s.tb, ErrOf(s.c.AllocDevice(s.d, large)), ur.ErrOutOfDeviceMemory)
+			NewWithT(s.tb).Expect(ErrOf(s.c.AllocDevice(s.d, large))).To(MatchError(ur.ErrOutOfDeviceMemory))
 			return nil
 		})
 	})
@@ -220,8 +221,9 @@ func TestTableFullPoolMakesRoom(t *testing.T) {
 		s.ok("with the device in the pool", meet())
 		s.ok("the work", s.q.Finish(s.ctx))
 		// A simulated driver refuses only once, so a second try alone would get this far.
-		if held := s.stats().Held; !s.Real() && held > half {
-			s.tb.Errorf("the pool still holds %d bytes", held)
+		held := s.stats().Held
+		if !s.Real() {
+			NewWithT(s.tb).Expect(held).To(BeNumerically("<=", half), "the pool still holds %d bytes", held)
 		}
 	})
 }
@@ -233,7 +235,7 @@ func TestTableSharedLimitIsForTheProcess(t *testing.T) {
 		second, third := first.another(ur.Config{}), first.another(ur.Config{})
 		m := Must(first.c.AllocShared(first.d, size))
 		for _, s := range []*site{second, third} {
-			WantError(t, ErrOf(s.c.AllocShared(s.d, size)), ur.ErrOutOfDeviceMemory)
+			NewWithT(t).Expect(ErrOf(s.c.AllocShared(s.d, size))).To(MatchError(ur.ErrOutOfDeviceMemory))
 		}
 		Check(m.Free())
 		second.ok("after the first has freed", ErrOf(second.c.AllocShared(second.d, size)))

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
 	"github.com/urgo-project/urgo/ur"
@@ -146,9 +148,7 @@ func serve(s *site, h habit, l load, workers int) {
 	var all sync.WaitGroup
 	start := func(work func() error) {
 		all.Go(func() {
-			if err := work(); err != nil {
-				s.tb.Error(err)
-			}
+			NewWithT(s.tb).Expect(work()).To(Succeed())
 		})
 	}
 	Check(g.launch(s.q, l.kernel))
@@ -179,12 +179,13 @@ func serve(s *site, h habit, l load, workers int) {
 	if s.tb.Failed() {
 		return
 	}
-	if served < l.requests || l.steady && slices.Contains(rates, 0) {
-		s.tb.Error("the server stalled")
+	NewWithT(s.tb).Expect(served).To(BeNumerically(">=", l.requests), "the server stalled")
+	if l.steady {
+		NewWithT(s.tb).Expect(slices.Contains(rates, 0)).To(BeFalse(), "the server stalled")
 	}
-	if got := s.stats().PeakAllocated; got < v.live.highest() || got > workers*v.largest+mebibyte {
-		s.tb.Errorf("PeakAllocated is %d, and the workers counted %d", got, v.live.highest())
-	}
+	got := s.stats().PeakAllocated
+	NewWithT(s.tb).Expect(got).To(BeNumerically(">=", v.live.highest()))
+	NewWithT(s.tb).Expect(got).To(BeNumerically("<=", workers*v.largest+mebibyte))
 	if s.Real() && h.shared {
 		return // the driver keeps some pages of freed shared memory for its next use
 	}

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/kernels"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
@@ -92,8 +94,9 @@ func newSite(tb testing.TB, kind testbed.Kind, memory int) *site {
 func (s *site) another(config ur.Config) *site {
 	rt := Must(config.Open(s.Adapter))
 	s.tb.Cleanup(func() {
-		if err := rt.Close(); err != nil && !errors.Is(err, ur.ErrInvalidRuntime) {
-			s.tb.Error(err)
+		err := rt.Close()
+		if err != nil {
+			NewWithT(s.tb).Expect(err).To(MatchError(ur.ErrInvalidRuntime))
 		}
 	})
 	return (&site{Machine: s.Machine, tb: s.tb, ctx: s.tb.Context(), rt: rt, d: rt.Devices()[0]}).beside()
@@ -125,9 +128,7 @@ func (s *site) touch(q *ur.Queue, m ur.Memory) error {
 // ok ends the test if a step that it is about has failed.
 func (s *site) ok(what string, err error) {
 	s.tb.Helper()
-	if err != nil {
-		s.tb.Fatalf("%s: %v", what, err)
-	}
+	NewWithT(s.tb).Expect(err).NotTo(HaveOccurred(), what)
 }
 
 // atMost fails the test if a number of bytes is over its limit, and logs it otherwise.
@@ -225,8 +226,6 @@ func (g *gate) open() {
 func (g *gate) during(what string, call func() error) {
 	g.s.tb.Helper()
 	err := call()
-	if atomic.LoadUint32(&g.flags[flagOutcome]) != 0 {
-		g.s.tb.Fatalf("%s waited for the kernel", what)
-	}
+	NewWithT(g.s.tb).Expect(atomic.LoadUint32(&g.flags[flagOutcome])).To(BeZero(), "%s waited for the kernel", what)
 	g.s.ok(what, err)
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
 	"github.com/urgo-project/urgo/ur"
@@ -95,14 +97,11 @@ func soak(t *testing.T, adapter driver.Adapter) {
 		if t.Logf("%3d %%: %v", 100*stage/soakStages, now); stage == 1 {
 			first = now
 		}
-		switch {
-		case now.live != empty.live || len(rt.Leaks()) != open:
-			t.Errorf("%d bytes and %d objects are left of the rounds", now.live-empty.live, len(rt.Leaks())-open)
-		case now.held > now.peak+now.peak/4+now.pools*64*mebibyte:
-			t.Errorf("the pools hold too much for a peak of %d bytes", now.peak)
-		case now.heap > first.heap+2*mebibyte:
-			t.Error("Go's heap grows")
-		}
+		g := NewWithT(t)
+		g.Expect(now.live).To(Equal(empty.live), "the bytes that are left of the rounds")
+		g.Expect(rt.Leaks()).To(HaveLen(open))
+		g.Expect(now.held).To(BeNumerically("<=", now.peak+now.peak/4+now.pools*64*mebibyte), "the pools hold too much for a peak of %d bytes", now.peak)
+		g.Expect(now.heap).To(BeNumerically("<=", first.heap+2*mebibyte), "Go's heap grows")
 	}
 	var operations, verified int
 	for _, w := range workers {
@@ -118,9 +117,7 @@ func work(t *testing.T, s *shop, workers []*worker, operations int) {
 	for _, w := range workers {
 		all.Go(func() {
 			for w.operations*len(workers) < operations && !t.Failed() {
-				if err := w.round(t.Context(), s); err != nil {
-					t.Error(err)
-				}
+				NewWithT(t).Expect(w.round(t.Context(), s)).To(Succeed())
 			}
 		})
 	}

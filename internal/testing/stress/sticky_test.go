@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/kernels"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
@@ -57,6 +59,7 @@ func (v *victim) accessIllegally() error { return v.q.Launch(v.count, ur.Range(1
 // suffer checks that every call on the stopped device fails with result, that the
 // other devices go on, and that Close returns.
 func (v *victim) suffer(t *testing.T, rt *ur.Runtime, result error) {
+	g := NewWithT(t)
 	ctx, d, data := t.Context(), v.q.Device(), make([]byte, v.x.Size())
 	for _, err := range []error{
 		v.q.Finish(ctx),
@@ -79,20 +82,19 @@ func (v *victim) suffer(t *testing.T, rt *ur.Runtime, result error) {
 		ErrOf(v.c.LoadProgramOn(d, kernels.Images()...)),
 	} {
 		t.Log(err)
-		if e, ok := errors.AsType[*ur.Error](err); !ok || !errors.Is(e, result) || e.Device != d.String() {
-			t.Errorf("the call above should fail with %q on %v", result, d)
-		}
+		e, ok := errors.AsType[*ur.Error](err)
+		g.Expect(ok).To(BeTrue(), "the call above should fail with %q", result)
+		g.Expect(err).To(MatchError(result))
+		g.Expect(e.Device).To(Equal(d.String()))
 	}
 	for _, other := range v.c.Devices()[1:] {
-		if err := roundTrip(ctx, Must(v.c.NewQueue(other))); err != nil {
-			t.Errorf("%v does not go on: %v", other, err)
-		}
+		g.Expect(roundTrip(ctx, Must(v.c.NewQueue(other)))).To(Succeed(), "%+v", other)
 	}
 	var err error
 	testbed.Promptly(t, "Close", func() { err = rt.Close() })
 	t.Log("Close returns", err)
-	if err != nil && !errors.Is(err, result) {
-		t.Errorf("Close should fail with %q, if at all", result)
+	if err != nil {
+		g.Expect(errors.Is(err, result)).To(BeTrue(), "Close should fail with %q, if at all", result)
 	}
 }
 
@@ -126,6 +128,7 @@ const inChild = "URGO_TEST_ILLEGAL_ACCESS"
 
 // A real fault lasts as long as its process, so a child makes it.
 func TestIllegalAccess(t *testing.T) {
+	g := NewWithT(t)
 	if os.Getenv(inChild) != "" {
 		rt := Must(ur.Open(chosenAdapter()))
 		fmt.Printf("on %v, %s\n", rt.Devices()[0], rt.Devices()[0].Info().Name)
@@ -140,14 +143,10 @@ func TestIllegalAccess(t *testing.T) {
 	child.Env = append(os.Environ(), inChild+"=1")
 	output, err := child.CombinedOutput()
 	t.Logf("the child says:\n%s", output)
-	if err != nil {
-		t.Fatal(err)
-	}
+	g.Expect(err).NotTo(HaveOccurred())
 
 	// The fault ends with the child.
 	rt := Must(ur.Open(chosenAdapter()))
 	d := rt.Devices()[0]
-	if err := errors.Join(roundTrip(t.Context(), Must(Must(rt.NewContext(d)).NewQueue(d))), rt.Close()); err != nil {
-		t.Error(err)
-	}
+	g.Expect(errors.Join(roundTrip(t.Context(), Must(Must(rt.NewContext(d)).NewQueue(d))), rt.Close())).To(Succeed())
 }

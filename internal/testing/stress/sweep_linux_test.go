@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
 	"github.com/urgo-project/urgo/internal/testing/standin"
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
@@ -111,8 +113,8 @@ func TestTheWorkloadReachesEveryDriverCall(t *testing.T) {
 	s.rehearse()
 	for _, op := range driver.OpValues() {
 		// Nothing can divide a simulated device, and it has no C functions.
-		if s.Simulator.Calls(op) == 0 && op != driver.OpDivisibleDeviceDivide && op != driver.OpNativeCallQueueNativeCalls {
-			t.Errorf("the workload never calls %v", op)
+		if op != driver.OpDivisibleDeviceDivide && op != driver.OpNativeCallQueueNativeCalls {
+			NewWithT(t).Expect(s.Simulator.Calls(op)).NotTo(BeZero(), "the workload never calls %v", op)
 		}
 	}
 }
@@ -221,9 +223,7 @@ func TestEachCallOfAStandInFails(t *testing.T) {
 			for try := 1; try < tries && len(unheard) > dispensable(symbol); try++ {
 				unheard = slices.DeleteFunc(unheard, isHeard)
 			}
-			if len(unheard) > dispensable(symbol) {
-				t.Errorf("nobody hears if calls %v of %s fail", unheard, symbol)
-			}
+			NewWithT(t).Expect(len(unheard)).To(BeNumerically("<=", dispensable(symbol)), "nobody hears if calls %v of %s fail", unheard, symbol)
 		}
 	}, testbed.CUDA, testbed.HIP)
 }
@@ -293,6 +293,7 @@ func exportsOf(lib *standin.Library) (names []string) {
 // The adapter loads a library once, so each of these failures takes a new one.
 func TestEachCallOfLoadingFails(t *testing.T) {
 	testbed.Each(t, func(t *testing.T, kind testbed.Kind) {
+		g := NewWithT(t)
 		for nth, reached := 1, true; reached; nth++ {
 			m := kind.New(t, 1)
 			before := m.Census()
@@ -303,16 +304,13 @@ func TestEachCallOfLoadingFails(t *testing.T) {
 			if err == nil {
 				// What the driver did not answer costs a capability at most.
 				c := Must(rt.NewContext(rt.Devices()...))
-				if err := roundTrip(t.Context(), Must(c.NewQueue(rt.Devices()[0]))); err != nil {
-					t.Errorf("with call %d failing: %v", nth, err)
-				}
+				g.Expect(roundTrip(t.Context(), Must(c.NewQueue(rt.Devices()[0])))).To(Succeed(), "with call %d failing", nth)
 				Check(rt.Close())
-			} else if _, ok := errors.AsType[*ur.OpenError](err); !ok || !reached {
-				t.Errorf("with call %d failing: %v", nth, err)
+			} else {
+				_, ok := errors.AsType[*ur.OpenError](err)
+				g.Expect(ok && reached).To(BeTrue(), "with call %d failing: %v", nth, err)
 			}
-			if err := m.Settle(before); err != nil {
-				t.Fatalf("with call %d failing: %v", nth, err)
-			}
+			g.Expect(m.Settle(before)).To(Succeed(), "with call %d failing", nth)
 		}
 	}, testbed.CUDA, testbed.HIP)
 }

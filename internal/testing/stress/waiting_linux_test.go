@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
 	"github.com/urgo-project/urgo/ur"
@@ -145,9 +147,7 @@ func TestTableManyWaiters(t *testing.T) {
 			for i := waiting.Load(); i < crowd; i++ {
 				all.Go(func() {
 					waiting.Add(1)
-					if err := waits[i%2](context.Background()); err != nil {
-						s.tb.Error(err)
-					}
+					NewWithT(s.tb).Expect(waits[i%2](context.Background())).To(Succeed())
 					ended.Add(1)
 				})
 			}
@@ -160,9 +160,8 @@ func TestTableManyWaiters(t *testing.T) {
 			})
 			made := threads.Count() - before
 			s.tb.Logf("%d waiters: %d more threads, %.2f cores", crowd, made, busy)
-			if made > 32+2*runtime.GOMAXPROCS(0) || ended.Load() > 0 {
-				s.tb.Fatalf("too many threads, or %d waits ended before the kernel", ended.Load())
-			}
+			NewWithT(s.tb).Expect(made).To(BeNumerically("<=", 32+2*runtime.GOMAXPROCS(0)))
+			NewWithT(s.tb).Expect(ended.Load()).To(BeZero(), "waits that ended before the kernel")
 		}
 	})
 }

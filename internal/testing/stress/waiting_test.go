@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	. "github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/internal/testing/testbed"
 	"github.com/urgo-project/urgo/ur"
@@ -93,8 +95,8 @@ func TestTableLargeReadStops(t *testing.T) {
 		err := <-result
 		s.atMost("read after the context ended", arrived(dst)-before, inFlight)
 		if before < size-inFlight { // or else it was all but over
-			WantError(s.tb, err, ur.ErrCanceled)
-			WantError(s.tb, err, ctx.Err())
+			NewWithT(s.tb).Expect(err).To(MatchError(ur.ErrCanceled))
+			NewWithT(s.tb).Expect(err).To(MatchError(ctx.Err()))
 		}
 	})
 }

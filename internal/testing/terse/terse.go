@@ -3,10 +3,8 @@
 package terse
 
 import (
-	"errors"
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
 	"time"
 
@@ -38,19 +36,6 @@ func FailWith(result error, phrases ...string) types.GomegaMatcher {
 		all = append(all, gomega.MatchError(gomega.ContainSubstring(phrase)))
 	}
 	return gomega.And(all...)
-}
-
-// WantError ends the test unless err matches result, and fails it for each phrase that err lacks.
-func WantError(tb testing.TB, err, result error, phrases ...string) {
-	tb.Helper()
-	if !errors.Is(err, result) {
-		tb.Fatalf("got %v, want %v", err, result)
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(err.Error(), phrase) {
-			tb.Errorf("%q does not say %q", err, phrase)
-		}
-	}
 }
 
 // Need skips the test if one of the programs is not installed. With CI set it fails instead,

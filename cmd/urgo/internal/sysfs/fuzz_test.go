@@ -7,6 +7,10 @@ import (
 	"slices"
 	"testing"
 	"testing/fstest"
+
+	. "github.com/onsi/gomega"
+
+	. "github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 // FuzzRead puts anything into one file or link of a server. What is read must still make a report.
@@ -28,8 +32,6 @@ func FuzzRead(f *testing.F) {
 			sys[name] = &fstest.MapFile{Mode: mode, Data: append([]byte("../../../devices/"), bytes.ReplaceAll(data, []byte(".."), nil)...)}
 		}
 		a, b := GPU{Facts: Read(sys, "0000:03:00.0")}, GPU{Index: 1, Facts: Read(sys, "0000:0a:00.0")}
-		if _, err := json.Marshal([]any{a, b, XGMI(sys), Route(a.Facts, b.Facts), HostSuspects(a), HostSuspects(b), PeerSuspects(a, b)}); err != nil {
-			t.Errorf("with %q in %s: %v", data, name, err)
-		}
+		NewWithT(t).Expect(ErrOf(json.Marshal([]any{a, b, XGMI(sys), Route(a.Facts, b.Facts), HostSuspects(a), HostSuspects(b), PeerSuspects(a, b)}))).To(Succeed(), "%+v, %v", data, name)
 	})
 }
