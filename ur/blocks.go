@@ -79,7 +79,8 @@ func checkBlocks(dst, src Memory, blocks []Block) (blockLayout, error) {
 			continue
 		}
 		l.count++
-		if edges |= b.Dst | b.Size; l.aliased {
+		edges |= b.Dst | b.Size
+		if l.aliased {
 			edges |= b.Src + l.shift
 		}
 	}
@@ -141,7 +142,8 @@ func (s *overlapScratch) findBySorting(l *blockLayout) error {
 		if b.Size == 0 {
 			continue
 		}
-		if s.extents = append(s.extents, blockExtent{b.Dst, b.Dst + b.Size, i, false}); l.aliased {
+		s.extents = append(s.extents, blockExtent{b.Dst, b.Dst + b.Size, i, false})
+		if l.aliased {
 			s.extents = append(s.extents, blockExtent{b.Src + l.shift, b.Src + l.shift + b.Size, i, true})
 		}
 	}

@@ -186,7 +186,8 @@ func (q *Queue) isLocal(m Memory) bool {
 	return m.size > 0 && m.of.foreign == nil && m.where().device == q.scope.device
 }
 
-// writing has a stream that can write to dst submit some work, in the queue's order.
+// writing calls work with a stream whose device can write to dst. What it submits there takes its
+// place in the queue's order.
 func (q *Queue) writing(dst Memory, work func(*stream.Stream, driver.Span) error) error {
 	if dst.size == 0 {
 		return nil

@@ -48,7 +48,8 @@ type selection struct {
 	maxText  uint64
 }
 
-// detect does not search more comments for the start of PTX than the text may have.
+// detect is Detect, but searches no more leading comments for the start of PTX than the text may have
+// in all.
 func (s *selection) detect(data []byte) Format {
 	return Detect(data[:min(uint64(len(data)), s.maxText)])
 }

@@ -45,7 +45,8 @@ func spellSignature(f *types.Func) string {
 	for p := range s.TypeParams().TypeParams() {
 		text += "[" + spell(p) + " " + spell(p.Constraint()) + "]"
 	}
-	if text += list(s.Params()); s.Variadic() {
+	text += list(s.Params())
+	if s.Variadic() {
 		text += "..."
 	}
 	return text + " " + list(s.Results())

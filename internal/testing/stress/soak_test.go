@@ -94,7 +94,8 @@ func soak(t *testing.T, adapter driver.Adapter) {
 		collections += whileCollecting(func() { work(t, s, workers, stage**soakOperations/soakStages) })
 		took += time.Since(start)
 		now := measure(t.Context(), s)
-		if t.Logf("%3d %%: %v", 100*stage/soakStages, now); stage == 1 {
+		t.Logf("%3d %%: %v", 100*stage/soakStages, now)
+		if stage == 1 {
 			first = now
 		}
 		g := NewWithT(t)

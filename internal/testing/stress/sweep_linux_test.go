@@ -93,7 +93,8 @@ func (s *sweep) failEach(ops []driver.Op, failure error, judge func(driver.Op, *
 				r = s.once(failing)
 				s.settle(failing, before)
 				s.Simulator.Fail(op, nth, nil)
-				if reached = s.Simulator.Calls(op)-calls >= nth; !reached || r.errs != nil || judge(op, r) {
+				reached = s.Simulator.Calls(op)-calls >= nth
+				if !reached || r.errs != nil || judge(op, r) {
 					break
 				}
 			}

@@ -259,13 +259,13 @@ func (p *Pool) freeAfter(b *pool.Block, l *Line, fence stream.Fence, inOrder boo
 	return nil
 }
 
-// Lend takes back a block of the runtime's own once a stream's work so far has ended. Until then
-// it counts as allocated, and in the line, by which the caller bounds what it has lent.
-func (p *Pool) Lend(b *pool.Block, l *Line, s *stream.Stream) {
+// PutAfter takes back one of the runtime's own buffers once a stream's work so far has ended. Until
+// then it counts as allocated, and in the line's InUse, by which the caller bounds its buffers.
+func (p *Pool) PutAfter(b *pool.Block, l *Line, s *stream.Stream) {
 	fence, bytes := s.Fence(), max(b.Size(), leastBytes)
 	p.r.mu.Lock()
-	p.r.push(l, fence, p, b).lent = int32(bytes)
-	l.lent.Add(int64(bytes))
+	p.r.push(l, fence, p, b).inUse = int32(bytes)
+	l.inUse.Add(int64(bytes))
 	p.r.mu.Unlock()
 }
 

@@ -82,7 +82,7 @@ func (r *Reclaimer) Close() { process.removeReclaimer(r) }
 type Line struct {
 	entries fifo.List[entry]
 	listed  bool // among the reclaimer's lines
-	lent    atomic.Int64
+	inUse   atomic.Int64
 	// unmarked is the bytes that have come since the streams were last asked for a marker.
 	unmarked int
 }
@@ -93,7 +93,7 @@ type entry struct {
 	pool    *Pool
 	block   *pool.Block
 	release *Release
-	lent    int32 // what it counts for in its line's Lent
+	inUse   int32 // what it counts for in its line's InUse
 	urgent  bool
 	inOrder bool // its queue can take the block at once; see FreeInOrder
 }
@@ -105,8 +105,8 @@ const (
 	leastBytes = 256
 )
 
-// Lent returns the bytes that Lend has put in the line and that are still there.
-func (l *Line) Lent() int { return int(l.lent.Load()) }
+// InUse returns the bytes of the buffers that PutAfter has put in the line and that are still there.
+func (l *Line) InUse() int { return int(l.inUse.Load()) }
 
 // push adds an entry for block b of pool p to a line. For a release, both are nil and the caller fills
 // it in. The caller holds mu.
@@ -137,8 +137,8 @@ func (r *Reclaimer) remove(l *Line, i int) {
 	if e.urgent {
 		r.urgent.Add(-1)
 	}
-	if e.lent > 0 {
-		l.lent.Add(-int64(e.lent))
+	if e.inUse > 0 {
+		l.inUse.Add(-int64(e.inUse))
 	}
 	l.entries.Remove(i)
 }

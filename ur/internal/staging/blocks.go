@@ -54,7 +54,8 @@ func (st *Stager) CopyBlocks(dst End, src driver.Span, blocks []driver.Block) er
 	defer batches.Put(b)
 	b.in = b.in[:0]
 	for piece := range pieces(blocks, largeBlock) {
-		if b.in = append(b.in, piece); len(b.in) == maxList {
+		b.in = append(b.in, piece)
+		if len(b.in) == maxList {
 			if err := st.copyList(impl, dst, src, b.in); err != nil {
 				return err
 			}
@@ -106,7 +107,7 @@ func (st *Stager) submitList(impl driver.BlockCopyQueue, dst End, src driver.Spa
 	pinned := unsafe.Slice((*driver.Block)(raw.Pointer(buffer.Addr())), length)
 	write(pinned)
 	err = dst.Stream.Submit(context.Background(), func(driver.Queue) error { return impl.CopyBlocks(dst.Span, src, pinned) })
-	st.Host.Pool.Lend(buffer, &st.written, dst.Stream)
+	st.Host.Pool.PutAfter(buffer, &st.written, dst.Stream)
 	if err == nil {
 		dst.Stream.Device().HasTakenList.Store(true)
 	}

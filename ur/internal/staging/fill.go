@@ -74,7 +74,7 @@ func (st *Stager) fillByDoubling(s *stream.Stream, dst driver.Span, seedSize int
 	if err != nil {
 		return err
 	}
-	defer st.Host.Pool.Lend(seed, &st.written, s)
+	defer st.Host.Pool.PutAfter(seed, &st.written, s)
 	repeat(bytesOf(seed), pattern)
 	for step := range WideFill(dst, seed) {
 		if err := st.Copy(context.Background(), s, step.Dst, step.Src, Row(step.Dst.Size)); err != nil {

@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	// maxHasty bounds what reads ask of a busy queue. A read that gives up leaves its buffers behind
-	// until the queue reaches them, so a larger one first waits for the commands before it.
+	// maxHasty bounds the pinned memory that reads may take while their queue is still busy. A read
+	// that gives up leaves its buffers behind until the queue reaches them, so a larger one first
+	// waits for the commands before it.
 	maxHasty = 1 << 20
 
 	minChunk = 128 << 10
@@ -41,7 +42,8 @@ func (b Buffers) span(block *pool.Block) driver.Span {
 	return driver.Span{Addr: block.Addr(), Size: block.Size(), Kind: b.Kind}
 }
 
-// Stager stages for one queue. The streams that its methods take are the queue's own or its helpers.
+// Stager makes the staged transfers of one queue. The streams that its methods take are the queue's
+// own or its helpers.
 type Stager struct {
 	// Host supplies pinned memory.
 	Host Buffers
@@ -78,7 +80,7 @@ func (st *Stager) Read(ctx context.Context, s *stream.Stream, dst []byte, src dr
 		return err
 	}
 	// Nothing interrupts a copy that a full queue blocks, so such a queue is waited for first too.
-	if ctx.Done() != nil && (queue.MayBlock() || len(dst)+st.abandoned.Lent() > maxHasty && !queue.Finished()) {
+	if ctx.Done() != nil && (queue.MayBlock() || len(dst)+st.abandoned.InUse() > maxHasty && !queue.Finished()) {
 		if err := queue.Finish(ctx); err != nil {
 			return err
 		}
@@ -161,7 +163,7 @@ func (r reader) fetch(ctx context.Context, dst []byte, src driver.Span, chunked 
 }
 
 func (r reader) bufferToRead(ctx context.Context, size int) (*pool.Block, error) {
-	if r.abandoned.Lent() == 0 {
+	if r.abandoned.InUse() == 0 {
 		if buffer := r.Host.Pool.Take(size, nil); buffer != nil {
 			return buffer, nil
 		}
@@ -197,5 +199,5 @@ func (r reader) abandon(f fetch) {
 	if f.copied.Impl != nil {
 		f.copied.Recycle()
 	}
-	r.Host.Pool.Lend(f.buffer, &r.abandoned, r.stream)
+	r.Host.Pool.PutAfter(f.buffer, &r.abandoned, r.stream)
 }

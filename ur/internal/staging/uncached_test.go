@@ -13,7 +13,8 @@ func TestCopyPastCacheIsCopyAtEveryAlignment(t *testing.T) {
 		for size := range 200 {
 			got, want := make([]byte, 512), make([]byte, 512)
 			copyPastCache(got[offset:offset+size], src[offset/2:][:size])
-			if copy(want[offset:], src[offset/2:][:size]); !bytes.Equal(got, want) {
+			copy(want[offset:], src[offset/2:][:size])
+			if !bytes.Equal(got, want) {
 				t.Fatalf("%d bytes at offset %d are wrong", size, offset)
 			}
 		}

@@ -62,7 +62,7 @@ func (st *Stager) writeChunk(s *stream.Stream, dst driver.Span, src []byte) erro
 		copy(bytesOf(buffer), src)
 	}
 	err = st.Copy(context.Background(), s, dst, st.Host.span(buffer), Row(dst.Size))
-	st.Host.Pool.Lend(buffer, &st.written, s)
+	st.Host.Pool.PutAfter(buffer, &st.written, s)
 	return err
 }
 
@@ -72,9 +72,9 @@ func (st *Stager) bufferToWrite(size int) (*pool.Block, error) {
 	if err := st.Queue.Stream.RefuseCapture(); err != nil { // a graph would keep the buffer's address
 		return nil, err
 	}
-	for st.written.Lent()+size > maxWritten {
+	for st.written.InUse()+size > maxWritten {
 		oldest, ok := st.Host.Pool.Reclaimer().Oldest(&st.written)
-		if !ok || st.written.Lent()+size <= maxWritten {
+		if !ok || st.written.InUse()+size <= maxWritten {
 			break
 		}
 		err := oldest.Wait(ctx)

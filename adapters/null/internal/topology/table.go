@@ -183,10 +183,11 @@ func (t *table) entries(row int) []string {
 	return words[:min(len(words), len(t.gpus))]
 }
 
-// firstEntry needs a table with a row.
+// firstEntry returns the first entry of a table, which must have a row.
 func (t *table) firstEntry() string { return t.rows[0].words[1] }
 
-// findTopic goes by the most entries, so that a wrong one is reported as such.
+// findTopic chooses the topic that most entries belong to, so that one wrong entry is reported as
+// such.
 func (t *table) findTopic() topic {
 	// Only its title tells this one from a table of weights, or from one of bandwidths that are all N/A.
 	if n := len(t.above); n > 1 && slices.Equal(t.above[n-2].words, []string{"ATOMICS", "TABLE:"}) {

@@ -204,7 +204,7 @@ func (b *block) landArrivals(addr uint64) {
 	}
 }
 
-// landDue is where the bytes of every copy land.
+// landDue writes the bytes of the copies that are due. Every copy lands through here.
 func (w *warp) landDue() {
 	q := &w.flights
 	q.pending = slices.DeleteFunc(q.pending, func(f *flight) bool {

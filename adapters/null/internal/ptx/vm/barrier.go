@@ -121,7 +121,7 @@ func (b *block) arrive(w *warp) {
 	b.count(w, a)
 }
 
-// count is where every warp arrives at a barrier.
+// count adds a warp to those that have arrived at a barrier. Every arrival goes through here.
 func (b *block) count(w *warp, a barrierArrival) {
 	bar := &b.barriers[a.id]
 	if bar.arrived > 0 && bar.expected != a.expected && b.threadsAt(bar.expected) != b.threadsAt(a.expected) {
@@ -163,7 +163,7 @@ func (b *block) needed(bar *barrier) int {
 	return bar.expected / warpSize
 }
 
-// release is where every barrier lets its warps go.
+// release lets the warps of a complete barrier go on. Every barrier ends through here.
 func (b *block) release(id int) {
 	if b.check != nil {
 		b.check.release(id)

@@ -7,8 +7,8 @@ import (
 	"runtime/debug"
 )
 
-// A block that only spins, for this many rounds, may be waiting for a block that has not
-// started, so it has two more goroutines hired. Doubling starts a thousand in ten steps.
+// A block that has only spun for this many rounds may be waiting for a block that has not started, so
+// two more goroutines are started to run blocks. Doubling in that way starts a thousand in ten steps.
 const roundsToHire = 64
 
 // A block is the state of one goroutine. It serves one block of the grid after another.

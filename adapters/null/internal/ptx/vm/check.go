@@ -239,7 +239,7 @@ func (c *checker) mbarrier(addr uint64) *phases {
 	return c.mbarriers[addr]
 }
 
-// arriveAtMbarrier comes before the arrivals of some lanes.
+// arriveAtMbarrier tells the sanitizer that some lanes are about to arrive at an mbarrier.
 func (c *checker) arriveAtMbarrier(w *warp, addrs *lanes, some mask) {
 	c.eachMbarrier(addrs, some, func(p *phases, same mask) { c.Arrive(&p.open, w.index, uint32(same)) })
 }
@@ -249,7 +249,7 @@ func (c *checker) endPhase(addr uint64) {
 	p.ended = p.open
 }
 
-// passMbarrier follows a test, for the lanes that have seen the phase end.
+// passMbarrier tells the sanitizer which lanes have tested an mbarrier and seen its phase end.
 func (c *checker) passMbarrier(w *warp, addrs *lanes, some mask) {
 	c.eachMbarrier(addrs, some, func(p *phases, same mask) { c.Pass(&p.ended, w.index, uint32(same)) })
 }

@@ -187,7 +187,7 @@ func (c *checker) loaded(w *warp, r *reference, outs []operand, size int, active
 	}
 }
 
-// store comes before a store of values, which write lays out in a view.
+// store tells the sanitizer of a store, before it is made.
 func (c *checker) store(w *warp, r *reference, v *view, active mask, write func(*warp, *view, mask), unset *unsetBytes) {
 	t := w.traits()
 	c.describe(w, t, r, v, active)
@@ -202,7 +202,8 @@ func (c *checker) store(w *warp, r *reference, v *view, active mask, write func(
 	c.access()
 }
 
-// beforeAtomic comes once the block's addrs hold an atomic's addresses.
+// beforeAtomic tells the sanitizer of an atomic, before it is made. The block's addrs must hold its
+// addresses.
 func (c *checker) beforeAtomic(w *warp, r *reference, active mask) {
 	t := w.traits()
 	c.describe(w, t, r, nil, active)
@@ -238,7 +239,7 @@ func (c *checker) readPart(w *warp, lane int, addr uint64, length int) {
 	}
 }
 
-// land comes before the due lanes of a flight land.
+// land tells the sanitizer that the due lanes of an asynchronous copy are about to be written.
 func (c *checker) land(w *warp, f *flight) {
 	switch f.kind {
 	case arriving:

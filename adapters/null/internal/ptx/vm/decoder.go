@@ -7,8 +7,9 @@ import (
 	"github.com/urgo-project/urgo/adapters/null/internal/ptx/syntax"
 )
 
-// A decoder turns one instruction into steps. It takes modifiers and operands as it
-// understands them, and refuses the instruction if any is left.
+// A decoder turns one instruction into steps. Its methods take modifiers and operands off the
+// instruction as they understand them, which is what "takes" means in their comments. If any is left
+// at the end, the instruction is refused.
 type decoder struct {
 	*compiler
 	origin    *origin

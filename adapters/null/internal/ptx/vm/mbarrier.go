@@ -57,7 +57,7 @@ type arrival struct {
 	noComplete          bool // whether the phase must go on
 }
 
-// arriveAt is where every arrival happens. It returns the mbarrier as it was before.
+// arriveAt makes an arrival at an mbarrier, and returns the mbarrier as it was before.
 func (w *warp) arriveAt(p mbarrierPlace, a arrival) mbarrier {
 	before := p.load(w)
 	m := before
@@ -79,7 +79,7 @@ func (w *warp) arriveAt(p mbarrierPlace, a arrival) mbarrier {
 	return before
 }
 
-// phaseEnded is where every wait succeeds or fails.
+// phaseEnded reports whether the phase that a thread waits for has ended.
 func (w *warp) phaseEnded(p mbarrierPlace, parity uint64) bool {
 	if p.load(w).phase == parity {
 		w.block.landArrivals(p.addr)
