@@ -58,8 +58,9 @@ func TestEveryQuirkIsListedForSomeReleasesOnly(t *testing.T) {
 	}
 	for _, q := range quirks() {
 		lasts := slices.ContainsFunc(lastingQuirks(), func(l quirk) bool { return l.rule == q.rule })
-		g.Expect(listed[q.rule]).NotTo(BeZero(), "%v, %v", len(versions), q.rule)
-		g.Expect(listed[q.rule] == len(versions)).To(Equal(lasts), "%v, %v", len(versions), q.rule)
+		g.Expect(listed[q.rule]).NotTo(BeZero(), q.rule)
+		always := listed[q.rule] == len(versions)
+		g.Expect(always).To(Equal(lasts), q.rule)
 	}
 }
 
@@ -80,7 +81,8 @@ func TestADeviceWithoutUUIDGetsOneFromItsAddress(t *testing.T) {
 		lib := standin.Build(t, standin.Config{Version: standin.ROCm63, Devices: 2, NoUUID: none})
 		devices := Must(New(Library(lib.Path)).Open())[0].Devices()
 		first, second := devices[0].Info().UUID, devices[1].Info().UUID
-		g.Expect(first.String() == ofFirstAddress).To(Equal(none))
+		madeUp := first.String() == ofFirstAddress
+		g.Expect(madeUp).To(Equal(none))
 		g.Expect(first).NotTo(Equal(second))
 	}
 }

@@ -17,7 +17,7 @@ func TestRefusals(t *testing.T) {
 	t.Setenv("URGO_HIPRTC_LIBRARY", missing)
 	for _, c := range []struct {
 		architecture, source, option string
-		want                         ur.Result
+		want                         error
 		mentions                     string
 	}{
 		{"sm_90", "", "", ur.ErrLibraryNotFound, "URGO_NVRTC_LIBRARY"},

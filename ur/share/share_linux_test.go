@@ -147,7 +147,8 @@ func FuzzReceive(f *testing.F) {
 		good := descriptors == 1 && len(data) >= len(stored) && bytes.HasPrefix(data, stored[:16])
 		g.Expect(good).To(Equal(err == nil), "got %v", err)
 		if err == nil {
-			g.Expect(got.Device() == r.fallback).NotTo(Equal(bytes.HasPrefix(data, stored)))
+			fellBack := got.Device() == r.fallback
+			g.Expect(fellBack).NotTo(Equal(bytes.HasPrefix(data, stored)))
 		}
 	})
 }

@@ -74,8 +74,10 @@ func TestOtherCodeFindsItsThreadAsItLeftIt(t *testing.T) {
 				lib := standin.Build(t, standin.Config{Version: v, Devices: 3, Links: []standin.Link{{From: 2, To: 0, NoAccess: true}}})
 				prepare(t, lib)
 				want, calls := stateOf(v, lib), 0
-				g.Expect(want.current == 0).To(Equal(name == "no context"))
-				g.Expect(want.lastError != 0).To(Equal(name == "an unread error"))
+				noContext := want.current == 0
+				g.Expect(noContext).To(Equal(name == "no context"))
+				unread := want.lastError != 0
+				g.Expect(unread).To(Equal(name == "an unread error"))
 				m := startOn(t, v, lib, ur.Config{Tracer: func(trace *ur.Trace) {
 					calls++
 					g.Expect(stateOf(v, lib)).To(Equal(want), "Call %v", trace.Call)

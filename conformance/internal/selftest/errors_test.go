@@ -89,7 +89,7 @@ func (s *errorSet) check(t *testing.T, mustSee func(callError) bool) {
 	for e := range listed {
 		// A nil receiver has no runtime, and so no tracer. The generated specs try one for every call.
 		if mustSee(e) && neverSeen[e] == "" && e.result != ur.ErrInvalidNullHandle {
-			g.Expect(s.seen[e] != nil).To(BeTrue(), "%v lists %q, but the suite never sees that; add a case to conformance/failures.go", e.call, e.result)
+			g.Expect(s.seen[e]).To(HaveOccurred(), "%v lists %q, but the suite never sees that; add a case to conformance/failures.go", e.call, e.result)
 		}
 	}
 }

@@ -290,7 +290,8 @@ func (m *model) copyViews(t *rapid.T, dst, src view) {
 	device := drawDevice(t)
 	direct := m.reaches(device, dst.of) && m.reaches(device, src.of)
 	if route, err := m.queues[device].Route(dst.memory(), src.memory()); expect(t, err, refusal(dst, src)) {
-		NewWithT(t).Expect(route == ur.RouteDirect).To(Equal(direct), "the route is %v", route)
+		isDirect := route == ur.RouteDirect
+		NewWithT(t).Expect(isDirect).To(Equal(direct), "the route is %v", route)
 	}
 	route := rapid.SampledFrom([]ur.Route{0, ur.RouteDirect, ur.RouteStaged}).Draw(t, "route")
 	err := m.chained(device, func(q *ur.Queue) error {

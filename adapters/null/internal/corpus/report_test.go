@@ -134,7 +134,8 @@ func TestSilenceGoesByTheKernelsName(t *testing.T) {
 			expect(t, schedules[0], play(kernelNamed(name).body("nvcc"), schedules[0], false, null.Sanitize(), silence), finding)
 			printed, err := thrice(name, silence)
 			g.Expect(err).NotTo(HaveOccurred(), printed)
-			g.Expect(printed == "").To(Equal(finding == harmless), printed)
+			silent := printed == ""
+			g.Expect(silent).To(Equal(finding == harmless), printed)
 		})
 	}
 }

@@ -127,6 +127,7 @@ func TestAFlagThatEveryBlockReleasesStaysSmall(t *testing.T) {
 		})
 		facts := len(b.region.page(0).channel(0).byDevice[0].facts)
 		g.Expect(facts).To(BeNumerically("<=", maxFacts))
-		g.Expect(b.Pending() == "").To(Equal(fenced))
+		clean := b.Pending() == ""
+		g.Expect(clean).To(Equal(fenced))
 	}
 }

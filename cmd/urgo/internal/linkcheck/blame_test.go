@@ -99,7 +99,8 @@ func TestADeviceIsGivenUpOnlyAfterMuchWaiting(t *testing.T) {
 		r.claims = map[report.Path]driverClaim{{From: from, To: to}: {PeerInfo: ur.PeerInfo{Access: true}}}
 		got := r.hopeless(report.Path{From: from, To: to})
 		g.Expect(got).To(ContainSubstring(want), "from %v, to %v", from, to)
-		g.Expect(got == "").To(Equal(want == ""), "from %v, to %v", from, to)
+		worthATry := got == ""
+		g.Expect(worthATry).To(Equal(want == ""), "from %v, to %v", from, to)
 	}
 	for from := range report.Endpoint(enoughHangs) {
 		add(from, 7, report.Timeout)

@@ -36,7 +36,8 @@ func TestEachLinkBetweenTwoProcesses(t *testing.T) {
 			g.Expect(l.IPC).NotTo(BeNil(), "%v, %v, %+v", machine, l.Name(), l.Finding)
 			g.Expect(l.IPC.Verdict).To(Equal(want), "%v, %v, %+v", machine, l.Name(), l.Finding)
 			g.Expect(strings.HasPrefix(l.Detail, "between two processes")).To(Equal(want.Failed()), "%v, %v, %+v", machine, l.Name(), l.Finding)
-			g.Expect(l.GBPerS == 0).To(Equal(want.Failed()), "%v, %v, %+v", machine, l.Name(), l.Finding)
+			unmeasured := l.GBPerS == 0
+			g.Expect(unmeasured).To(Equal(want.Failed()), "%v, %v, %+v", machine, l.Name(), l.Finding)
 		}
 	}
 	r := check(t, "IPC maps other memory", quick)

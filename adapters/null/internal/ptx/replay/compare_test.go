@@ -45,7 +45,8 @@ func TestCompare(t *testing.T) {
 		distance, err := b.compare(c.types)
 		g.Expect(errors.Is(err, ErrDiffers)).NotTo(Equal(c.agrees), "%v, distance %v, %+v", c.name, distance, err)
 		if c.agrees {
-			g.Expect(distance == 0).To(Equal(bytes.Equal(b.got, b.want)), "%v, distance %v, %+v", c.name, distance, err)
+			exact := distance == 0
+			g.Expect(exact).To(Equal(bytes.Equal(b.got, b.want)), "%v, distance %v, %+v", c.name, distance, err)
 		}
 	}
 }
