@@ -49,6 +49,7 @@ type run struct {
 	stop    context.CancelCauseFunc
 	workers sync.WaitGroup
 	hired   atomic.Int64
+	waiting atomic.Bool  // a block has spun for long
 	working atomic.Int64 // bytes in frames
 	// wantedWorkspace is set if the kernel has looked for one, and the launch has none.
 	wantedWorkspace atomic.Bool
@@ -115,17 +116,23 @@ func (k *Kernel) check(l Launch) error {
 // A share is the blocks that one goroutine has taken and not yet started.
 type share struct{ next, end int64 }
 
-// take returns the next blocks. In a large grid it takes several, since neighbours
-// mostly use neighbouring memory.
+// take returns the next blocks. In a large grid it takes several, since neighbours mostly use
+// neighbouring memory, but not once blocks wait for each other.
 func (r *run) take() share {
 	n := min(r.blocks/(4*MaxRunningBlocks)+1, 64)
+	if r.waiting.Load() {
+		n = 1
+	}
 	end := r.next.Add(n)
 	return share{end - n, min(end, r.blocks)}
 }
 
-// hire starts one more goroutine, if there are blocks and room for it, and hands it a share.
+// hire starts one more goroutine for a block that waits, if there are blocks and room for it, and
+// hands it the share. A share is handed on even past MaxRunningBlocks, since later blocks may have
+// started and be waiting for it. Only the first few goroutines can have had one.
 func (r *run) hire(s *share) {
-	if (s.next < s.end || r.next.Load() < r.blocks) && r.working.Load() < MaxWorkingSize/2 && r.hired.Add(1) <= MaxRunningBlocks {
+	r.waiting.Store(true)
+	if r.working.Load() < MaxWorkingSize/2 && (s.next < s.end || r.next.Load() < r.blocks && r.hired.Add(1) <= MaxRunningBlocks) {
 		r.start(*s)
 		*s = share{}
 	}

@@ -183,6 +183,24 @@ func TestAFaultStopsTheOtherBlocks(t *testing.T) {
 	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("executed a trap")))
 }
 
+// A GPU starts blocks in order, so a kernel may have each wait for an earlier one.
+func TestLaterBlocksDoNotCrowdOutEarlierOnes(t *testing.T) {
+	g := NewWithT(t)
+	k, memory, err := decode(kernel("mov.u32 %r2, %ctaid.x; setp.eq.u32 %p1, %r2, 5; @%p1 trap; wait: nanosleep.u32 9; bra wait;"))
+	g.Expect(err).NotTo(HaveOccurred())
+	deadline, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	r := k.newRun(memory.launch(1<<30, 1))
+	r.ctx, r.stop = context.WithCancelCause(deadline)
+	early := r.take()
+	r.hired.Store(MaxRunningBlocks)
+	r.start(early)
+	r.workers.Wait()
+	g.Expect(context.Cause(r.ctx)).To(MatchError(ContainSubstring("executed a trap")))
+	late := r.take()
+	g.Expect(late.end - late.next).To(BeEquivalentTo(1))
+}
+
 func TestWorkingMemoryIsLimited(t *testing.T) {
 	k, memory, err := decode(kernel(".local .b8 a[4096];"))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
