@@ -21,10 +21,11 @@ func (d *decoder) loadHints() (pastCache bool) {
 	return pastCache
 }
 
-func (d *decoder) storeHints() {
-	d.flag(".wb .cg .cs .wt")
+func (d *decoder) storeHints() (pastCache bool) {
+	pastCache = listed(d.choice(".wb .cg .cs .wt"), ".cg .wt")
 	d.flag(evictions)
 	d.flag(priorities)
+	return pastCache
 }
 
 // prefetch only steers caches, and is harmless at any address.

@@ -48,6 +48,7 @@ type run struct {
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 	workers sync.WaitGroup
+	vectors sync.RWMutex // see undivided
 	hired   atomic.Int64
 	waiting atomic.Bool  // a block has spun for long
 	working atomic.Int64 // bytes in frames

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/urgo-project/urgo/adapters/null/internal/ptx/syntax"
@@ -131,12 +132,25 @@ func (d *decoder) load() {
 	if n == 1 && size == 4 && t.kind != signed {
 		general = loadingWords(r, outs[0], general)
 	}
+	if n > 1 && r.polls && in != shared {
+		general = undivided(general, (*sync.RWMutex).RLock, (*sync.RWMutex).RUnlock)
+	}
 	d.emitStraight(general)
 	if ordered && in != shared { // one goroutine runs the whole block
 		d.emitStraight(fence)
 	}
 	if r.polls {
 		d.notePoll(r, outs[0])
+	}
+}
+
+// undivided keeps a launch's other blocks from seeing half of a vector that is meant for them. PTX does
+// not promise that, but GPUs move a vector in one piece, and CUB's scans rely on it.
+func undivided(access step, lock, unlock func(*sync.RWMutex)) step {
+	return func(w *warp, active mask) {
+		lock(&w.block.vectors)
+		defer unlock(&w.block.vectors) // a fault is a panic
+		access(w, active)
 	}
 }
 
@@ -182,7 +196,7 @@ func (d *decoder) notePoll(r *reference, result operand) {
 
 func (d *decoder) store() {
 	in, ordered := d.space(".global .shared .param .local"), d.ordering(".release")
-	d.storeHints()
+	pastCache := d.storeHints()
 	t := d.typ(memoryTypes)
 	n := d.vectorLength(t)
 	address := d.address()
@@ -213,6 +227,9 @@ func (d *decoder) store() {
 	}
 	if n == 1 && size == 4 {
 		general = storingWords(r, values[0], general)
+	}
+	if n > 1 && (ordered || pastCache) && in != shared {
+		general = undivided(general, (*sync.RWMutex).Lock, (*sync.RWMutex).Unlock)
 	}
 	d.emitStraight(general)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -199,6 +200,24 @@ func TestLaterBlocksDoNotCrowdOutEarlierOnes(t *testing.T) {
 	g.Expect(context.Cause(r.ctx)).To(MatchError(ContainSubstring("executed a trap")))
 	late := r.take()
 	g.Expect(late.end - late.next).To(BeEquivalentTo(1))
+}
+
+// CUB's scans publish a flag and a sum as one vector, with no fence.
+func TestOtherBlocksSeeAnOrderedVectorWhole(t *testing.T) {
+	g := NewWithT(t)
+	for _, kind := range []string{"relaxed.gpu", "volatile", "cg"} {
+		k, memory, err := decode(kernel(strings.ReplaceAll(`
+			mov.u32 %r2, %ctaid.x; setp.eq.u32 %p1, %r2, 0; mov.u32 %r3, 0;
+		again:
+			add.u32 %r3, %r3, 1;
+			@%p1 st.KIND.v2.u32 [%rd0], {%r3, %r3};
+			ld.KIND.v2.u32 {%r4, %r5}, [%rd0]; setp.ne.u32 %p2, %r4, %r5; @%p2 trap;
+			setp.lt.u32 %p3, %r3, 100000; @%p3 bra again;`, "KIND", kind)))
+		g.Expect(err).NotTo(HaveOccurred())
+		launch := memory.launch(2, 1)
+		launch.Memory = func(context.Context) Memory { return windowed{memory} }
+		g.Expect(k.Run(t.Context(), launch)).To(Succeed(), kind)
+	}
 }
 
 func TestWorkingMemoryIsLimited(t *testing.T) {
