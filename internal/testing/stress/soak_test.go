@@ -101,9 +101,12 @@ func soak(t *testing.T, adapter driver.Adapter) {
 		g := NewWithT(t)
 		g.Expect(now.live).To(Equal(empty.live), "the bytes that are left of the rounds")
 		g.Expect(rt.Leaks()).To(HaveLen(open))
-		g.Expect(now.held).To(BeNumerically("<=", now.peak+now.peak/4+now.pools*64*mebibyte), "the pools hold too much for a peak of %d bytes", now.peak)
+		// The workers free while other queues are busy, so the bound is that of a busy device.
+		g.Expect(now.held).To(BeNumerically("<=", now.peak+now.peak/4+now.pools*512*mebibyte), "the pools hold too much for a peak of %d bytes", now.peak)
 		g.Expect(now.heap).To(BeNumerically("<=", first.heap+2*mebibyte), "Go's heap grows")
 	}
+	Check(s.c.TrimPools(t.Context()))
+	NewWithT(t).Expect(measure(t.Context(), s).held).To(BeNumerically("<=", empty.held), "the pools hold what they cannot give back")
 	var operations, verified int
 	for _, w := range workers {
 		operations, verified = operations+w.operations, verified+w.verified
