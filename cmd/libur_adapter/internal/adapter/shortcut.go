@@ -1,6 +1,6 @@
 package adapter
 
-// Entering Go, and leaving it again for the driver, costs a quarter of a launch. So the shim repeats
+// Entering Go, and leaving it again for the driver, costs at least a fifth of a launch. So the shim repeats
 // the commonest commands by itself, as any other code may: with ur's native calls and handles, on
 // streams for which ur then counts other code's work. It only recognizes what Go has offered it:
 //
