@@ -1,22 +1,23 @@
 package examples_test
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 const walkthrough = "../docs/walkthrough.md"
 
 func TestWalkthroughShowsTheExample(t *testing.T) {
-	shown := listings(t)
+	shown := listings()
 	files, _ := filepath.Glob("walkthrough/*.go")
 	files = append(files, "walkthrough/kernels.cu")
 	for _, path := range files {
-		if shown[filepath.Base(path)] != read(t, path) {
+		if shown[filepath.Base(path)] != terse.TextOf(path) {
 			t.Errorf("%s does not show %s as it is", walkthrough, path)
 		}
 	}
@@ -26,29 +27,20 @@ func TestWalkthroughShowsTheExample(t *testing.T) {
 }
 
 // listings returns the files that the walk-through shows, by name.
-func listings(t *testing.T) map[string]string {
+func listings() map[string]string {
 	files := map[string]string{}
-	for _, m := range regexp.MustCompile("(?s)\n`([a-z_.]+)`:\n\n```[a-z]+\n(.*?)```").FindAllStringSubmatch(read(t, walkthrough), -1) {
+	for _, m := range regexp.MustCompile("(?s)\n`([a-z_.]+)`:\n\n```[a-z]+\n(.*?)```").FindAllStringSubmatch(terse.TextOf(walkthrough), -1) {
 		files[m[1]] = m[2]
 	}
 	return files
 }
 
 // blocks returns a page's code in one language.
-func blocks(t *testing.T, page, language string) (all []string) {
-	for _, m := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(read(t, page), -1) {
+func blocks(page, language string) (all []string) {
+	for _, m := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(terse.TextOf(page), -1) {
 		all = append(all, m[1])
 	}
 	return all
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return strings.ReplaceAll(string(data), "\r", "")
 }
 
 // failsWith checks that a program with a mistake always fails, and that it gives the report that a

@@ -15,7 +15,7 @@ func TestExamples(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	t.Run("race", func(t *testing.T) {
-		command, report, _ := strings.Cut(blocks(t, "../README.md", "console")[0], "\n")
+		command, report, _ := strings.Cut(blocks("../README.md", "console")[0], "\n")
 		args, ok := strings.CutPrefix(command, "$ go run ./examples/race ")
 		if !ok {
 			t.Fatalf("the README's command is %q", command)

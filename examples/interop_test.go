@@ -38,14 +38,14 @@ func TestInteropWalkthrough(t *testing.T) {
 		}
 	}
 
-	steps, files := blocks(t, walkthrough, "sh"), listings(t)
+	steps, files := blocks(walkthrough, "sh"), listings()
 	shell(top, steps[0])
 	for name, text := range files {
 		write(name, text)
 	}
 	shell(module, strings.Join(steps[1:], ""))
 
-	reports := blocks(t, walkthrough, "console")
+	reports := blocks(walkthrough, "console")
 	for i, mistake := range []*strings.Replacer{
 		strings.NewReplacer("\t\tqa.WaitForQueue(qb),\n", ""),
 		strings.NewReplacer("a.EnablePeerAccess(b)", "b.EnablePeerAccess(a)"),

@@ -117,7 +117,8 @@ type slot struct {
 	takes               uint8
 }
 
-func (s *slot) suits(a *Arg) bool { return s.takes>>(a.kind%8)&1 != 0 }
+// suits reports whether the parameter takes an argument of that kind, whatever its size.
+func (s *slot) suits(a *Arg) bool { return s.takes>>a.kind&1 != 0 }
 
 // problem says why the argument does not suit a parameter.
 func (a *Arg) problem(s *slot) string {

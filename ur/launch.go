@@ -20,6 +20,7 @@ import (
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
+// A plan is a launch whose range has been checked against one device.
 type plan struct {
 	kernel *Kernel
 	device *Device

@@ -10,11 +10,13 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 func TestInteropDocumentedErrorsAndQueries(t *testing.T) {
 	t.Parallel()
-	g, dir, header := NewWithT(t), t.TempDir(), read(t, dpcpp(t, "include/ur_api.h"))
+	g, dir, header := NewWithT(t), t.TempDir(), terse.TextOf(dpcpp(t, "include/ur_api.h"))
 	var calls, queries []string
 	for _, f := range functions(t) {
 		calls, queries = append(calls, f.malformedCalls()...), append(queries, f.queries(header)...)

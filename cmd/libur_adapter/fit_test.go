@@ -16,6 +16,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/internal/testing/standin"
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 var buildFitter = sync.OnceValues(func() ([]byte, error) {
@@ -32,7 +33,7 @@ func fit(t *testing.T, prefix string) (string, error) {
 		NewWithT(t).Expect(path).NotTo(BeAnExistingFile())
 		return string(output), err
 	}
-	return read(t, path), nil
+	return terse.TextOf(path), nil
 }
 
 func TestInteropAFitFindsTheCommittedLayout(t *testing.T) {
@@ -43,7 +44,7 @@ func TestInteropAFitFindsTheCommittedLayout(t *testing.T) {
 	// They differ in how they know their loader: by its fingerprint, or by what it does not export.
 	recognition := regexp.MustCompile(`.*lacks0.*`)
 	lines := func(source string) []string { return strings.Split(recognition.ReplaceAllString(source, ""), "\n") }
-	got, want := lines(fitted), lines(read(t, "shim/entries_gen.c"))
+	got, want := lines(fitted), lines(terse.TextOf("shim/entries_gen.c"))
 	g.Expect(got).To(HaveLen(len(want)))
 	for i := range want {
 		g.Expect(got[i]).To(Equal(want[i]), "line %d", i+1)
@@ -64,14 +65,14 @@ func edited(t *testing.T, text string, edits ...string) string {
 
 // laterHeader is that of a made-up release. Its numbers for queries are not the spec's.
 func laterHeader(t *testing.T) string {
-	return edited(t, read(t, dpcpp(t, "include/ur_api.h")),
+	return edited(t, terse.TextOf(dpcpp(t, "include/ur_api.h")),
 		`UR_DEVICE_INFO_NODE_MASK = 130,`, "$0 UR_DEVICE_INFO_MAX_WORK_GROUPS = 131, UR_DEVICE_INFO_IPC_EVENT_SUPPORT_EXP, UR_DEVICE_INFO_WEIGHT,",
 		`UR_STRUCTURE_TYPE_PHYSICAL_MEM_PROPERTIES = 37,`, "$0 UR_STRUCTURE_TYPE_KERNEL_LAUNCH_WORKGROUP_PROPERTY = 41,",
 		`UR_USM_MIGRATION_FLAG_DEFAULT =`, "UR_USM_MIGRATION_FLAG_DEVICE_TO_HOST = 2, UR_USM_MIGRATION_FLAG_HOST_TO_DEVICE =",
 		`UR_PHYSICAL_MEM_FLAG_TBD = UR_BIT\(0\)`, "UR_PHYSICAL_MEM_FLAG_ENABLE_IPC = 2",
 		`typedef uint8_t ur_bool_t;`, "$0 typedef uint32_t ur_exp_program_flags_t;",
 		`(?s)UR_APICALL urProgramBuildExp\(.*?\*phDevices,`, "$0 ur_exp_program_flags_t flags,",
-	) + read(t, "testdata/later/additions.h")
+	) + terse.TextOf("testdata/later/additions.h")
 }
 
 // installLater makes that release's prefix. Its loader has the functions backwards, in three tables
@@ -93,7 +94,7 @@ func installLater(t *testing.T, flags ...string) (prefix string) {
 	write(t, prefix, "slots.inc", slots.String())
 	write(t, prefix, "include/ur_api.h", header)
 	loader := cc(t, append([]string{"-shared", "-fPIC", "-w", "-DTEAR_DOWN=0", "-Wl,-soname,libur_loader.so.0", "-I" + prefix, "testdata/later/loader.c", "-ldl"}, flags...)...)
-	write(t, prefix, "lib/libur_loader.so.0", read(t, loader))
+	write(t, prefix, "lib/libur_loader.so.0", terse.TextOf(loader))
 	return prefix
 }
 

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 // A function is an entry point as ur_api.h declares and documents it.
@@ -32,7 +34,7 @@ var outOfScope = regexp.MustCompile(`Image|Sampler|Pipe|MemoryExport`)
 
 // functions lists the entry points that an adapter has.
 func functions(t *testing.T) (all []function) {
-	header := read(t, dpcpp(t, "include/ur_api.h"))
+	header := terse.TextOf(dpcpp(t, "include/ur_api.h"))
 	for _, m := range matches(`(?m)((?:^///.*\n)+)UR_APIEXPORT ur_result_t UR_APICALL\s+(\w+)\(((?:\s*///.*\n|[^;])*)\);`, header) {
 		f := function{name: m[2]}
 		if strings.HasPrefix(f.name, "urLoader") || f.name == "urDeviceGetSelected" {
@@ -56,8 +58,8 @@ func functions(t *testing.T) (all []function) {
 
 // One program prints every number of the generated header, once with that and once with the real one.
 func TestInteropNumbers(t *testing.T) {
-	ours, _, _ := strings.Cut(read(t, "shim/abi_gen.h"), "(*urgo_slot)") // what follows is urgo's own
-	theirs, later := read(t, dpcpp(t, "include/ur_api.h")), read(t, "../../spec/abi/later.yml")
+	ours, _, _ := strings.Cut(terse.TextOf("shim/abi_gen.h"), "(*urgo_slot)") // what follows is urgo's own
+	theirs, later := terse.TextOf(dpcpp(t, "include/ur_api.h")), terse.TextOf("../../spec/abi/later.yml")
 	var shown []string
 	show := func(expression string) {
 		if name := matches(`UR_\w+|ur_\w+_t`, expression)[0][0]; !strings.Contains(theirs, name+" ") && !strings.Contains(theirs, name+";") {
@@ -102,7 +104,7 @@ func sameNumbers(t *testing.T, expressions []string, include, header string) {
 }
 
 func TestInteropPrototypesAndChecks(t *testing.T) {
-	g, entries := NewWithT(t), read(t, "shim/entries_gen.c")
+	g, entries := NewWithT(t), terse.TextOf("shim/entries_gen.c")
 	redeclared := "#include <stdbool.h>\n#include <ur_api.h>\n"
 	// The walk of malformed calls covers these.
 	implied := regexp.MustCompile(`^NULL == \w+$|::|^NULL == pUpdateKernelLaunch->hCommand$`)
@@ -124,12 +126,12 @@ func TestInteropPrototypesAndChecks(t *testing.T) {
 
 func TestInteropSlots(t *testing.T) {
 	var want, got []string
-	for _, m := range matches(`(?m)^_UR_API\((\w+)\)`, read(t, dpcpp(t, "include/ur_api_funcs.def"))) {
+	for _, m := range matches(`(?m)^_UR_API\((\w+)\)`, terse.TextOf(dpcpp(t, "include/ur_api_funcs.def"))) {
 		if !strings.HasPrefix(m[1], "urLoader") && m[1] != "urDeviceGetSelected" {
 			want = append(want, m[1])
 		}
 	}
-	for _, m := range matches(`\(urgo_slot\)(\w+),`, read(t, "shim/entries_gen.c")) {
+	for _, m := range matches(`\(urgo_slot\)(\w+),`, terse.TextOf("shim/entries_gen.c")) {
 		got = append(got, m[1])
 	}
 	NewWithT(t).Expect(slices.DeleteFunc(got, func(slot string) bool { return slot == "reserved" })).To(Equal(want))

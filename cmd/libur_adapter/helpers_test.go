@@ -37,13 +37,6 @@ func write(t *testing.T, dir, name, text string) string {
 	return path
 }
 
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return string(data)
-}
-
 func matches(pattern, text string) [][]string {
 	return regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1)
 }

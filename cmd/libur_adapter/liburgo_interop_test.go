@@ -9,13 +9,15 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 // TestInteropLiburgo puts the library and its header in front of Intel's.
 func TestInteropLiburgo(t *testing.T) {
 	t.Parallel()
 	lib := install(t)
-	header, link := read(t, lib.path("include/urgo.h")), []string{lib.path("lib/liburgo.so"), "-pthread"}
+	header, link := terse.TextOf(lib.path("include/urgo.h")), []string{lib.path("lib/liburgo.so"), "-pthread"}
 	// With this flag, <urgo.h> is Intel's header.
 	intels := "-I" + filepath.Dir(write(t, t.TempDir(), "urgo.h", "#include <stdbool.h>\n#include <ur_api.h>\n"))
 

@@ -113,7 +113,7 @@ func TestLiburgo(t *testing.T) {
 
 	t.Run("every declared call links", func(t *testing.T) {
 		var names []string
-		for _, m := range matches(`(?m)^ur_result_t (\w+)\(`, read(t, lib.path("include/urgo.h"))) {
+		for _, m := range matches(`(?m)^ur_result_t (\w+)\(`, terse.TextOf(lib.path("include/urgo.h"))) {
 			names = append(names, m[1])
 		}
 		record.Check(t, "testdata/liburgo.txt", names)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/urgo-project/urgo/internal/testing/hsa"
 	"github.com/urgo-project/urgo/internal/testing/standin"
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 func TestInteropOneDevice(t *testing.T) {
@@ -42,7 +43,7 @@ func toolkit(t *testing.T) string {
 	}
 	bin := filepath.Join(root, "bin")
 	g.Expect(os.Mkdir(bin, 0o755)).To(Succeed())
-	write(t, bin, "ptxas", read(t, filepath.Join(cuda, "bin/ptxas")))
+	write(t, bin, "ptxas", terse.TextOf(filepath.Join(cuda, "bin/ptxas")))
 	return "PATH=" + bin
 }
 
@@ -136,7 +137,7 @@ func TestInteropSYCLList(t *testing.T) {
 	}
 
 	t.Run("without the Go library", func(t *testing.T) {
-		alone := write(t, t.TempDir(), cudaLibrary, read(t, built(t, cudaLibrary)))
+		alone := write(t, t.TempDir(), cudaLibrary, terse.TextOf(built(t, cudaLibrary)))
 		_, stderr := list.with(simulated, "UR_ADAPTERS_SEARCH_PATH="+filepath.Dir(alone)).run(t)
 		NewWithT(t).Expect(strings.Count(stderr, "keep libur_adapter_urgo.so.0 beside this library")).To(Equal(1), stderr)
 	})

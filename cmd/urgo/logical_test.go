@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 func TestLogicalDevicesHaveNoRealLink(t *testing.T) {
@@ -14,8 +15,8 @@ func TestLogicalDevicesHaveNoRealLink(t *testing.T) {
 	html, metrics := filepath.Join(dir, "html"), filepath.Join(dir, "metrics")
 	p2pOn(t, "devices: 1", "--logical-devices=2", "--html", html, "--prometheus", metrics).exits(exitOK).
 		prints("LOGICAL: ", "(logical 2 of 2)", "No real link was measured between devices")
-	mustContain(t, readFile(t, html), "No real link was measured")
-	mustContain(t, readFile(t, metrics), "_logical 1")
+	mustContain(t, terse.TextOf(html), "No real link was measured")
+	mustContain(t, terse.TextOf(metrics), "_logical 1")
 }
 
 func TestOnlyLinksWithinAGPUAreLogical(t *testing.T) {

@@ -79,10 +79,3 @@ func tempFile(t *testing.T, text string) string {
 	NewWithT(t).Expect(os.WriteFile(path, []byte(text), 0o600)).To(Succeed())
 	return path
 }
-
-func readFile(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return string(data)
-}

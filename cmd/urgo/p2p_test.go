@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 // p2pOn runs `urgo p2p` on a topology, with a time limit that a busy machine does not reach.
@@ -128,12 +129,12 @@ func TestOutputFiles(t *testing.T) {
 	dir := t.TempDir()
 	page, metrics := filepath.Join(dir, "map.html"), filepath.Join(dir, "urgo.prom")
 	p2pOn(t, "devices: [{name: <b>x</b>}]", "--html", page, "--prometheus", metrics).exits(exitOK)
-	mustContain(t, readFile(t, page), "SIMULATED", "&lt;b&gt;x&lt;/b&gt;")
-	mustContain(t, readFile(t, metrics), "urgo_p2p_success 1\n", "urgo_p2p_simulated 1\n")
+	mustContain(t, terse.TextOf(page), "SIMULATED", "&lt;b&gt;x&lt;/b&gt;")
+	mustContain(t, terse.TextOf(metrics), "urgo_p2p_success 1\n", "urgo_p2p_simulated 1\n")
 	before, err := os.Stat(metrics)
 	g.Expect(err).NotTo(HaveOccurred())
 	urgo(t, "p2p", "--prometheus", metrics).exits(exitCannotRun)
-	mustContain(t, readFile(t, metrics), "urgo_p2p_success 0\n")
+	mustContain(t, terse.TextOf(metrics), "urgo_p2p_success 0\n")
 	after, _ := os.Stat(metrics)
 	if runtime.GOOS != "windows" {
 		g.Expect(os.SameFile(before, after)).To(BeFalse())
@@ -146,7 +147,7 @@ func TestOutputFiles(t *testing.T) {
 func TestABadHeatMapPathLeavesNoStaleMetrics(t *testing.T) {
 	metrics := tempFile(t, "urgo_p2p_success 1\n")
 	p2pOn(t, "devices: 1", "--html", t.TempDir(), "--prometheus", metrics).exits(exitCannotRun)
-	mustContain(t, readFile(t, metrics), "urgo_p2p_success 0\n")
+	mustContain(t, terse.TextOf(metrics), "urgo_p2p_success 0\n")
 }
 
 func TestAnOutputFileMayNotReplaceTheResult(t *testing.T) {

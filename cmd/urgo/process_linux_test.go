@@ -16,6 +16,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 // startHung starts urgo as a job of its own, and returns when it has reached a link that hangs.
@@ -110,10 +111,10 @@ func TestAPipeWithNoReaderNeitherOutlivesASignalNorCostsTheMetrics(t *testing.T)
 	metrics := tempFile(t, "")
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "p2p", "--timeout=1m", "--topology=single", "--html", namedPipe(t), "--prometheus", metrics)
 	NewWithT(t).Expect(cmd.Start()).To(Succeed())
-	for deadline := time.Now().Add(time.Minute); readFile(t, metrics) == "" && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(time.Minute); terse.TextOf(metrics) == "" && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}
-	mustContain(t, readFile(t, metrics), "urgo_p2p_success 1\n")
+	mustContain(t, terse.TextOf(metrics), "urgo_p2p_success 1\n")
 	_ = cmd.Process.Signal(syscall.SIGTERM)
 	_ = cmd.Wait()
 	outcome{t: t, status: cmd.ProcessState.ExitCode()}.exits(exitCheckFailed)
@@ -145,7 +146,7 @@ func TestMetricsAreWrittenWhenTheReaderHasGone(t *testing.T) {
 	cmd.Stdout, cmd.Stderr = writer, writer
 	_ = cmd.Run()
 	outcome{t: t, status: cmd.ProcessState.ExitCode()}.exits(exitCannotRun)
-	mustContain(t, readFile(t, metrics), "urgo_p2p_success 1\n")
+	mustContain(t, terse.TextOf(metrics), "urgo_p2p_success 1\n")
 }
 
 func TestNothingFollowsTheJSONDocument(t *testing.T) {
@@ -159,7 +160,7 @@ func TestALinkToANewFileIsFollowed(t *testing.T) {
 	dir := t.TempDir()
 	NewWithT(t).Expect(os.Symlink("new.prom", filepath.Join(dir, "link"))).To(Succeed())
 	p2pOn(t, "devices: 1", "--prometheus", filepath.Join(dir, "link")).exits(exitOK)
-	mustContain(t, readFile(t, filepath.Join(dir, "new.prom")), "urgo_p2p_success 1\n")
+	mustContain(t, terse.TextOf(filepath.Join(dir, "new.prom")), "urgo_p2p_success 1\n")
 }
 
 func TestAWorkerDoesNotOutliveItsParent(t *testing.T) {

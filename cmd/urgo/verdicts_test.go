@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/urgo-project/urgo/cmd/urgo/internal/report"
+	"github.com/urgo-project/urgo/internal/testing/terse"
 	"github.com/urgo-project/urgo/ur/driver"
 )
 
@@ -31,7 +32,7 @@ func TestAMissingDeviceFailsAndIsNamed(t *testing.T) {
 	const oneGone, oneLeft = "{devices: 4, visible: [0, 1, 3]}", "{devices: 4, visible: [1]}"
 	metrics := filepath.Join(t.TempDir(), "urgo.prom")
 	p2pOn(t, oneGone, good, "--prometheus", metrics).exits(exitCheckFailed).endsWith("The baseline's device 2 (0000:02:00.0, ")
-	mustContain(t, readFile(t, metrics), "urgo_p2p_success 0\n", "urgo_p2p_missing_devices 1\n", `urgo_p2p_missing_device_info{device="2",`)
+	mustContain(t, terse.TextOf(metrics), "urgo_p2p_success 0\n", "urgo_p2p_missing_devices 1\n", `urgo_p2p_missing_device_info{device="2",`)
 	p2pOn(t, oneLeft, good).exits(exitCheckFailed).endsWith("3 devices of the baseline are missing: 0 (0000:00:00.0), 2 (0000:02:00.0), 3 (")
 	p2pOn(t, oneLeft, good, "--devices=0-3").exits(exitCheckFailed).endsWith("3 devices of the baseline are missing")
 	p2pOn(t, oneLeft, good, "--devices=2-3").exits(exitCheckFailed).endsWith("2 devices of the baseline are missing", "No device is left")
@@ -40,7 +41,7 @@ func TestAMissingDeviceFailsAndIsNamed(t *testing.T) {
 	p2pOn(t, oneGone, good, "--devices=3").exits(exitCannotRun).complains("there is no device 3")
 	p2pOn(t, oneGone, good, "--devices=0-1").exits(exitOK)
 	p2pOn(t, "devices: 4", good, "--devices=3", "--prometheus", metrics).exits(exitOK)
-	mustContain(t, readFile(t, metrics), "urgo_p2p_missing_devices 0\n")
+	mustContain(t, terse.TextOf(metrics), "urgo_p2p_missing_devices 0\n")
 }
 
 func TestAReplacedDeviceOrATwinIsHeldToTheBaseline(t *testing.T) {

@@ -28,17 +28,10 @@ func pages(t *testing.T) map[string]string {
 	texts := map[string]string{}
 	for _, path := range slices.Concat(top, docs, []string{root + "/examples/README.md"}) {
 		if !strings.HasSuffix(path, "_gen.md") {
-			texts[path] = read(t, path)
+			texts[path] = TextOf(path)
 		}
 	}
 	return texts
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return string(data)
 }
 
 var (
@@ -126,7 +119,7 @@ func TestLinksInDocsLeadSomewhere(t *testing.T) {
 			}
 			NewWithT(t).Expect(ErrOf(os.Stat(target))).To(Succeed(), "a link in %s", path)
 			if m[2] != "" {
-				NewWithT(t).Expect(anchors(read(t, target))).To(ContainElement(m[2]), "a link from %s to %s", path, target)
+				NewWithT(t).Expect(anchors(TextOf(target))).To(ContainElement(m[2]), "a link from %s to %s", path, target)
 			}
 		}
 	}

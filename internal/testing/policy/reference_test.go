@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/urgo-project/urgo/internal/testing/terse"
 )
 
 // The generator reads the package's text. This asks the type checker instead.
 func TestTheReferenceHasEveryCall(t *testing.T) {
-	reference, scope := read(t, root+"/docs/api_gen.md"), project(t)["ur"].Types.Scope()
+	reference, scope := terse.TextOf(root+"/docs/api_gen.md"), project(t)["ur"].Types.Scope()
 	want := func(name string) {
 		NewWithT(t).Expect(strings.Contains(reference, "\n### "+name+"\n")).To(BeTrue(), "docs/api_gen.md lacks %s; run \"go generate ./...\"", name)
 	}

@@ -29,6 +29,9 @@ func Check(err error) {
 // ErrOf drops a call's value.
 func ErrOf[T any](_ T, err error) error { return err }
 
+// TextOf returns the contents of a file that must exist.
+func TextOf(path string) string { return string(Must(os.ReadFile(path))) }
+
 // FailWith matches an error that is result, as errors.Is sees it, and that says each of the phrases.
 func FailWith(result error, phrases ...string) types.GomegaMatcher {
 	all := []types.GomegaMatcher{gomega.MatchError(result)}

@@ -101,13 +101,10 @@ const spareEvents = 1024
 // TrimEvents destroys an idle event if the device has too many. Destroying can block, so
 // Recycle leaves it to a caller that is about to submit a command anyway.
 func (d *Device) TrimEvents(timed bool) error {
-	if pool := d.eventPool(timed); pool.crowded.Load() {
-		return d.trim(pool)
+	pool := d.eventPool(timed)
+	if !pool.crowded.Load() { // which saves every Record a lock
+		return nil
 	}
-	return nil
-}
-
-func (d *Device) trim(pool *eventPool) error {
 	if event := pool.take(spareEvents); event != nil {
 		return d.blame(event.Close())
 	}
@@ -152,7 +149,8 @@ func (p *eventPool) take(keep int) (event driver.Event) {
 
 func (p *eventPool) put(event driver.Event) {
 	p.mu.Lock()
-	if p.idle = append(p.idle, event); len(p.idle) > spareEvents {
+	p.idle = append(p.idle, event)
+	if len(p.idle) > spareEvents {
 		p.crowded.Store(true)
 	}
 	p.mu.Unlock()

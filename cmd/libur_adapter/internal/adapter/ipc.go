@@ -15,7 +15,7 @@ import (
 // shares is what a context has exported to other processes, and the memory that it has opened of theirs.
 //
 // An export is some bytes, which the program gets by their address, sends by any means, and puts
-// back. Those for memory and for events are ur's IPC handles. For physical memory, see offer.
+// back. Those for memory and for events are ur's IPC handles. For physical memory, see handout.
 type shares struct {
 	mu      sync.Mutex
 	exports map[uintptr]*export     // by the address that the program has
@@ -23,25 +23,25 @@ type shares struct {
 }
 
 type export struct {
-	pins  runtime.Pinner
-	offer *offer // nil unless it is of physical memory
+	pins    runtime.Pinner
+	handout *handout // nil unless it is of physical memory
 }
 
 func (e *export) end() error {
 	e.pins.Unpin()
-	if e.offer == nil {
+	if e.handout == nil {
 		return nil
 	}
-	return e.offer.withdraw()
+	return e.handout.withdraw()
 }
 
-// lend gives the program the address and the size of an export's bytes, or whichever it asks for.
-func (s *shares) lend(data []byte, o *offer, addr *uintptr, size *abi.Size) error {
+// give hands the program the address and the size of an export's bytes, or whichever it asks for.
+func (s *shares) give(data []byte, o *handout, addr *uintptr, size *abi.Size) error {
 	store(size, abi.Size(len(data)))
 	if addr == nil {
 		return nil
 	}
-	e := &export{offer: o}
+	e := &export{handout: o}
 	e.pins.Pin(&data[0])
 	*addr = abi.AddressOf(&data[0])
 	s.keep(*addr, e)
@@ -106,7 +106,7 @@ func ipcGetMemHandleExp(c *context, addr uintptr, out *uintptr, size *abi.Size) 
 	if err != nil {
 		return err
 	}
-	return c.shares.lend(handle, nil, out, size)
+	return c.shares.give(handle, nil, out, size)
 }
 
 // ipcGetMemHandleExpIntoBuffer is asked for the size first, and then to fill a buffer of that size.

@@ -15,12 +15,12 @@ import (
 	"github.com/urgo-project/urgo/ur/share"
 )
 
-// An offer exports physical memory until the program puts its handle back.
+// A handout exports physical memory until the program puts its handle back.
 //
 // Drivers share physical memory as a descriptor, but Unified Runtime's handle is only bytes. So
 // those are a ticket for a Unix socket, on which a goroutine of the exporter's sends the descriptor.
 // Neither process needs the right to trace the other.
-type offer struct {
+type handout struct {
 	memory   *physicalMemory // which it holds
 	ticket   ticket
 	listener *net.UnixListener
@@ -37,7 +37,7 @@ func (t *ticket) address() *net.UnixAddr {
 // patience bounds each side's wait for the other.
 const patience = 10 * time.Second
 
-func (o *offer) serve() {
+func (o *handout) serve() {
 	defer close(o.ended)
 	for {
 		conn, err := o.listener.AcceptUnix()
@@ -55,7 +55,7 @@ func (o *offer) serve() {
 	}
 }
 
-func (o *offer) withdraw() error {
+func (o *handout) withdraw() error {
 	_ = o.listener.Close() // which fails only if serve has closed it
 	<-o.ended
 	return release(o.memory)
@@ -70,7 +70,7 @@ func ipcGetPhysMemHandleExp(c *context, p *physicalMemory, out *uintptr, size *a
 	case !p.device.impl.Supports(ur.CapabilityPhysicalSharing):
 		return fail(abi.ErrUnsupportedFeature, "%v cannot share physical memory", p.device.impl)
 	}
-	o := &offer{memory: p, ended: make(chan struct{})}
+	o := &handout{memory: p, ended: make(chan struct{})}
 	_, _ = rand.Read(o.ticket[:]) // it never fails
 	var err error
 	if o.listener, err = net.ListenUnix("unix", o.ticket.address()); err != nil {
@@ -78,8 +78,8 @@ func ipcGetPhysMemHandleExp(c *context, p *physicalMemory, out *uintptr, size *a
 	}
 	p.retain()
 	go o.serve()
-	lent := o.ticket
-	return c.shares.lend(lent[:], o, out, size)
+	given := o.ticket
+	return c.shares.give(given[:], o, out, size)
 }
 
 func ipcPutPhysMemHandleExp(c *context, data uintptr) error { return c.shares.put(data) }

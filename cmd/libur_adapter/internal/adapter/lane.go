@@ -117,7 +117,7 @@ func (l *lane) concludeAdopted(e *event) error {
 	l.latest = e
 	l.mu.Unlock()
 	if before != nil {
-		err = cmp.Or(err, release(before))
+		before.drop()
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -56,9 +57,7 @@ func (l *launch) prepare(at site, k *kernel, arguments []abi.Argument, s *shape)
 			return err
 		}
 	}
-	if l.localMemory != 0 {
-		l.size = l.size.LocalMemory(l.localMemory)
-	}
+	l.size = l.size.LocalMemory(l.localMemory)
 	if s.cooperative {
 		l.size = l.size.Cooperative()
 	}
@@ -109,10 +108,7 @@ func (l *launch) addBuffer(at site, a *abi.Argument) error {
 
 func enqueueKernelLaunch(q *queue, k *kernel, axes int, offset, global, group *abi.Size, properties []abi.KernelLaunchProperty, after []*event, out *abi.Handle) error {
 	var s shape
-	if err := s.read(axes, offset, global, group); err != nil {
-		return err
-	}
-	if err := s.readProperties(properties); err != nil {
+	if err := cmp.Or(s.read(axes, offset, global, group), s.readProperties(properties)); err != nil {
 		return err
 	}
 	return q.launch(k, k.signature.Arguments, &s, after, out)

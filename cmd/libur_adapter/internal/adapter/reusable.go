@@ -87,7 +87,7 @@ func ipcGetEventHandleExp(e *event, out *uintptr, size *abi.Size) error {
 	if err != nil {
 		return err
 	}
-	return e.context.shares.lend(handle, nil, out, size)
+	return e.context.shares.give(handle, nil, out, size)
 }
 
 func ipcPutEventHandleExp(c *context, data uintptr) error { return c.shares.put(data) }
