@@ -56,6 +56,7 @@ func TestHangs(t *testing.T) {
 		"device":         testAHungDeviceCostsTheTimeOfOneLink,
 		"peer links":     testOnlyTheFirstOfADevicesHungLinksIsWaitedOut,
 		"some links":     testAHealthyLinkBesideHungOnesPasses,
+		"first queue":    testADriversFirstUseIsNotPartOfABriefTry,
 		"late start":     testALateDeviceGetsASecondTry,
 		"start":          testADeviceThatHangsAsItStartsCostsOnlyItsLinks,
 		"holding memory": testMemoryThatHungChecksHoldIsNoError,
@@ -121,6 +122,13 @@ func testAHealthyLinkBesideHungOnesPasses(t *testing.T) {
 	g.Expect(failures).To(HaveLen(2))
 	g.Expect(failures[0].Culprit).To(BeNil())
 	g.Expect(lastLine(r)).To(ContainSubstring("failed: 0 -> 1, 0 -> 2."))
+}
+
+func testADriversFirstUseIsNotPartOfABriefTry(t *testing.T) {
+	r := check(t, "a hang, and first queues are slow", Options{Size: quick.Size, Timeout: hangLimit})
+	g := NewWithT(t)
+	g.Expect(r.ByPath()[forward].Verdict).To(Equal(report.Timeout))
+	g.Expect(r.ByPath()[forward.Reverse()].Verdict).To(Equal(report.OK))
 }
 
 func TestLinksThatAllFailAtOneDeviceAreItsFault(t *testing.T) {

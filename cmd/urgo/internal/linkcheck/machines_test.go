@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -145,6 +146,10 @@ func machine(name string) driver.Adapter {
 	case "device 1 is late once":
 		hangs := firstWorker()
 		return (&wrap.Layer{Device: func(d wrap.Device) driver.Device { return slowStarter{d, hangs} }}).WrapAdapter(pair())
+	case "a hang, and first queues are slow":
+		first := new(sync.Once)
+		slow := func(d wrap.Device) driver.Device { return slowFirstQueue{d, first} }
+		return (&wrap.Layer{Device: slow}).WrapAdapter(pair(null.LinkFault(0, 1, null.Hang)))
 	case "driver does not start":
 		time.Sleep(time.Hour)
 	case "the first worker is stuck":
@@ -197,6 +202,17 @@ func machine(name string) driver.Adapter {
 		return lossy(driver.MemoryDevice)
 	}
 	panic("no machine " + name)
+}
+
+// A slowFirstQueue is like HIP, which builds kernels as it makes a process's first queue.
+type slowFirstQueue struct {
+	wrap.Device
+	first *sync.Once
+}
+
+func (d slowFirstQueue) NewQueue() (driver.Queue, error) {
+	d.first.Do(func() { time.Sleep(2 * hangLimit / briefShare) })
+	return d.Device.NewQueue()
 }
 
 func fromTopology(text string) driver.Adapter {

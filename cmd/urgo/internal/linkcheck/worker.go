@@ -117,6 +117,11 @@ func startDevice(rt *ur.Runtime, d *ur.Device) (free int, err error) {
 	if len(rt.Devices()) > 1 {
 		// This starts the driver's compiler. The kernel checks report any failure.
 		_, _ = c.LoadProgram(kernels.Images()...)
+		// HIP builds its copy kernels with a device's first queue, which takes longer than a link's
+		// brief try. The links report any failure.
+		if q, err := c.NewQueue(d); err == nil {
+			_ = q.Close()
+		}
 	}
 	return d.AvailableMemory()
 }
